@@ -1,0 +1,1 @@
+"""Compiled geometry over plain arrays. The classes in `wayfold.nav` validate in front of it."""

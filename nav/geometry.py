@@ -1,0 +1,104 @@
+"""Checks that turn what users pass into points, sizes and polygons, or say what is wrong with it."""
+
+import math
+import reprlib
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+Point = tuple[float, float]
+Floats = NDArray[np.float64]
+
+# Products of a few coordinates must stay finite.
+LARGEST = 1e60
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
+
+
+def as_size(value: Any, what: str = "size") -> float:
+    """A finite number that is not negative."""
+    if not _is_number(value):
+        raise TypeError(f"{what} must be a number, not {reprlib.repr(value)}")
+    if not 0 <= value < LARGEST:
+        cause = "must not be negative" if value < 0 else "must be finite"
+        raise ValueError(f"{what} {cause}, but is {reprlib.repr(value)}")
+    return float(value)
+
+
+def as_point(value: Any, what: str = "point") -> Point:
+    """A pair of finite numbers."""
+    try:
+        x, y = value
+    except (TypeError, ValueError):
+        x = y = None
+    if not (_is_number(x) and _is_number(y)):
+        raise TypeError(f"{what} must be a pair of numbers (x, y), not {reprlib.repr(value)}")
+    assert x is not None and y is not None
+    if not (-LARGEST < x < LARGEST and -LARGEST < y < LARGEST):
+        raise ValueError(f"{what} must be finite, but is ({reprlib.repr(x)}, {reprlib.repr(y)})")
+    return float(x), float(y)
+
+
+def as_points(values: Any, what: str = "points") -> Floats:
+    """A new (n, 2) array of finite numbers."""
+    try:
+        points = np.asarray(values)
+    except ValueError:
+        points = np.array(None)
+    if points.ndim and not points.size:
+        return np.zeros((0, 2))
+    if points.ndim != 2 or points.shape[1] != 2 or points.dtype.kind not in "fiu":
+        raise ValueError(f"{what} must be a list of (x, y) pairs of numbers, not {reprlib.repr(values)}")
+    points = np.array(points, np.float64, order="C")
+    if not np.abs(points).max() < LARGEST:
+        index = int(np.argmin((np.abs(points) < LARGEST).all(axis=1)))
+        raise ValueError(f"{what} must be finite, but point {index} is {tuple(points[index].tolist())}")
+    return points
+
+
+def as_polygon(points: Any, what: str = "polygon") -> Floats:
+    """A read-only (n, 2) array of the corners of a simple polygon, in the given order and without repeats."""
+    if isinstance(points, shapely.Polygon):
+        if points.interiors:
+            raise ValueError(f"{what} has holes; cut it into pieces that have none")
+        points = shapely.get_coordinates(points)
+    ring = as_points(points, what)
+    if not _is_plainly_convex(ring):
+        ring = ring[(ring != np.roll(ring, -1, axis=0)).any(axis=1)]
+        _check_simple(ring, what)
+    ring.flags.writeable = False
+    return ring
+
+
+def _is_plainly_convex(ring: Floats) -> bool:
+    """Whether this is a triangle or quadrilateral that turns one way: most are, and need no further test."""
+    if not 3 <= len(ring) <= 4:
+        return False
+    corners, turns = ring.tolist(), 0.0
+    (ax, ay), (bx, by) = corners[-2:]
+    for cx, cy in corners:
+        left, right = (bx - ax) * (cy - by), (by - ay) * (cx - bx)
+        if abs(left - right) > 1e-9 * (abs(left) + abs(right)):
+            turns += math.copysign(1, left - right)
+        ax, ay, bx, by = bx, by, cx, cy
+    return abs(turns) == len(corners)
+
+
+def _check_simple(ring: Floats, what: str) -> None:
+    if len(ring) >= 3 and shapely.is_valid(shapely.polygons(ring)):
+        return
+    shown = reprlib.repr([tuple(point) for point in ring.tolist()])
+    if len(ring) < 3 or shapely.multipoints(ring).convex_hull.area == 0:
+        raise ValueError(f"{what} has no area: {shown}")
+    raise ValueError(f"{what} crosses itself{fault_place(shapely.polygons(ring))}: {shown}")
+
+
+def fault_place(invalid: Any) -> str:
+    """Where a shapely geometry is invalid, as " at (x, y)"."""
+    _, found, place = str(shapely.is_valid_reason(invalid)).partition("[")
+    return f" at ({', '.join(place.rstrip(']').split())})" if found else ""
