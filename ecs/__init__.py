@@ -1,0 +1,33 @@
+"""Worlds of entities, components, systems and signals, built on esper. Knows no geometry."""
+
+from .component import Component
+from .errors import NotFoundError, SnapshotError, StepLimitError
+from .fields import field
+from .recording import Recording
+from .registry import register, registered
+from .signals import Connection, Despawned
+from .system import Phase, System
+from .tree import Groups, Name, Parent
+from .values import decode, encode
+from .world import World
+
+__all__ = [
+    "Component",
+    "Connection",
+    "Despawned",
+    "Groups",
+    "Name",
+    "NotFoundError",
+    "Parent",
+    "Phase",
+    "Recording",
+    "SnapshotError",
+    "StepLimitError",
+    "System",
+    "World",
+    "decode",
+    "encode",
+    "field",
+    "register",
+    "registered",
+]

@@ -1,0 +1,45 @@
+"""Converters for the fields of the built-in components."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+from shapely import Polygon
+
+from ..ecs.fields import whole
+from ..nav.geometry import Point, as_point, as_polygon, as_size
+
+ALL_LAYERS = 2**32 - 1
+"""The mask of all 32 navigation layers."""
+
+PointLike = Iterable[float]
+
+
+def size(value: float) -> float:
+    """A length, speed or time: finite and not negative."""
+    return as_size(value, "it")
+
+
+def optional_size(value: float | None) -> float | None:
+    return None if value is None else size(value)
+
+
+def point(value: PointLike) -> Point:
+    return as_point(value, "the point")
+
+
+def polygon(value: Iterable[PointLike] | Polygon) -> NDArray[np.float64]:
+    return as_polygon(value, "the polygon")
+
+
+def layer_mask(value: int) -> int:
+    mask = whole(value)
+    if not 0 <= mask <= ALL_LAYERS:
+        raise ValueError(f"a mask of 32 layers is from 0 to {ALL_LAYERS}, got {value!r}")
+    return mask
+
+
+def optional_group(value: str | None) -> str | None:
+    if value is not None and not (isinstance(value, str) and value):
+        raise TypeError(f"expected a group's name or None, got {value!r}")
+    return value

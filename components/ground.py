@@ -1,0 +1,128 @@
+"""What shapes the ground: obstacles, links and regions, each relative to its entity's Position if any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..ecs import Component, field, register
+from . import checks
+from .checks import ALL_LAYERS, Point
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class ObstacleSpawned:
+    """An entity got an Obstacle."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class ObstacleDespawned:
+    """An entity lost its Obstacle, or was despawned with it."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class ObstacleChanged:
+    """A field of an Obstacle was assigned, or the component was replaced."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class LinkSpawned:
+    """An entity got a Link."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class LinkDespawned:
+    """An entity lost its Link, or was despawned with it."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class LinkChanged:
+    """A field of a Link was assigned, or the component was replaced."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class RegionSpawned:
+    """An entity got a Region."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class RegionDespawned:
+    """An entity lost its Region, or was despawned with it."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class RegionChanged:
+    """A field of a Region was assigned, or the component was replaced."""
+
+    entity: int
+
+
+@register
+class Obstacle(Component, added=ObstacleSpawned, removed=ObstacleDespawned, changed=ObstacleChanged):
+    """A polygon that cannot be walked on. Assign a new polygon to reshape it.
+
+    While `enabled`, it blocks the bodies whose NavLayers share a bit with `layers`, and sight if
+    `blocks_sight`. `height` is only for drawing.
+    """
+
+    polygon: NDArray[np.float64] = field(converter=checks.polygon)
+    enabled: bool = True
+    layers: int = field(default=ALL_LAYERS, converter=checks.layer_mask)
+    blocks_sight: bool = True
+    height: float = field(default=0.0, converter=checks.size)
+
+
+@register
+class Link(Component, added=LinkSpawned, removed=LinkDespawned, changed=LinkChanged):
+    """A way between two points that is not walked: a ladder, a ferry, a teleporter.
+
+    Paths count it as `cost` long, or as its length if that is None. An agent on a `scripted` link
+    waits at its start, after `LinkReached`, for a script to play the crossing.
+    """
+
+    start: Point = field(converter=checks.point)
+    end: Point = field(converter=checks.point)
+    cost: float | None = field(default=None, converter=checks.optional_size)
+    two_way: bool = True
+    layers: int = field(default=ALL_LAYERS, converter=checks.layer_mask)
+    enabled: bool = True
+    scripted: bool = False
+
+
+@register
+class Region(Component, added=RegionSpawned, removed=RegionDespawned, changed=RegionChanged):
+    """Walkable ground that is added to the zone while the entity exists, such as a bridge."""
+
+    polygon: NDArray[np.float64] = field(converter=checks.polygon)
+
+
+@register
+class NavLayers(Component, packed=True):
+    """The navigation layers that a body is on, as 32 bits. Without this component it is on layer 1."""
+
+    mask: int = field(converter=checks.layer_mask)

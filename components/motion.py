@@ -1,0 +1,61 @@
+"""Where an entity is, how it moves and how much room it takes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..ecs import Component, field, register
+from .checks import Point, size
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class Teleported:
+    """An entity was put somewhere else without crossing the ground between."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class Displaced:
+    """An entity was moved to the nearest free point, as from under a new building."""
+
+    entity: int
+    origin: Point
+    position: Point
+
+
+class _Vector(Component, packed=True):
+    """Two numbers that unpack as `x, y` and can stand wherever a point is wanted."""
+
+    def __len__(self) -> int:
+        return 2
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self[0], self[1]))
+
+    def __getitem__(self, axis: int) -> float:
+        return self._cells[range(2)[axis]][self._row]
+
+
+@register
+class Position(_Vector, jumps=(Teleported, Displaced)):
+    """A place in world space, for children too. The column is (capacity, 2)."""
+
+    x: float
+    y: float
+
+
+@register
+class Velocity(_Vector):
+    """Distance a second. The column is (capacity, 2)."""
+
+    x: float = 0.0
+    y: float = 0.0
+
+
+@register
+class Body(Component, packed=True):
+    """A disc that keeps clear of walls and obstacles. Without one an entity is a point."""
+
+    radius: float = field(converter=size)

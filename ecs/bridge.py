@@ -1,0 +1,194 @@
+"""The one module that touches esper's internals.
+
+A world keeps its entities in tables that esper can work on. esper has no hooks, so the tables note
+what raw calls do to them, and the world then undoes each raw edit and makes it again as its own.
+"""
+
+import itertools
+import threading
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any
+
+import esper
+
+from .component import detached
+
+Record = dict[type, Any]
+Journal = dict[int, Record | None]  # entity -> its components before the first raw edit; None if new
+
+# esper's current world is global to the process, so threads take turns to have theirs current.
+_turn = threading.RLock()
+_contexts: dict[str, Any] = esper._context_map
+_serials = itertools.count(1)
+
+
+class _Ids:
+    """esper's id counter, in a form that can be read and set."""
+
+    def __init__(self) -> None:
+        self.next = 1
+
+    def __next__(self) -> int:
+        self.next += 1
+        return self.next - 1
+
+
+class _Record(dict[type, Any]):
+    """One entity's components."""
+
+    __slots__ = ("entity", "journal")
+    entity: int
+    journal: Journal
+
+    def note(self) -> None:
+        if self.entity not in self.journal:
+            self.journal[self.entity] = dict(self)
+
+    def __setitem__(self, kind: type, component: Any) -> None:
+        self.note()
+        super().__setitem__(kind, detached(component))
+
+    def pop(self, kind: type, *default: Any) -> Any:  # type: ignore
+        self.note()
+        return detached(super().pop(kind, *default))
+
+
+class _Table(dict[int, Record]):
+    """Every entity's record."""
+
+    def __init__(self, journal: Journal, ids: _Ids) -> None:
+        self._journal, self._ids = journal, ids
+
+    def __setitem__(self, entity: int, record: Record) -> None:
+        self._journal[entity] = None
+        super().__setitem__(entity, {kind: detached(component) for kind, component in record.items()})
+
+    def __delitem__(self, entity: int) -> None:
+        self._journal.setdefault(entity, dict(self[entity]))
+        super().__delitem__(entity)
+
+    def clear(self) -> None:
+        esper._entity_count = self._ids  # type: ignore  # clear_database would hand out old ids again
+        for entity in list(self):
+            del self[entity]
+
+
+class _QueryCache(dict[Any, list[Any]]):
+    """Puts raw queries in id order. esper's set order would differ after a save and a load."""
+
+    def __setitem__(self, kinds: Any, found: list[Any]) -> None:
+        found.sort(key=itemgetter(0))
+        super().__setitem__(kinds, found)
+
+
+class _Processors(list[esper.Processor]):
+    """Hands `esper.add_processor` and `esper.remove_processor` on to the world."""
+
+    add: Callable[[Any], object]
+    drop: Callable[[Any], object]
+
+    def append(self, processor: esper.Processor) -> None:
+        self.add(processor)
+
+    def remove(self, processor: esper.Processor) -> None:
+        self.drop(processor)
+
+
+class Bridge:
+    """One world's esper context. esper holds it only while it is current, so it goes with its world."""
+
+    def __init__(self) -> None:
+        self.ids = _Ids()
+        self.journal: Journal = {}
+        self.records: dict[int, Record] = _Table(self.journal, self.ids)
+        self.doomed: set[int] = set()  # by esper's deferred delete_entity
+        self.processors = _Processors()
+        self.processor_by_type: dict[type, esper.Processor] = {}
+        self._owners: dict[type, set[int]] = {}
+        self._caches = (_QueryCache(), _QueryCache())
+        self._name = f"wayfold-{next(_serials)}"
+        self._context = (
+            *(self.ids, self._owners, self.records, self.doomed, *self._caches),
+            *(self.processors, self.processor_by_type, False, {}, {}),
+        )
+
+    def run(self, work: Callable[[Any], Any], argument: Any) -> Any:
+        """Call `work(argument)` with this as esper's current world."""
+        with _turn:
+            outer, first = esper.current_world, self._name not in _contexts
+            try:
+                if first:
+                    _contexts[self._name] = self._context
+                esper.switch_world(self._name)
+                return work(argument)
+            finally:
+                esper.switch_world(outer)
+                if first:
+                    _contexts.pop(self._name, None)
+
+    def enter(self) -> Callable[[], None]:
+        """Make this esper's current world, until the function that is returned is called."""
+        _turn.acquire()
+        outer, first = esper.current_world, self._name not in _contexts
+        _contexts.setdefault(self._name, self._context)
+        esper.switch_world(self._name)
+
+        def leave() -> None:
+            esper.switch_world(outer)
+            if first:
+                del _contexts[self._name]
+            _turn.release()
+
+        return leave
+
+    def create(self, entity: int) -> None:
+        record = _Record()
+        record.entity, record.journal = entity, self.journal
+        dict.__setitem__(self.records, entity, record)
+
+    def put(self, entity: int, kind: type, component: Any) -> None:
+        dict.__setitem__(self.records[entity], kind, component)
+        owners = self._owners.get(kind)
+        if owners is None:
+            owners = self._owners[kind] = set()
+        owners.add(entity)
+        self._forget_queries()
+
+    def take(self, entity: int, kind: type) -> Any:
+        self._disown(entity, kind)
+        return dict.pop(self.records[entity], kind)
+
+    def delete(self, entity: int) -> Record:
+        record = dict.pop(self.records, entity)
+        for kind in record:
+            self._disown(entity, kind)
+        self.doomed.discard(entity)
+        return record
+
+    def undo(self) -> list[tuple[int, Record | None, Record | None]]:
+        """Take back the raw edits. Gives each entity's components before and after; None if absent."""
+        edits = []
+        for entity, before in self.journal.items():
+            doomed = entity in self.doomed
+            after = dict(self.delete(entity)) if entity in self.records else None
+            if before is not None:
+                self.create(entity)
+                for kind, component in before.items():
+                    self.put(entity, kind, component)
+            if doomed:
+                self.doomed.add(entity)
+            edits.append((entity, before, after))
+        self.journal.clear()
+        self._forget_queries()
+        return edits
+
+    def _disown(self, entity: int, kind: type) -> None:
+        self._owners[kind].discard(entity)
+        self._forget_queries()
+
+    def _forget_queries(self) -> None:
+        single, multiple = self._caches
+        if single or multiple:
+            single.clear()
+            multiple.clear()

@@ -1,0 +1,271 @@
+"""Editing a world's entities, and the signals that edits send."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .bridge import Record
+from .component import Component, detached, expire, values_of
+from .signals import Bus, Connection, Despawned, subjects
+from .storage import Storage
+from .store import Columns, Living
+from .tree import ROOT, TREE_TYPES, Parent
+
+T = TypeVar("T")
+
+
+class Entities(Storage):
+    """The part of `World` that spawns, despawns and signals. Every edit counts at once."""
+
+    tick: int
+    """The number of ticks that have been completed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tick = 0
+        self._bus = Bus(self._release, lambda: self.tick)
+
+    def spawn(self, *components: object) -> int:
+        """Make an entity and return its id. A `Component` is copied; any other object is kept as it is."""
+        if self._journal:
+            self._reconcile()
+        record = {type(component): component for component in components}
+        if len(record) < len(components):
+            kinds = [type(component) for component in components]
+            twice = next(kind for kind in kinds if kinds.count(kind) > 1)
+            raise ValueError(f"spawn was given {twice.__name__} twice; an entity has one of each type")
+        self._check(self._bridge.ids.next, record)
+        entity = next(self._bridge.ids)
+        with self._bus:
+            self._create(entity)
+            self._attach(entity, record)
+        return entity
+
+    def despawn(self, entity: int) -> None:
+        """Remove an entity and its descendants. Does nothing if it is gone already."""
+        if self._journal:
+            self._reconcile()
+        if entity not in self._records:
+            return
+        with self._bus:
+            family = self._tree.family(int(entity))
+            for member in family:
+                self._depart(member)
+            for member in family:
+                for kind in sorted(self._departing[member], key=lambda kind: kind.__name__):
+                    if removed := self._stores[kind].traits.removed:
+                        self._bus.post(removed(member))
+                if self._bus.listening(Despawned):
+                    self._bus.post(Despawned(member))
+
+    def add(self, entity: int, component: object) -> None:
+        """Give an entity a component, in place of any that it has of that type."""
+        self._add(entity, {type(component): component})
+
+    def remove(self, entity: int, kind: type[T]) -> T:
+        """Take a component from an entity, and return it."""
+        if self._journal:
+            self._reconcile()
+        if entity not in self._records:
+            raise self._missing(entity, f"remove the {kind.__name__} of")
+        component = self.get(entity, kind)
+        kept, store, row = detached(component), self._stores[kind], self._row_of[entity]
+        with self._bus:
+            if store.mask[row]:
+                self._mark(store, row, False)
+                if store.traits.removed:
+                    self._bus.post(store.traits.removed(int(entity)))
+                if entity in self._records and not store.mask[row]:  # unless a handler has stepped in
+                    self._detach(entity, kind)
+        return kept
+
+    def connect(
+        self,
+        kind: type[T],
+        handler: Callable[[T], object],
+        *,
+        entity: int | None = None,
+        once: bool = False,
+        immediate: bool = False,
+    ) -> Connection:
+        """Call `handler(signal)` for each signal of a type, after the handlers connected before it.
+
+        With `entity`, it hears only the signals about that entity, and goes when the entity does.
+        With `once`, it goes after one call. An `immediate` handler runs inside `emit` even when the
+        signal has to queue; that is for systems that keep an index in step with the world.
+        """
+        if not isinstance(kind, type) or not callable(handler):
+            raise TypeError(f"connect takes a signal class and a function, got {kind!r} and {handler!r}")
+        if entity is not None:
+            self._record(entity, f"connect {kind.__name__} for")
+            fields = getattr(kind, "__dataclass_fields__", None)
+            if fields is not None and not any(
+                name in fields or hasattr(kind, name) for name in subjects(kind)
+            ):
+                raise TypeError(f"{kind.__name__} has no `entity` field, so it cannot be connected for one")
+        return self._bus.connect(kind, handler, entity, once, immediate)
+
+    def disconnect(
+        self,
+        kind: type[T] | Connection,
+        handler: Callable[[T], object] | None = None,
+        *,
+        entity: int | None = None,
+    ) -> None:
+        """Undo `connect`, given its arguments or what it returned. Does nothing if it is undone already."""
+        if isinstance(kind, Connection):
+            return self._bus.drop(kind)
+        if handler is None:
+            raise TypeError(f"disconnect needs the handler to take from {kind.__name__}")
+        for connection in self._bus.find(kind, entity):
+            if connection.handler == handler:
+                self._bus.drop(connection)
+
+    def listening(self, kind: type) -> bool:
+        """Whether any handler is connected to a signal type, so that it is worth making the signals."""
+        return self._bus.listening(kind)
+
+    def emit(self, *signals: object) -> None:
+        """Deliver signals now, in order. What a handler emits is queued behind them."""
+        for signal in signals:
+            if isinstance(signal, type):
+                raise TypeError(f"emit takes a signal, not its class: write {signal.__name__}(...)")
+        with self._bus:
+            for signal in signals:
+                self._bus.post(signal)
+
+    def _add(self, entity: int, record: Record) -> None:
+        if self._journal:
+            self._reconcile()
+        if entity not in self._records:
+            raise self._missing(entity, "add a component to")
+        self._check(entity, record)
+        with self._bus:
+            self._attach(int(entity), record)
+
+    def _check(self, entity: int, record: Record) -> None:
+        """Raise, before anything has changed, if an entity cannot take these components."""
+        for component in record.values():
+            if isinstance(component, Component):
+                if component._store is None and not isinstance(component._cells, list):
+                    values_of(component)  # raises: it is a handle to something that is gone
+            elif isinstance(component, type):
+                raise TypeError(f"a component is an instance, not a class: write {component.__name__}(...)")
+            elif component is None or type(component) in (list, tuple):
+                raise TypeError(f"{component!r} is not a component; pass components one by one")
+        if Parent in record:
+            ancestor = parent = record[Parent].entity
+            if parent not in self._records:
+                raise self._missing(parent, "make a child of")
+            while ancestor != ROOT and (ancestor == entity or entity in self._tree.children):
+                if ancestor == entity:
+                    raise ValueError(
+                        f"entity {entity} cannot be a child of {parent}: that would make a cycle"
+                    )
+                ancestor = self._parent(ancestor)
+
+    def _create(self, entity: int) -> None:
+        self._take_row(entity)
+        self._bridge.create(entity)
+
+    def _attach(self, entity: int, components: Record) -> None:
+        """Store components and those that they bring, and only then tell anyone."""
+        record, row, signals = self._records[entity], self._row_of[entity], []
+        in_tree = not TREE_TYPES.isdisjoint(components)
+        if in_tree:
+            self._tree.remove(entity, record)
+        pending = list(components.items())
+        for kind, component in pending:
+            store = self._store(kind)
+            traits = store.traits
+            if signal := (traits.changed if store.mask[row] else traits.added):
+                signals.append(signal(entity))
+            self._put(entity, row, kind, component)
+            for other in traits.brings:
+                if other not in record and all(other is not queued for queued, _ in pending):
+                    pending.append((other, other()))
+        if in_tree:
+            self._tree.insert(entity, record)
+        for signal in signals:
+            self._bus.post(signal)
+
+    def _put(self, entity: int, row: int, kind: type, component: Any) -> None:
+        store = self._store(kind)
+        if isinstance(store, Columns):
+            store.write(row, component)
+            component = self._records[entity].get(kind)
+            if component is None:
+                component = store.handle(row)
+        self._bridge.put(entity, kind, component)
+        self._mark(store, row, True)
+
+    def _detach(self, entity: int, kind: type) -> None:
+        record, store = self._records[entity], self._stores[kind]
+        self._tree.remove(entity, record)
+        component = self._bridge.take(entity, kind)
+        self._tree.insert(entity, record)
+        if isinstance(store, Columns):
+            store.clear(self._row_of[entity])
+            expire(component, entity, "it was removed")
+
+    def _depart(self, entity: int) -> None:
+        """Take an entity out of the world, but leave it readable for the handlers of its signals."""
+        record = self._departing[entity] = self._bridge.delete(entity)
+        row = self._row_of[entity]
+        if not TREE_TYPES.isdisjoint(record):
+            self._tree.remove(entity, record)
+        for kind in (Living, *record):
+            self._mark(self._stores[kind], row, False)
+
+    def _release(self) -> None:
+        """Free the rows of despawned entities, now that every signal about them has been heard."""
+        while self._departing:
+            entity, record = self._departing.popitem()
+            row = self._row_of.pop(entity)
+            self._free_rows.append(row)
+            self.ids[row] = 0
+            self.revision += 1
+            for kind, component in record.items():
+                store = self._stores[kind]
+                if isinstance(store, Columns):
+                    store.clear(row)
+                    expire(component, entity, "the entity was despawned")
+            self._bus.forget(entity)
+
+    def _reconcile(self) -> None:
+        refused = []
+        with self._bus:
+            for entity, before, after in self._bridge.undo():
+                try:
+                    self._redo(entity, before, after)
+                except (KeyError, TypeError, ValueError) as error:
+                    error.add_note(f"in a raw esper edit of entity {entity}")
+                    refused.append(error)
+        if refused:
+            raise refused[0]
+
+    def _redo(self, entity: int, before: Record | None, after: Record | None) -> None:
+        if after is None:
+            self.despawn(entity)
+        elif before is None:
+            self._check(entity, after)
+            self._create(entity)
+            self._attach(entity, after)
+        elif entity in self._records:
+            self._add(entity, {kind: new for kind, new in after.items() if new is not before.get(kind)})
+            for kind in before:
+                if kind not in after:
+                    self.remove(entity, kind)
+
+    def _take_raw_edits(self) -> None:
+        """Reconcile, and carry out esper's deferred deletions too."""
+        doomed = self._bridge.doomed
+        while self._journal or doomed:
+            if self._journal:
+                self._reconcile()
+            entities = sorted(doomed)
+            doomed.clear()
+            with self._bus:
+                for entity in entities:
+                    self.despawn(entity)

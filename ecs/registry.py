@@ -1,0 +1,73 @@
+"""The names by which files refer to classes. A file can name only what Python has registered."""
+
+import contextlib
+import dataclasses
+import typing
+from collections.abc import Mapping
+from enum import Enum
+from types import MappingProxyType
+from typing import Any, TypeVar
+
+from .errors import NotFoundError, suggestion
+
+T = TypeVar("T", bound=type)
+
+_classes: dict[str, type] = {}
+_names: dict[type, str] = {}
+
+
+def register(cls: T, name: str | None = None) -> T:
+    """Let files name a dataclass (a component or a signal), an enum or a named tuple.
+
+    Works as a decorator. The name is the class's own unless one is given. Classes in the
+    annotations of its fields are registered with it, where their names are free.
+    """
+    if not _is_data(cls):
+        raise TypeError(f"{cls!r} cannot be registered: it is not a dataclass, an enum or a named tuple")
+    name = name or cls.__name__
+    holder = _classes.get(name, cls)
+    # A module that is loaded again defines its classes again, and the new ones take over.
+    if (holder.__module__, holder.__qualname__) != (cls.__module__, cls.__qualname__):
+        raise ValueError(
+            f"the name {name!r} is taken by {holder.__module__}.{holder.__qualname__}; "
+            f"give {cls.__module__}.{cls.__qualname__} another with register(cls, name=...)"
+        )
+    _classes[name], _names[cls] = cls, name
+    with contextlib.suppress(NameError):  # annotations that cannot be resolved name nothing to register
+        for hint in typing.get_type_hints(cls).values():
+            _register_parts(hint)
+    return cls
+
+
+def registered() -> Mapping[str, type]:
+    """Every registered class, by name."""
+    return MappingProxyType(_classes)
+
+
+def name_of(cls: type) -> str | None:
+    """The name of a class, or None if it is not registered."""
+    return _names.get(cls)
+
+
+def class_named(name: str) -> Any:
+    """The class that is registered under a name."""
+    if name not in _classes:
+        raise NotFoundError(f"no class is registered as {name!r}{suggestion(name, _classes)}")
+    return _classes[name]
+
+
+def _is_data(cls: object) -> bool:
+    if not isinstance(cls, type):
+        return False
+    named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
+    return named_tuple or dataclasses.is_dataclass(cls) or issubclass(cls, Enum)
+
+
+def _register_parts(hint: Any) -> None:
+    if typing.get_origin(hint) is typing.ClassVar:
+        return
+    if _is_data(hint) and hint not in _names:
+        with contextlib.suppress(ValueError):
+            register(hint)
+    for part in typing.get_args(hint):
+        _register_parts(part)

@@ -1,0 +1,146 @@
+"""Ordered, synchronous signals."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Despawned:
+    """An entity was despawned. Handlers can still read its components."""
+
+    entity: int
+
+
+@dataclass(eq=False, slots=True)
+class Connection:
+    """One handler's subscription, as `World.connect` returns it."""
+
+    kind: type
+    handler: Callable[[Any], object]
+    entity: int | None
+    once: bool
+    immediate: bool
+    serial: int
+    connected: bool = True
+
+
+class Bus:
+    """Delivers signals in the order emitted, to handlers in the order connected.
+
+    Inside `with bus:` signals queue up, and leaving the outermost block delivers them. A handler
+    that raises costs no other handler its signal: the error is raised once the queue is empty.
+    """
+
+    def __init__(self, settle: Callable[[], None], now: Callable[[], int]) -> None:
+        self._settle = settle  # called whenever the queue has run empty
+        self._now = now
+        self._routes: dict[type, dict[int | None, dict[Connection, None]]] = {}
+        self._by_entity: dict[int, dict[Connection, None]] = {}
+        self._queue: deque[tuple[Connection, object]] = deque()
+        self._errors: list[Exception] = []
+        self._serial = 0
+        self._depth = 0
+        self.muted = False  # then only immediate handlers hear anything
+
+    def connect(
+        self, kind: type, handler: Callable[[Any], object], entity: int | None, once: bool, immediate: bool
+    ) -> Connection:
+        self._serial += 1
+        connection = Connection(kind, handler, entity, once, immediate, self._serial)
+        self._routes.setdefault(kind, {}).setdefault(entity, {})[connection] = None
+        if entity is not None:
+            self._by_entity.setdefault(entity, {})[connection] = None
+        return connection
+
+    def find(self, kind: type, entity: int | None) -> list[Connection]:
+        """The connections for a signal type: those for one entity, or all of them."""
+        routes = self._routes.get(kind, {})
+        groups = routes.values() if entity is None else [routes.get(entity, {})]
+        return [connection for group in groups for connection in group]
+
+    def drop(self, connection: Connection) -> None:
+        if not connection.connected:
+            return
+        connection.connected = False
+        routes = self._routes[connection.kind]
+        _discard(routes, connection.entity, connection)
+        if not routes:
+            del self._routes[connection.kind]
+        if connection.entity is not None:
+            _discard(self._by_entity, connection.entity, connection)
+
+    def forget(self, entity: int) -> None:
+        """Drop the connections made for an entity."""
+        for connection in list(self._by_entity.get(entity, ())):
+            self.drop(connection)
+
+    def listening(self, kind: type) -> bool:
+        return kind in self._routes
+
+    def post(self, signal: object) -> None:
+        """Queue a signal and run its immediate handlers. Call this inside `with bus:`."""
+        routes = self._routes.get(type(signal))
+        if routes is None:
+            return
+        audience = _audience(routes, signal)
+        if not self.muted:
+            self._queue.extend([(each, signal) for each in audience if not each.immediate])
+        for connection in audience:
+            if connection.immediate:
+                self._call(connection, signal)
+
+    def __enter__(self) -> None:
+        self._depth += 1
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            if self._depth == 1 and (error is None or isinstance(error, Exception)):
+                while self._queue:
+                    self._call(*self._queue.popleft())
+                self._settle()
+        finally:
+            self._depth -= 1
+        if self._errors and not self._depth:
+            self._raise_first()
+
+    def _call(self, connection: Connection, signal: object) -> None:
+        if not connection.connected:
+            return
+        if connection.once:
+            self.drop(connection)
+        try:
+            connection.handler(signal)
+        except Exception as error:
+            error.add_note(f"in a handler of {signal!r} at tick {self._now()}")
+            self._errors.append(error)
+
+    def _raise_first(self) -> None:
+        first, *others = self._errors
+        self._errors.clear()
+        if others:
+            first.add_note(f"{len(others)} more handler calls failed, the next with {others[0]!r}")
+        raise first
+
+
+def _audience(routes: dict[int | None, dict[Connection, None]], signal: object) -> list[Connection]:
+    """The handlers for all entities, and those for the entities that the signal is about."""
+    audience = list(routes.get(None, ()))
+    if len(routes) > bool(audience):
+        for entity in {getattr(signal, name, None) for name in subjects(type(signal))} - {None}:
+            audience += routes.get(entity, ())
+        audience.sort(key=attrgetter("serial"))
+    return audience
+
+
+def subjects(kind: type) -> tuple[str, ...]:
+    """The fields that say whom a signal is about: `entity`, unless the class lists them as `about`."""
+    return getattr(kind, "about", ("entity",))
+
+
+def _discard(groups: dict[Any, dict[Connection, None]], key: object, connection: Connection) -> None:
+    del groups[key][connection]
+    if not groups[key]:
+        del groups[key]

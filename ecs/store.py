@@ -1,0 +1,99 @@
+"""What a world keeps, by row, for each type of component."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .component import Component, EntitySignal, Traits, handle, values_of
+
+if TYPE_CHECKING:
+    from .entities import Entities
+
+
+def grown(array: NDArray[Any], capacity: int) -> NDArray[Any]:
+    """A longer copy of an array, with zeros in the new rows."""
+    longer = np.zeros((capacity, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+class Living:
+    """Stands for a component that every entity has: its store marks the rows in use."""
+
+
+class Store:
+    """Which rows have a component. The instances of a plain class live in esper's tables alone."""
+
+    traits = Traits()
+
+    def __init__(self, kind: type, capacity: int) -> None:
+        self.kind = kind
+        self.mask = np.zeros(capacity, np.bool_)
+        self.selections: set[tuple[type, ...]] = set()  # the cached `rows` that involve this type
+
+    def grow(self, capacity: int) -> None:
+        self.mask = grown(self.mask, capacity)
+
+
+class Columns(Store):
+    """The values of a `Component` class: numbers in one array, and a list for each other field."""
+
+    def __init__(self, kind: type[Component], capacity: int, owner: Entities) -> None:
+        super().__init__(kind, 0)
+        self.traits = kind._traits
+        self.layout = kind._layout
+        self._owner = owner
+        numbers = [(item.name, item.dtype) for item in self.layout if item.dtype]
+        self._numbers = [name for name, _ in numbers]
+        self._objects = [index for index, item in enumerate(self.layout) if not item.dtype]
+        if self.traits.packed:
+            self.array = np.zeros((0, len(numbers)) if len(numbers) > 1 else 0, numbers[0][1])
+        else:
+            self.array = np.zeros(0, np.dtype(numbers, align=True))
+        self.cells: list[Any] = [[] for _ in self.layout]
+        self.grow(capacity)
+
+    def grow(self, capacity: int) -> None:
+        """Handles hold the list `cells` itself, so they follow the values into the new array."""
+        super().grow(capacity)
+        self.array = grown(self.array, capacity)
+        for index, item in enumerate(self.layout):
+            if item.dtype:  # a memoryview gives Python numbers, and at twice numpy's speed
+                self.cells[index] = self.numbers(item.name).data
+            else:
+                self.cells[index] += [None] * (capacity - len(self.cells[index]))
+
+    def numbers(self, name: str) -> NDArray[Any]:
+        """A view of one numeric field, by row."""
+        if not self.traits.packed:
+            return self.array[name]  # type: ignore
+        return self.array if self.array.ndim == 1 else self.array[:, self._numbers.index(name)]
+
+    def write(self, row: int, component: Component) -> None:
+        """Copy a component's values into a row."""
+        for cell, value in zip(self.cells, values_of(component), strict=False):
+            cell[row] = value
+        for index in self._objects:
+            value = self.cells[index][row]
+            if isinstance(value, list | dict | set) or (
+                isinstance(value, np.ndarray) and value.flags.writeable
+            ):
+                self.cells[index][row] = value.copy()
+
+    def handle(self, row: int) -> Component:
+        return handle(self, row)
+
+    def clear(self, row: int) -> None:
+        for cell, item in zip(self.cells, self.layout, strict=True):
+            cell[row] = 0 if item.dtype else None
+
+    def entity(self, row: int) -> int:
+        return int(self._owner.ids[row])
+
+    def announce(self, signal: EntitySignal, row: int) -> None:
+        """Emit a signal about the entity in a row, unless it is on its way out."""
+        if self.mask[row]:
+            self._owner.emit(signal(self.entity(row)))

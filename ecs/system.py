@@ -1,0 +1,85 @@
+"""Systems, and the order in which they run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any
+
+import esper
+
+if TYPE_CHECKING:
+    from .world import World
+
+
+class Phase(IntEnum):
+    """The parts of a tick, in order. Within one, a higher `priority` runs first, then the older system."""
+
+    INPUT = 0
+    SCRIPT = 1
+    UPDATE = 2
+    GRAPH = 3
+    FOLLOW = 4
+    AVOID = 5
+    MOVE = 6
+    CONSTRAIN = 7
+    SENSE = 8
+    LATE = 9
+
+
+class System(esper.Processor):
+    """An esper processor that knows its world. Override `process(dt)`, and the rest as needed."""
+
+    world: World
+    phase: Phase = Phase.UPDATE
+    needs: tuple[type, ...] = ()
+    """The system classes that this one cannot run without."""
+
+    def ready(self) -> None:
+        """Called when the system joins its world, which may have entities already."""
+
+    def process(self, dt: float) -> None:  # type: ignore[override]
+        """Do one tick's work."""
+
+    def state(self) -> dict[str, Any]:
+        """What the system keeps beyond components, for saves and checksums.
+
+        Values are arrays or plain data. Key them by entity id, never by row.
+        """
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Take back what `state` gave. Called once all entities are back."""
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    """A system's place in a world."""
+
+    system: esper.Processor
+    name: str = ""
+    ran: int = -1  # the last tick in which it was started
+    seconds: float = 0.0
+
+
+def in_order(slots: list[Slot]) -> list[Slot]:
+    """Slots in running order, each named after its class; the second of a class is "Name#2"."""
+    seen: Counter[str] = Counter()
+    for slot in slots:
+        name = type(slot.system).__name__
+        seen[name] += 1
+        slot.name = name if seen[name] == 1 else f"{name}#{seen[name]}"
+    return sorted(
+        slots, key=lambda slot: (getattr(slot.system, "phase", Phase.UPDATE), -slot.system.priority)
+    )
+
+
+def check_needs(systems: tuple[esper.Processor, ...]) -> None:
+    """Raise if a system lacks another that it needs."""
+    for system in systems:
+        for needed in system.needs if isinstance(system, System) else ():
+            if not any(isinstance(other, needed) for other in systems):
+                raise ValueError(
+                    f"{type(system).__name__} needs a {needed.__name__}, and this world has none"
+                )

@@ -1,0 +1,181 @@
+"""Python values as JSON values, and back, without pickle.
+
+Text, numbers, None and lists stand for themselves. Anything else is a dict of one key, its tag.
+"""
+
+import base64
+import dataclasses
+import json
+import math
+from collections import Counter, deque
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from .component import Component, from_values, values_of
+from .errors import NotFoundError, SnapshotError
+from .registry import class_named, name_of
+
+_PLAIN = frozenset({type(None), bool, int, str})
+_SEQUENCES = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_MAPPINGS = {"dict": dict, "Counter": Counter}
+
+
+class Encoder:
+    """Encodes for a save, and refuses what could not be read back as it was."""
+
+    def __init__(self) -> None:
+        self._open: set[int] = set()
+
+    def encode(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in _PLAIN:
+            return value
+        if kind is float:
+            return value if math.isfinite(value) else {"float": repr(value)}
+        if id(value) in self._open:
+            return self.unsupported(value, "it contains itself")
+        self._open.add(id(value))
+        try:
+            return self._compound(value)
+        finally:
+            self._open.discard(id(value))
+
+    def unsupported(self, value: object, cause: str) -> Any:
+        raise SnapshotError(cause)
+
+    def name(self, kind: type) -> str:
+        name = name_of(kind)
+        if name is None:
+            raise SnapshotError(f"{kind.__name__} is not registered; call wayfold.ecs.register on it")
+        return name
+
+    def pairs(self, mapping: dict[Any, Any]) -> list[Any]:
+        return [[self.encode(key), self.encode(item)] for key, item in mapping.items()]
+
+    def _compound(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is list:
+            return [self.encode(item) for item in value]
+        if kind is tuple:
+            return {"tuple": [self.encode(item) for item in value]}
+        if kind in (set, frozenset):
+            return {kind.__name__: sorted(map(self.encode, value), key=json.dumps)}
+        if kind in (dict, Counter):
+            return {kind.__name__: self.pairs(value)}
+        if kind is deque:
+            return {"deque": [self.encode(list(value)), value.maxlen]}
+        if kind is bytes:
+            return {"bytes": base64.b64encode(value).decode()}
+        if isinstance(value, Enum):
+            return {"enum": [self.name(kind), self.encode(value.value)]}
+        if isinstance(value, np.ndarray | np.generic):
+            return self._array(value)
+        if isinstance(value, np.random.Generator) and type(value.bit_generator) is np.random.PCG64:
+            return {"rng": self.encode(value.bit_generator.state)}
+        if isinstance(value, tuple) and hasattr(kind, "_fields"):
+            return {"record": [self.name(kind), [self.encode(item) for item in value]]}
+        if dataclasses.is_dataclass(kind):
+            return self._dataclass(value)
+        return self.unsupported(value, f"a {kind.__name__} is not plain data or a dataclass")
+
+    def _array(self, value: Any) -> Any:
+        if value.dtype.kind not in "biufcSUmM":
+            return self.unsupported(value, f"an array of {value.dtype} is not plain data")
+        data = base64.b64encode(value.tobytes()).decode()
+        if isinstance(value, np.generic):
+            return {"scalar": [value.dtype.str, data]}
+        return {"array": [value.dtype.str, data, list(value.shape), value.flags.writeable]}
+
+    def _dataclass(self, value: Any) -> Any:
+        if isinstance(value, Component):
+            try:
+                items = values_of(value)
+            except NotFoundError as error:
+                return self.unsupported(None, str(error))
+            if value._store is not None:
+                return self.unsupported(items, "it holds a live component; keep the entity's id instead")
+            fields = {
+                item.name: item.dtype(stored).item() if item.dtype else stored
+                for item, stored in zip(value._layout, items, strict=True)
+            }
+        else:
+            names = [item.name for item in dataclasses.fields(value)]
+            fields = {name: getattr(value, name) for name in names if hasattr(value, name)}
+        name, encoded = self.name(type(value)), {}
+        for key, item in fields.items():
+            try:
+                encoded[key] = self.encode(item)
+            except SnapshotError as error:
+                raise SnapshotError(f"{name}.{key}: {error}") from None
+        return {"object": [name, encoded]}
+
+
+def encode(value: object) -> Any:
+    """Plain data or a registered dataclass as a JSON value. Raises a SnapshotError for anything else."""
+    return Encoder().encode(value)
+
+
+def decode(data: Any) -> Any:
+    """The value that `encode` was given."""
+    if isinstance(data, list):
+        return [decode(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    ((tag, body),) = data.items()
+    if tag in _SEQUENCES:
+        return _SEQUENCES[tag](map(decode, body))
+    if tag in _MAPPINGS:
+        return _MAPPINGS[tag]({decode(key): decode(item) for key, item in body})
+    match tag, body:
+        case "float", text:
+            return float(text)
+        case "deque", [items, length]:
+            return deque(decode(items), length)
+        case "bytes", text:
+            return base64.b64decode(text)
+        case "enum", [name, value] if issubclass(class_named(name), Enum):
+            return class_named(name)(decode(value))
+        case "record", [name, items] if issubclass(class_named(name), tuple):
+            return class_named(name)(*decode(items))
+        case "scalar", [dtype, text]:
+            return np.frombuffer(base64.b64decode(text), dtype)[0]
+        case "array", [dtype, text, shape, writable]:
+            array = np.frombuffer(base64.b64decode(text), dtype).reshape(shape).copy()
+            array.flags.writeable = writable
+            return array
+        case "rng", state:
+            generator = np.random.default_rng(0)
+            generator.bit_generator.state = decode(state)
+            return generator
+        case "object", [name, fields]:
+            return _instance(class_named(name), {key: decode(item) for key, item in fields.items()})
+    raise SnapshotError(f"{tag!r} is not a kind of value that a snapshot holds")
+
+
+def _instance(kind: Any, fields: dict[str, Any]) -> Any:
+    """Rebuild a dataclass without running its `__init__`, whose work the fields already show."""
+    declared = {item.name: item for item in dataclasses.fields(kind)}
+    if unknown := sorted(fields.keys() - declared.keys()):
+        raise SnapshotError(f"{kind.__name__} has no field {unknown[0]!r}")
+    for name, item in declared.items():
+        if name not in fields and (item.init or has_default(item)):
+            fields[name] = default_of(kind, item)
+    if issubclass(kind, Component):
+        return from_values(kind, [fields.get(item.name, item.default) for item in kind._layout])
+    instance = object.__new__(kind)
+    for name, value in fields.items():
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+def has_default(item: dataclasses.Field[Any]) -> bool:
+    return item.default is not dataclasses.MISSING or item.default_factory is not dataclasses.MISSING
+
+
+def default_of(kind: type, item: dataclasses.Field[Any]) -> Any:
+    """The value of a field that a class has gained since the snapshot was taken."""
+    if not has_default(item):
+        raise SnapshotError(f"{kind.__name__}.{item.name} is not in the snapshot, and has no default")
+    return item.default if item.default_factory is dataclasses.MISSING else item.default_factory()

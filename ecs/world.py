@@ -1,0 +1,265 @@
+"""The world: entities, systems and a fixed time step."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any, Self, TypeVar
+
+import esper
+import numpy as np
+from numpy.typing import NDArray
+
+from . import snapshot
+from .checksum import checksum
+from .component import Component
+from .entities import Entities
+from .errors import NotFoundError, StepLimitError
+from .frames import Frames
+from .interrupt import Interrupt
+from .recording import Recording
+from .system import Slot, System, check_needs, in_order
+
+T = TypeVar("T")
+P = TypeVar("P", bound=esper.Processor)
+
+_TIMED_TICKS = 30  # roughly how many ticks `timings` averages over
+
+
+class World(Entities):
+    """A simulation, isolated from every other.
+
+    >>> world = World(dt=0.5)
+    >>> world.step(3)
+    >>> world.tick, world.time
+    (3, 1.5)
+    """
+
+    rng: np.random.Generator
+    """The source of all randomness. It is seeded, saved and checksummed."""
+
+    def __init__(self, systems: Iterable[esper.Processor] = (), dt: float = 1 / 60, seed: int = 0) -> None:
+        if not 0 < dt < math.inf:
+            raise ValueError(f"dt must be a finite time above zero, got {dt!r}")
+        super().__init__()
+        self.seed = _count(seed, "seed")
+        self.rng = np.random.default_rng(self.seed)
+        self._dt = float(dt)
+        self._slots: list[Slot] = []  # in the order added
+        self._schedule: list[Slot] | None = None  # in running order; None until checked
+        self._resources: dict[Any, Any] = {}
+        self._stepping = False
+        self._timed = 0
+        self._bridge.processors.add, self._bridge.processors.drop = self.add_system, self.remove_system
+        for system in systems:
+            self.add_system(system)
+
+    def __repr__(self) -> str:
+        return f"<World at tick {self.tick}: {len(self._records)} entities, {len(self._slots)} systems>"
+
+    @property
+    def dt(self) -> float:
+        """The simulated seconds in a tick."""
+        return self._dt
+
+    @property
+    def time(self) -> float:
+        """The simulated seconds in the ticks that have been completed."""
+        return self.tick * self._dt
+
+    @property
+    def stepping(self) -> bool:
+        """Whether a tick is running now."""
+        return self._stepping
+
+    @property
+    def systems(self) -> tuple[esper.Processor, ...]:
+        """The systems, in the order in which they run."""
+        return tuple(slot.system for slot in in_order(self._slots))
+
+    @property
+    def timings(self) -> dict[str, float]:
+        """The real seconds that each system has taken a tick of late, by name and in running order."""
+        return {slot.name: slot.seconds for slot in in_order(self._slots)}
+
+    def add_system(self, system: P) -> P:
+        """Add a `System` or a plain `esper.Processor`. One added during a tick starts with the next."""
+        if not isinstance(system, esper.Processor):
+            hint = f": write {system.__name__}()" if isinstance(system, type) else ""
+            raise TypeError(f"a system is an instance of System or esper.Processor, got {system!r}{hint}")
+        owned = isinstance(system, System) and "world" in vars(system)
+        if owned or any(slot.system is system for slot in self._slots):
+            raise ValueError(f"this {type(system).__name__} is in a world already; make a new one")
+        self._slots.append(Slot(system))
+        self._bridge.processor_by_type[type(system)] = system
+        self._schedule = None
+        if isinstance(system, System):
+            system.world = self
+            try:
+                with self.activate():
+                    system.ready()
+            except BaseException:
+                self.remove_system(system)
+                raise
+        return system
+
+    def remove_system(self, system: esper.Processor) -> None:
+        """Stop running a system, from the next tick on. Handlers that it connected stay."""
+        if not any(slot.system is system for slot in self._slots):
+            raise NotFoundError(f"{system!r} is not a system of this world")
+        self._slots = [slot for slot in self._slots if slot.system is not system]
+        self._bridge.processor_by_type.pop(type(system), None)
+        self._schedule = None
+        if isinstance(system, System):
+            del system.world
+
+    def try_system(self, kind: type[P]) -> P | None:
+        """The first system of a class, or None."""
+        for slot in self._slots:
+            if isinstance(slot.system, kind):
+                return slot.system
+        return None
+
+    def system(self, kind: type[P]) -> P:
+        """The first system of a class."""
+        system = self.try_system(kind)
+        if system is None:
+            raise NotFoundError(f"this world has no {kind.__name__}; add one with add_system")
+        return system
+
+    def resource(self, kind: Callable[[Self], T]) -> T:
+        """This world's one `kind(world)`, made on first use: derived data that systems share. Never saved."""
+        try:
+            return self._resources[kind]
+        except KeyError:
+            pass
+        made = self._resources[kind] = kind(self)
+        return made
+
+    @contextmanager
+    def activate(self) -> Iterator[Self]:
+        """Point raw esper calls at this world, outside a step. Their edits count when the block ends."""
+        leave = self._bridge.enter()
+        try:
+            yield self
+        finally:
+            try:
+                self._take_raw_edits()
+            finally:
+                leave()
+
+    def step(self, ticks: int = 1) -> None:
+        """Run whole ticks.
+
+        If a system raises, its tick is left unfinished and uncounted. The next step finishes it,
+        starting with the system after the one that failed.
+        """
+        if ticks == 1:
+            return self._bridge.run(World._run_tick, self)
+        ticks = _count(ticks, "ticks")
+        with Interrupt() as interrupt:
+            for _ in range(ticks):
+                if interrupt.pending:
+                    break
+                self._bridge.run(World._run_tick, self)
+
+    def step_until(self, condition: Callable[[], object], limit: int = 10_000) -> int:
+        """Step until `condition()` holds, and return the number of ticks that took.
+
+        After `limit` ticks, raises a StepLimitError that says what the agents were doing.
+        """
+        if not callable(condition):
+            raise TypeError(f"step_until takes a function to ask before each tick, got {condition!r}")
+        start, end = self.tick, self.tick + _count(limit, "limit")
+        with Interrupt() as interrupt:
+            while not interrupt.pending and not condition():
+                if self.tick >= end:
+                    headline = f"the condition did not hold within {limit} ticks (now at tick {self.tick})"
+                    raise StepLimitError("\n".join([headline, *self._report()]))
+                self.step()
+        return self.tick - start
+
+    def advance(self, seconds: float, max_ticks: int | None = None) -> int:
+        """Run the ticks that fit in some elapsed real time, keep the rest for later, and return how many.
+
+        With `max_ticks`, time beyond that is dropped, so that a slow frame does not make the next slower.
+        """
+        return self.resource(Frames).advance(
+            seconds, None if max_ticks is None else _count(max_ticks, "max_ticks")
+        )
+
+    def interpolated(self, kind: type[Component]) -> NDArray[np.float64]:
+        """A copy of a column, such as Position's, as it stood between the last two ticks of `advance`."""
+        return self.resource(Frames).interpolated(kind)
+
+    def record(self, *kinds: type) -> Recording:
+        """A list to which every signal of these types is appended from now on."""
+        return Recording(self, kinds)
+
+    def checksum(self) -> str:
+        """A digest of the simulation's state: time, random state, components and systems' `state()`."""
+        return checksum(self)
+
+    def snapshot(self) -> dict[str, Any]:
+        """The simulation's state as nested dicts of arrays and JSON values.
+
+        Raises a SnapshotError that names whatever cannot be saved.
+        """
+        return snapshot.take(self)
+
+    def restore(self, state: dict[str, Any], setup: Callable[[Self], object] | None = None) -> None:
+        """Fill a new world, with the same systems, from a snapshot. Only immediate handlers hear of it.
+
+        `setup(world)` runs once the entities are back and before the systems get their state, so it
+        can look entities up and add systems.
+        """
+        snapshot.restore(self, state, setup)
+
+    def _run_tick(self) -> None:
+        if self._stepping:
+            raise RuntimeError("a world cannot be stepped from inside its own step")
+        schedule = self._schedule
+        if schedule is None:
+            check_needs(self.systems)
+            schedule = self._schedule = in_order(self._slots)
+        tick, dt, journal, doomed = self.tick, self._dt, self._journal, self._bridge.doomed
+        if self._timed < _TIMED_TICKS:
+            self._timed += 1
+        weight, slot = 1 / self._timed, None
+        try:
+            self._stepping = True
+            start = perf_counter()
+            for slot in schedule:
+                if slot.ran != tick:
+                    slot.ran = tick
+                    slot.system.process(dt)
+                    if journal or doomed:
+                        self._take_raw_edits()
+                    end = perf_counter()
+                    slot.seconds += (end - start - slot.seconds) * weight
+                    start = end
+            self.tick = tick + 1
+        except BaseException as error:
+            if slot is not None:
+                error.add_note(f"in {slot.name} at tick {tick}")
+            self._take_raw_edits()
+            raise
+        finally:
+            self._stepping = False
+
+    def _report(self) -> list[str]:
+        kinds = [kind for kind in self._stores if issubclass(kind, Component) and len(self.rows(kind))]
+        return [line for kind in sorted(kinds, key=lambda kind: kind.__name__) for line in kind.report(self)]
+
+
+def _count(value: int, what: str) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{what} must be a whole number, got {value!r}") from None
+    if number < 0:
+        raise ValueError(f"{what} must not be negative, got {value!r}")
+    return number
