@@ -44,7 +44,7 @@ def _is_point(value: Any) -> bool:
 
 def _place(value: Any) -> Point | int:
     if isinstance(value, bool) or not isinstance(value, Integral):
-        return checks.point(value)
+        return checks.point(value)  # type: ignore
     if int(value) < 1:
         raise ValueError(f"{value} is not an entity's id")
     return int(value)

@@ -54,13 +54,14 @@ class Component:
 
     # A field's value is `_cells[index][_row]`, whether the cells are a world's columns or the
     # one-item lists of an instance that is in no world.
-    __slots__ = ("_cells", "_row", "_store")
     _layout: ClassVar[tuple[Layout, ...]] = ()
     _traits: ClassVar[Traits] = Traits()
     if TYPE_CHECKING:
         _cells: Any = field(init=False)
         _row: int = field(init=False)
         _store: Columns | None = field(init=False)
+    else:
+        __slots__ = ("_cells", "_row", "_store")
 
     def __init_subclass__(cls, **options: Any) -> None:
         cls._traits = dataclasses.replace(cls._traits, **options)
@@ -107,7 +108,7 @@ class Component:
         return []
 
 
-_set_cells, _set_row, _set_store = (vars(Component)[name].__set__ for name in Component.__slots__)
+_set_cells, _set_row, _set_store = (vars(Component)[name].__set__ for name in ("_cells", "_row", "_store"))
 
 
 def _make(kind: type[Any], cells: Any, row: int = 0, store: Columns | None = None) -> Any:

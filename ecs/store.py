@@ -49,6 +49,7 @@ class Columns(Store):
         numbers = [(item.name, item.dtype) for item in self.layout if item.dtype]
         self._numbers = [name for name, _ in numbers]
         self._objects = [index for index, item in enumerate(self.layout) if not item.dtype]
+        self.array: NDArray[Any]
         if self.traits.packed:
             self.array = np.zeros((0, len(numbers)) if len(numbers) > 1 else 0, numbers[0][1])
         else:
