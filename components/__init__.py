@@ -2,6 +2,7 @@
 
 from .areas import Area, AreaEntered, AreaExited
 from .checks import ALL_LAYERS
+from .flow import Departed, Exit, Spawned, Spawner
 from .ground import (
     Link,
     LinkChanged,
@@ -32,6 +33,8 @@ from .navigation import (
     TargetReached,
     WaypointReached,
 )
+from .scripts import Script, ScriptFinished, register_script
+from .timers import Timeout, Timer
 
 __all__ = [
     "ALL_LAYERS",
@@ -43,7 +46,9 @@ __all__ = [
     "Body",
     "CellChanged",
     "CellRef",
+    "Departed",
     "Displaced",
+    "Exit",
     "Link",
     "LinkChanged",
     "LinkDespawned",
@@ -63,9 +68,16 @@ __all__ = [
     "RegionChanged",
     "RegionDespawned",
     "RegionSpawned",
+    "Script",
+    "ScriptFinished",
+    "Spawned",
+    "Spawner",
     "Stuck",
     "TargetReached",
     "Teleported",
+    "Timeout",
+    "Timer",
     "Velocity",
     "WaypointReached",
+    "register_script",
 ]

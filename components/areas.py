@@ -32,16 +32,17 @@ class AreaExited:
 
 @dataclass(frozen=True, slots=True)
 class AreaChanged:
-    """A field of an Area was assigned, or the component was replaced."""
+    """An entity got an Area, lost it, or had it edited."""
 
     entity: int
 
 
 @register
-class Area(Component, changed=AreaChanged):
+class Area(Component, added=AreaChanged, removed=AreaChanged, changed=AreaChanged):
     """A polygon, relative to the entity's Position if any, that signals each visit.
 
-    With `group`, it notices only the members of that group.
+    An entity is inside while its Body, or its Position if it has none, touches the polygon. With
+    `group`, the area notices only the members of that group.
     """
 
     polygon: NDArray[np.float64] = field(converter=checks.polygon)

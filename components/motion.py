@@ -25,6 +25,13 @@ class Displaced:
     position: Point
 
 
+@dataclass(frozen=True, slots=True)
+class Placed:
+    """An entity got a Position, at its spawn or later."""
+
+    entity: int
+
+
 class _Vector(Component, packed=True):
     """Two numbers that unpack as `x, y` and can stand wherever a point is wanted."""
 
@@ -39,7 +46,7 @@ class _Vector(Component, packed=True):
 
 
 @register
-class Position(_Vector, jumps=(Teleported, Displaced)):
+class Position(_Vector, added=Placed, jumps=(Teleported, Displaced)):
     """A place in world space, for children too. The column is (capacity, 2)."""
 
     x: float

@@ -165,7 +165,7 @@ def _getter(index: int, item: Layout) -> Callable[[Component], Any]:
 
 
 def _setter(kind: type[Component], index: int, item: Layout) -> Callable[[Component, Any], None]:
-    converter, after, changed = item.converter, item.after, kind._traits.changed
+    converter, after, changed = item.converter, item.after, item.changed or kind._traits.changed
 
     def assign(self: Component, value: Any) -> None:
         if converter is not None:

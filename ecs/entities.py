@@ -10,7 +10,7 @@ from .component import Component, detached, expire, values_of
 from .signals import Bus, Connection, Despawned, subjects
 from .storage import Storage
 from .store import Columns, Living
-from .tree import ROOT, TREE_TYPES, Parent
+from .tree import ROOT, TREE_TYPES, Parent, Reparented
 
 T = TypeVar("T")
 
@@ -174,21 +174,26 @@ class Entities(Storage):
         record, row, signals = self._records[entity], self._row_of[entity], []
         in_tree = not TREE_TYPES.isdisjoint(components)
         if in_tree:
-            self._tree.remove(entity, record)
+            self._tree.remove(entity, row, record)
         pending = list(components.items())
         for kind, component in pending:
             store = self._store(kind)
             traits = store.traits
-            if signal := (traits.changed if store.mask[row] else traits.added):
-                signals.append(signal(entity))
+            if store.mask[row]:
+                signals += store.replaced
+            elif traits.added:
+                signals.append(traits.added)
             self._put(entity, row, kind, component)
             for other in traits.brings:
                 if other not in record and all(other is not queued for queued, _ in pending):
                     pending.append((other, other()))
         if in_tree:
-            self._tree.insert(entity, record)
+            self._tree.insert(entity, row, record)
+        if Parent in components:
+            signals.append(Reparented)
         for signal in signals:
-            self._bus.post(signal)
+            if self._bus.listening(signal):
+                self._bus.post(signal(entity))
 
     def _put(self, entity: int, row: int, kind: type, component: Any) -> None:
         store = self._store(kind)
@@ -201,12 +206,12 @@ class Entities(Storage):
         self._mark(store, row, True)
 
     def _detach(self, entity: int, kind: type) -> None:
-        record, store = self._records[entity], self._stores[kind]
-        self._tree.remove(entity, record)
+        record, store, row = self._records[entity], self._stores[kind], self._row_of[entity]
+        self._tree.remove(entity, row, record)
         component = self._bridge.take(entity, kind)
-        self._tree.insert(entity, record)
+        self._tree.insert(entity, row, record)
         if isinstance(store, Columns):
-            store.clear(self._row_of[entity])
+            store.clear(row)
             expire(component, entity, "it was removed")
 
     def _depart(self, entity: int) -> None:
@@ -214,7 +219,7 @@ class Entities(Storage):
         record = self._departing[entity] = self._bridge.delete(entity)
         row = self._row_of[entity]
         if not TREE_TYPES.isdisjoint(record):
-            self._tree.remove(entity, record)
+            self._tree.remove(entity, row, record)
         for kind in (Living, *record):
             self._mark(self._stores[kind], row, False)
 

@@ -20,19 +20,21 @@ def field(
     init: bool = True,
     converter: Callable[[Any], Any] | None = None,
     after: Callable[[Any], None] | None = None,
+    changed: Callable[[int], object] | None = None,
 ) -> Any:
     """Declare a field of a `Component`, as `dataclasses.field` does.
 
     `converter(value)` returns what to store, or raises ValueError or TypeError, at construction and
     at every assignment. `after(component)` runs once the value is stored, to keep other fields in
-    step. A field with `init=False` is for systems: it is saved and checksummed, but not shown.
+    step. `changed` is a signal class that the world emits when this field is assigned or the component
+    replaced. A field with `init=False` is for systems: it is saved and checksummed, but not shown.
     """
     return dataclasses.field(
         default=default,
         default_factory=default_factory,
         init=init,
         repr=init,
-        metadata={"converter": converter, "after": after},
+        metadata={"converter": converter, "after": after, "changed": changed},
     )
 
 
@@ -83,6 +85,7 @@ class Layout:
     default: Any
     converter: Callable[[Any], Any] | None
     after: Callable[[Any], None] | None
+    changed: Callable[[int], object] | None
 
 
 def lay_out(owner: type, declared: dataclasses.Field[Any]) -> Layout:
@@ -94,5 +97,5 @@ def lay_out(owner: type, declared: dataclasses.Field[Any]) -> Layout:
     enum = kind if isinstance(kind, type) and issubclass(kind, IntEnum) else None
     dtype, check = (np.int64, enum) if enum else _NUMERIC.get(kind, (None, None))
     default = declared.default if declared.default is not MISSING else (0 if dtype else None)
-    converter = declared.metadata.get("converter") or check
-    return Layout(declared.name, dtype, enum, default, converter, declared.metadata.get("after"))
+    converter, after, changed = map(declared.metadata.get, ("converter", "after", "changed"))
+    return Layout(declared.name, dtype, enum, default, converter or check, after, changed)

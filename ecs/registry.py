@@ -25,18 +25,22 @@ def register(cls: T, name: str | None = None) -> T:
     if not _is_data(cls):
         raise TypeError(f"{cls!r} cannot be registered: it is not a dataclass, an enum or a named tuple")
     name = name or cls.__name__
-    holder = _classes.get(name, cls)
-    # A module that is loaded again defines its classes again, and the new ones take over.
-    if (holder.__module__, holder.__qualname__) != (cls.__module__, cls.__qualname__):
-        raise ValueError(
-            f"the name {name!r} is taken by {holder.__module__}.{holder.__qualname__}; "
-            f"give {cls.__module__}.{cls.__qualname__} another with register(cls, name=...)"
-        )
-    _classes[name], _names[cls] = cls, name
+    claim(_classes, name, cls)
+    _names[cls] = name
     with contextlib.suppress(NameError):  # annotations that cannot be resolved name nothing to register
         for hint in typing.get_type_hints(cls).values():
             _register_parts(hint)
     return cls
+
+
+def claim(table: dict[str, Any], name: str, definition: Any) -> None:
+    """Enter a class or a function under a name, unless another has it."""
+    old, new = (
+        f"{each.__module__}.{each.__qualname__}" for each in (table.get(name, definition), definition)
+    )
+    if old != new:  # a module that is loaded again defines everything again, and the new ones take over
+        raise ValueError(f"the name {name!r} is taken by {old}; register {new} under another with name=...")
+    table[name] = definition
 
 
 def registered() -> Mapping[str, type]:

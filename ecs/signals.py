@@ -77,7 +77,7 @@ class Bus:
         for connection in list(self._by_entity.get(entity, ())):
             self.drop(connection)
 
-    def listening(self, kind: type) -> bool:
+    def listening(self, kind: object) -> bool:
         return kind in self._routes
 
     def post(self, signal: object) -> None:

@@ -42,6 +42,8 @@ def take(world: World) -> dict[str, Any]:
     if any(slot.ran == world.tick for slot in world._slots):
         raise SnapshotError(f"tick {world.tick} is not finished; a world can be saved only between ticks")
     everyone = world.rows()
+    for system in _systems(world).values():
+        system.before_save()
     states = system_states(world)
     stores = [store for store in world._stores.values() if store.kind is not Living]
     components = dict(_save(world, store) for store in stores if store.mask.any())
@@ -187,7 +189,7 @@ def _fill(world: World, records: dict[int, Record]) -> None:
         world._create(entity)
         for kind, component in record.items():
             world._put(entity, world._row_of[entity], kind, component)
-        world._tree.insert(entity, record)
+        world._tree.insert(entity, world._row_of[entity], record)
     world._bus.muted = True
     try:
         for entity, record in records.items():

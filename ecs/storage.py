@@ -112,11 +112,18 @@ class Storage:
             self._record(entity, "find the row of")
         return self._row_of[entity]
 
-    def mask(self, kind: type) -> NDArray[np.bool_]:
-        """Whether each row has a component. Valid until the next structural change; do not write to it."""
+    def mask(self, kind: type | str) -> NDArray[np.bool_]:
+        """Whether each row has a type of component, or is in a group of that name.
+
+        Valid until the next structural change. Do not write to it.
+        """
         if self._journal:
             self._reconcile()
-        return self._store(kind).mask
+        if not isinstance(kind, str):
+            return self._store(kind).mask
+        if kind not in self._tree.masks:
+            self._tree.masks[kind] = np.isin(self.ids, self.group(kind))
+        return self._tree.masks[kind]
 
     def column(self, kind: type[Component]) -> NDArray[Any]:
         """The numbers of a `Component` class, by row; zeros in rows without one.
@@ -230,6 +237,7 @@ class Storage:
             for store in self._stores.values():
                 store.grow(2 * row)
             self.ids = grown(self.ids, 2 * row)
+            self._tree.masks.clear()
             self.capacity = 2 * row
         self.ids[row], self._row_of[entity] = entity, row
         self._mark(self._store(Living), row, True)

@@ -28,6 +28,7 @@ class Store:
     """Which rows have a component. The instances of a plain class live in esper's tables alone."""
 
     traits = Traits()
+    replaced: tuple[EntitySignal, ...] = ()  # what to emit when one component takes the place of another
 
     def __init__(self, kind: type, capacity: int) -> None:
         self.kind = kind
@@ -45,6 +46,8 @@ class Columns(Store):
         super().__init__(kind, 0)
         self.traits = kind._traits
         self.layout = kind._layout
+        changed = (self.traits.changed, *(item.changed for item in self.layout))
+        self.replaced = tuple(dict.fromkeys(filter(None, changed)))
         self._owner = owner
         numbers = [(item.name, item.dtype) for item in self.layout if item.dtype]
         self._numbers = [name for name, _ in numbers]

@@ -52,6 +52,13 @@ class System(esper.Processor):
     def restore(self, state: dict[str, Any]) -> None:
         """Take back what `state` gave. Called once all entities are back."""
 
+    def before_save(self) -> None:
+        """Raise a SnapshotError if the system holds something that `state` cannot give."""
+
+    def report(self) -> list[str]:
+        """Lines that say what the system's entities are doing, for a failed `step_until`."""
+        return []
+
 
 @dataclass(eq=False, slots=True)
 class Slot:

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .errors import NotFoundError, suggestion
 from .fields import whole
 from .registry import register
@@ -59,6 +62,13 @@ class Groups:
         return iter(self.names)
 
 
+@dataclass(frozen=True, slots=True)
+class Reparented:
+    """An entity was given a Parent, at its spawn or later."""
+
+    entity: int
+
+
 TREE_TYPES = frozenset({Name, Parent, Groups})
 ROOT = 0  # stands for the parent of entities that have none
 
@@ -69,13 +79,16 @@ class Tree:
     def __init__(self) -> None:
         self.children: dict[int, set[int]] = {}
         self.groups: dict[str, set[int]] = {}
+        self.masks: dict[str, NDArray[np.bool_]] = {}  # by row, for the groups that have been asked for
         self._named: dict[tuple[int, str], set[int]] = {}
 
-    def insert(self, entity: int, record: dict[type, Any]) -> None:
+    def insert(self, entity: int, row: int, record: dict[type, Any]) -> None:
+        self._mark(row, record, True)
         for index, key in self._entries(record):
             index.setdefault(key, set()).add(entity)
 
-    def remove(self, entity: int, record: dict[type, Any]) -> None:
+    def remove(self, entity: int, row: int, record: dict[type, Any]) -> None:
+        self._mark(row, record, False)
         for index, key in self._entries(record):
             index[key].discard(entity)
             if not index[key]:
@@ -94,6 +107,11 @@ class Tree:
             return min(found)
         siblings = sorted(text for owner, text in self._named if owner == parent)
         raise NotFoundError(f"no entity at {path!r}: nothing is named {name!r}{suggestion(name, siblings)}")
+
+    def _mark(self, row: int, record: dict[type, Any], member: bool) -> None:
+        for name in record.get(Groups, ()):
+            if name in self.masks:
+                self.masks[name][row] = member
 
     def _entries(self, record: dict[type, Any]) -> Iterator[tuple[dict[Any, set[int]], Any]]:
         parent = record[Parent].entity if Parent in record else ROOT

@@ -78,7 +78,8 @@ class Encoder:
             return {"record": [self.name(kind), [self.encode(item) for item in value]]}
         if dataclasses.is_dataclass(kind):
             return self._dataclass(value)
-        return self.unsupported(value, f"a {kind.__name__} is not plain data or a dataclass")
+        what = f"a {kind.__name__}" + (f" ({value.__name__})" if hasattr(value, "__name__") else "")
+        return self.unsupported(value, f"{what} is not plain data or a dataclass")
 
     def _array(self, value: Any) -> Any:
         if value.dtype.kind not in "biufcSUmM":
@@ -103,13 +104,21 @@ class Encoder:
         else:
             names = [item.name for item in dataclasses.fields(value)]
             fields = {name: getattr(value, name) for name in names if hasattr(value, name)}
-        name, encoded = self.name(type(value)), {}
-        for key, item in fields.items():
+        name = self.name(type(value))
+        body = [name, self._attributes(name, fields)]
+        # Attributes that are not fields, as `__post_init__` may set, are part of the state too.
+        if extras := sorted(getattr(value, "__dict__", {}).keys() - fields.keys()):
+            body.append(self._attributes(name, {key: getattr(value, key) for key in extras}))
+        return {"object": body}
+
+    def _attributes(self, name: str, attributes: dict[str, Any]) -> dict[str, Any]:
+        encoded = {}
+        for key, item in attributes.items():
             try:
                 encoded[key] = self.encode(item)
             except SnapshotError as error:
                 raise SnapshotError(f"{name}.{key}: {error}") from None
-        return {"object": [name, encoded]}
+        return encoded
 
 
 def encode(value: object) -> Any:
@@ -151,6 +160,10 @@ def decode(data: Any) -> Any:
             return generator
         case "object", [name, fields]:
             return _instance(class_named(name), {key: decode(item) for key, item in fields.items()})
+        case "object", [name, fields, extras]:
+            instance = decode({"object": [name, fields]})
+            vars(instance).update({key: decode(item) for key, item in extras.items()})
+            return instance
     raise SnapshotError(f"{tag!r} is not a kind of value that a snapshot holds")
 
 

@@ -252,7 +252,9 @@ class World(Entities):
 
     def _report(self) -> list[str]:
         kinds = [kind for kind in self._stores if issubclass(kind, Component) and len(self.rows(kind))]
-        return [line for kind in sorted(kinds, key=lambda kind: kind.__name__) for line in kind.report(self)]
+        reports = [kind.report(self) for kind in sorted(kinds, key=lambda kind: kind.__name__)]
+        reports += [system.report() for system in self.systems if isinstance(system, System)]
+        return [line for report in reports for line in report]
 
 
 def _count(value: int, what: str) -> int:

@@ -1,0 +1,88 @@
+"""Where agents come into a world, and where they leave it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ..ecs import Component, field, register
+from ..ecs.component import detached
+from ..ecs.fields import whole
+from . import checks
+from .motion import Position
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class Spawned:
+    """A spawner made an entity. A handler can be connected for the spawner."""
+
+    about: ClassVar = ("entity", "spawner")
+    entity: int
+    spawner: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class Departed:
+    """An entity left the world by an exit at this simulated time. Handlers can still read it."""
+
+    about: ClassVar = ("entity", "exit")
+    entity: int
+    exit: int
+    time: float
+
+
+def _template(value: Iterable[object]) -> tuple[Any, ...]:
+    if not isinstance(value, list | tuple):
+        raise TypeError(f"expected a list of components, got {value!r}")
+    kinds = [type(component) for component in value]
+    for component in value:
+        if isinstance(component, type | dict | list | str | int | float | None) or type(component) is tuple:
+            raise TypeError(f"{component!r} is not an instance of a component")
+        if kinds.count(type(component)) > 1:
+            raise ValueError(f"it has {type(component).__name__} twice")
+    if Position in kinds:
+        raise ValueError("it must not have a Position, since the spawner chooses one")
+    return tuple(map(detached, value))
+
+
+def _count(value: int | None) -> int | None:
+    if value is not None and whole(value) < 0:
+        raise ValueError(f"it must not be negative, but is {value!r}")
+    return None if value is None else int(value)
+
+
+@register
+class Spawner(Component):
+    """Fills its entity's Area with `count` copies of the components in `template`.
+
+    They come all at once, or at `rate` a second; with a rate and no count there is no end to them.
+    Each stands at a random point of free space, at least `gap` clear of every other body. Those for
+    whom there is no room come as soon as there is.
+    """
+
+    template: tuple[Any, ...] = field(converter=_template)
+    count: int | None = field(default=None, converter=_count)
+    rate: float | None = field(default=None, converter=checks.optional_size)
+    gap: float = field(default=0.0, converter=checks.size)
+    spawned: int = field(default=0, init=False)
+    owed: float = field(default=0.0, init=False)  # how many the rate has made due that have not come yet
+
+    def __post_init__(self) -> None:
+        if self.count is None and self.rate is None:
+            raise ValueError("a Spawner needs a count, a rate or both")
+
+    @property
+    def finished(self) -> bool:
+        """Whether all of its `count` have been spawned."""
+        return self.count is not None and self.spawned >= self.count
+
+
+@register
+class Exit(Component):
+    """Despawns whoever enters its entity's Area, and counts them. `ExitSystem.departures` says who and when.
+
+    It takes the entities that have a Velocity, a CellRef or a Body, and so leaves markers alone.
+    """
+
+    count: int = field(default=0, init=False)
