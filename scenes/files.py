@@ -57,3 +57,11 @@ def decode(data: bytes, path: Path, encoding: str = "utf-8") -> str:
     if "\0" in text:
         raise SceneError(path, "", "this is binary data or UTF-16 with no byte order mark; save it as UTF-8")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def exists(path: Path) -> bool:
+    """Whether there is anything at a path that came from a file, and so may be too long or forbidden."""
+    try:
+        return path.exists()
+    except OSError:
+        return False

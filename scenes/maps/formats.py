@@ -1,13 +1,42 @@
 """Choosing the reader for a file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+from shapely.errors import GEOSException
+
 from ..errors import SceneError
+from ..files import read_text
+from .godot import read_godot
 from .model import ImportedMap, MapOptions
 from .moving_ai import read_moving_ai
-from .wkt import read_wkt
+from .plans import read_geojson, read_wkt
+from .tables import parse_json
+from .tiled import read_tiled
 
-_READERS = {".map": read_moving_ai, ".wkt": read_wkt}
+
+def _read_json(path: Path, options: MapOptions) -> ImportedMap:
+    """Tiled and GeoJSON share this suffix, so the content decides."""
+    content = parse_json(read_text(path), path)
+    if isinstance(content, dict):
+        if content.keys() & {"features", "geometry", "geometries", "coordinates"}:
+            return read_geojson(path, options)
+        if content.keys() & {"orientation", "tilewidth", "tiledversion"} or content.get("type") == "template":
+            return read_tiled(path, options)
+    raise SceneError(
+        path, "", "this JSON is neither a Tiled map (no 'orientation') nor GeoJSON (no 'features')"
+    )
+
+
+# The editors' other files are listed so that their reader can say what they are, and what to open instead.
+_READERS: dict[str, Callable[[Path, MapOptions], ImportedMap]] = {
+    **dict.fromkeys((".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj"), read_tiled),
+    **dict.fromkeys((".tscn", ".tres", ".scn", ".res"), read_godot),
+    ".geojson": read_geojson,
+    ".json": _read_json,
+    ".wkt": read_wkt,
+    ".map": read_moving_ai,
+}
 
 SUFFIXES = tuple(_READERS)
 
@@ -18,4 +47,7 @@ def read_map(path: str | Path, options: MapOptions | None = None) -> ImportedMap
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise SceneError(path, "", f"a map's name must end in one of {', '.join(SUFFIXES)}")
-    return reader(path, options or MapOptions())
+    try:
+        return reader(path, options or MapOptions())
+    except GEOSException as error:
+        raise SceneError(path, "", f"the shapes cannot be combined ({error})") from error

@@ -1,0 +1,301 @@
+"""Deciding what each node of a Godot scene is in a Wayfold scene."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..draft import Draft, Entity
+from ..limits import MAX_NESTING
+from ..model import ImportedMap, MapOptions
+from ..repair import enclosed, require_finite
+from ..report import Place
+from ..shapes import EMPTY, Array, Shape, ellipse, moved, translation, union
+from .legacy_tiles import LegacyTileMap
+from .navigation import agent_components, link_component, radius_of
+from .outlines import navigation_area, polygon_area, shape_area
+from .project import Project, Resource
+from .properties import Properties
+from .terrain import Terrain
+from .tiles import TileLayer, TileSet, warn_of_partial_walls
+from .tree import Builder, Node, local_transform
+
+_MOVING_BODIES = ("CharacterBody2D", "KinematicBody2D", "RigidBody2D")
+_STATIC_BODIES = ("StaticBody2D", "AnimatableBody2D")
+_SHAPES = ("CollisionShape2D", "CollisionPolygon2D")
+# These have no place in the plane, so their children start again from the origin.
+_UNPLACED = (
+    "Node",
+    "AnimationPlayer",
+    "Timer",
+    "NavigationAgent2D",
+    "CanvasLayer",
+    "SubViewport",
+    "Viewport",
+)
+
+
+def read_godot(path: Path, options: MapOptions) -> ImportedMap:
+    """Read a text scene, or a NavigationPolygon that was saved on its own. No script is ever run."""
+    return _Reader(path, options).read()
+
+
+@dataclass
+class _Visit:
+    """A node in its place in the tree. The options may call it by any of its `labels`, or its ancestors'."""
+
+    node: Node
+    path: str
+    properties: Properties
+    transform: Array
+    entity: Entity
+    labels: tuple[str, ...]
+    parent: "_Visit | None"
+    depth: int
+
+    @property
+    def place(self) -> Place:
+        return self.properties.place
+
+
+class _Reader:
+    def __init__(self, path: Path, options: MapOptions) -> None:
+        self.draft = Draft(path, options)
+        self.report = self.draft.report
+        self.project = Project(self.report)
+        self.builder = Builder(self.project, self.report)
+        self.terrain = Terrain(self.draft)
+        self.tile_sets: dict[Resource, TileSet] = {}
+        self.has_3d = False
+        self.agents: list[Place] = []
+
+    def read(self) -> ImportedMap:
+        document, cell_size = self.project.open(self.report.file), None
+        if document.main is None:
+            root = self.builder.build(document)
+            self._walk(root, None)
+            cell_size = (
+                _declared_cell_size(Properties(root.values, self.draft.place)) if self.draft.cells else None
+            )
+        elif document.main.kind == "NavigationPolygon":
+            self.terrain.add_ground(
+                navigation_area(document.main, self.report), "region", document.main.place
+            )
+        else:
+            raise self.draft.place.error(
+                f"this is a {document.main.kind} resource; open a scene that uses it"
+            )
+        self.draft.require_selections_found("node or group")
+        for place in self.agents if self.draft.ground else ():
+            self.report.warn(
+                "keeps its radius clear of the ground's edge, which Godot's agents do not", place
+            )
+        self.terrain.settle(self.has_3d)
+        return self.draft.finish({"y_up": False}, cell_size or self.terrain.tile_size)
+
+    def _walk(self, node: Node, parent: _Visit | None) -> None:
+        if node.kind.endswith("3D") or node.kind == "Spatial":
+            self.has_3d = True
+            self.report.warn("3D nodes were skipped", self.draft.place.within(f"node {node.name!r}"))
+            return
+        visit = self._enter(node, parent)
+        if not self.draft.take_cell(node.name, visit.transform[:2, 2], visit.place):
+            self._read_node(visit)
+        for child in node.children.values():
+            self._walk(child, visit)
+
+    def _enter(self, node: Node, parent: _Visit | None) -> _Visit:
+        """Paths leave out the root, as in `get_node`, so its children are entities without a parent."""
+        above = parent if parent and parent.parent else None
+        path = f"{above.path}/{node.name}" if above else node.name
+        properties = Properties(node.values, self.draft.place.within(f"node {path!r}"))
+        depth = parent.depth + 1 if parent else 0
+        if depth > MAX_NESTING:
+            raise self.draft.place.error(f"nodes are nested more than {MAX_NESTING} deep, which is the limit")
+        transform = local_transform(properties)
+        if node.kind == "CanvasLayer" and "transform" not in properties:
+            transform = translation(*properties.vector("offset")) @ transform
+        if parent and node.kind not in _UNPLACED and not properties.flag("top_level"):
+            transform = parent.transform @ transform
+        require_finite(transform, properties.place)
+        position = None if node.kind in _UNPLACED else transform[:2, 2]
+        entity = Entity(properties.place, node.name, position, above.entity if above else None, node.groups)
+        labels = (*(parent.labels if parent else ()), node.name, path, *node.groups)
+        return _Visit(node, path, properties, transform, entity, labels, parent, depth)
+
+    def _read_node(self, visit: _Visit) -> None:
+        node, entity = visit.node, visit.entity
+        walkable, blocked = self.draft.walkable.takes(visit.labels), self.draft.blocked.takes(visit.labels)
+        if "script" in visit.properties:
+            self.report.warn("scripts are not run, so whatever they add or move is missing", visit.place)
+        if node.kind in ("TileMap", "TileMapLayer"):
+            self._read_tile_map(visit)
+        elif node.kind in ("NavigationRegion2D", "NavigationPolygonInstance"):
+            self._read_region(visit, walkable, blocked)
+        elif node.kind == "NavigationLink2D":
+            entity.components["Link"] = link_component(visit.properties, visit.transform)
+        elif node.kind == "AnimationPlayer" and visit.properties.values.get("autoplay"):
+            self.report.warn(
+                "animations are not played, so what they move stays as it was saved", visit.place
+            )
+        elif node.kind in _SHAPES:
+            if not visit.parent or visit.parent.node.kind not in (*_STATIC_BODIES, *_MOVING_BODIES, "Area2D"):
+                self.report.warn("skipped, because its parent is not a body or an area", visit.place)
+        elif node.kind in (*_STATIC_BODIES, "NavigationObstacle2D"):
+            self._read_solid(visit, walkable, blocked)
+        elif node.kind in ("Area2D", "Polygon2D"):
+            self._read_area(visit, walkable, blocked)
+        self._read_mover(visit)
+        shaped = not (entity.obstacle.is_empty and entity.area.is_empty)
+        if shaped or entity.components or node.groups or node.kind in ("Marker2D", "Position2D"):
+            self.draft.entities.append(entity)
+
+    def _read_region(self, visit: _Visit, walkable: bool, blocked: bool) -> None:
+        properties = visit.properties
+        if not properties.flag("enabled", True) and not walkable:
+            self.report.warn("skipped, because it is disabled", visit.place)
+            return
+        mesh = self.project.resource(
+            properties, "navpoly" if "navpoly" in properties else "navigation_polygon"
+        )
+        area = moved(visit.transform, navigation_area(mesh, self.report)) if mesh else EMPTY
+        if area.is_empty:
+            self.report.warn("skipped, because it has no area", visit.place)
+        elif blocked:
+            self._block(visit, area)
+        elif walkable or not self.draft.walkable:
+            self.terrain.add_ground(area, "regions", visit.place)
+            if properties.number("enter_cost", 0) != 0 or properties.number("travel_cost", 1) != 1:
+                self.report.warn("the costs of regions are ignored", visit.place)
+            if properties.integer("navigation_layers", 1) != 1:
+                self.report.warn("all navigation layers are open to every agent", visit.place)
+        else:
+            self.report.warn("skipped, because --walkable does not list it", visit.place)
+
+    def _read_solid(self, visit: _Visit, walkable: bool, blocked: bool) -> None:
+        if visit.parent and visit.parent.node.kind in _MOVING_BODIES:
+            self.report.warn("skipped, because it is carried by a moving body", visit.place)
+            return
+        is_body = visit.node.kind in _STATIC_BODIES
+        area = self._collision(visit) if is_body else self._avoided(visit)
+        layers = visit.properties.integer("collision_layer", 1)
+        if self.draft.blocked and not blocked:
+            if walkable:
+                self.terrain.add_ground(area, "shapes", visit.place)
+            else:
+                self.report.warn("left open, because --blocked does not list it", visit.place)
+        elif area.is_empty and (dormant := self._collision(visit, disabled=True)).area:
+            visit.entity.obstacle, visit.entity.enabled = dormant, False
+            self.report.warn(
+                "its shapes are disabled, so it is an obstacle that is switched off", visit.place
+            )
+        elif area.is_empty:
+            self.report.warn("skipped, because it has no area", visit.place)
+        elif layers == 0 and not blocked:
+            visit.entity.obstacle, visit.entity.enabled = area, False
+            self.report.warn(
+                "it is on no collision layer, so it is an obstacle that is switched off", visit.place
+            )
+        else:
+            one_way = any(
+                child.values.get("one_way_collision") is True for child in visit.node.children.values()
+            )
+            warn_of_partial_walls(layers, one_way, visit.place, self.report)
+            self._block(visit, area)
+
+    def _read_area(self, visit: _Visit, walkable: bool, blocked: bool) -> None:
+        """An Area2D or a Polygon2D. A polygon is only a picture, unless an option names it itself."""
+        own = (visit.node.name, visit.path, *visit.node.groups)
+        walkable, blocked = (
+            walkable and self.draft.walkable.takes(own),
+            blocked and self.draft.blocked.takes(own),
+        )
+        if visit.node.kind == "Area2D":
+            area = self._collision(visit)
+        elif walkable or blocked:
+            area = polygon_area(visit.properties, visit.transform, self.report)
+        else:
+            return
+        if blocked:
+            self._block(visit, area)
+        elif walkable:
+            self.terrain.add_ground(area, "shapes", visit.place)
+        else:
+            visit.entity.area = area
+
+    def _block(self, visit: _Visit, area: Shape) -> None:
+        visit.entity.obstacle = area
+        self.report.note(f"blocked ({visit.node.kind})", visit.place)
+
+    def _read_mover(self, visit: _Visit) -> None:
+        """A moving body, or any node that a NavigationAgent2D steers."""
+        agents = [child for child in visit.node.children.values() if child.kind == "NavigationAgent2D"]
+        body = self._collision(visit) if visit.node.kind in _MOVING_BODIES else EMPTY
+        if agents and visit.entity.position is not None:
+            agent = self._enter(agents[0], visit)
+            visit.entity.components |= agent_components(agent.properties, agents[0].legacy, body)
+            self.agents.append(visit.place)
+            if len(agents) > 1:
+                self.report.warn("only the first of its navigation agents was read", visit.place)
+        elif agents:
+            self.report.warn("its navigation agent was skipped, because it has no position", visit.place)
+        elif visit.node.kind in _MOVING_BODIES:
+            visit.entity.components["Body"] = {"radius": 0.0 if body.is_empty else radius_of(body)}
+            self.report.warn("a moving body without a navigation agent neither walks nor blocks", visit.place)
+
+    def _collision(self, visit: _Visit, disabled: bool = False) -> Shape:
+        """The area of a body's or an Area2D's own shapes: the active ones, or else the `disabled` ones."""
+        areas = []
+        for child in (
+            self._enter(node, visit) for node in visit.node.children.values() if node.kind in _SHAPES
+        ):
+            if child.properties.flag("disabled") != disabled:
+                self.report.note("disabled shapes do not block", child.place)
+            elif child.node.kind == "CollisionPolygon2D":
+                areas.append(polygon_area(child.properties, child.transform, self.report))
+            elif shape := self.project.resource(child.properties, "shape"):
+                areas.append(shape_area(shape, child.node.legacy, child.transform, child.place, self.report))
+            else:
+                self.report.warn("skipped, because it has no shape", child.place)
+        return union(areas)
+
+    def _avoided(self, visit: _Visit) -> Shape:
+        """The area of a NavigationObstacle2D: its outline and its radius."""
+        diameter, vertices = 2 * visit.properties.size("radius", 0), visit.properties.points("vertices")
+        outline = enclosed(vertices, visit.place, self.report) if len(vertices) else EMPTY
+        return moved(visit.transform, union([outline, ellipse(diameter, diameter)]))
+
+    def _read_tile_map(self, visit: _Visit) -> None:
+        tiles = self.project.resource(visit.properties, "tile_set")
+        if tiles is None:
+            self.report.warn("skipped, because it has no tile set", visit.place)
+            return
+        if visit.node.legacy:
+            layers = [LegacyTileMap(visit.properties, tiles, self.project, self.report).layer()]
+        else:
+            if tiles not in self.tile_sets:
+                self.tile_sets[tiles] = TileSet(tiles, self.project, self.report)
+            layers = self.tile_sets[tiles].layers(visit.properties)
+        for layer in layers:
+            labels = (*visit.labels, layer.name)
+            chosen = self.draft.walkable.takes(labels), self.draft.blocked.takes(labels)
+            self.terrain.add_tiles(layer, visit.transform, *chosen)
+            self._read_scene_tiles(layer, visit)
+
+    def _read_scene_tiles(self, layer: TileLayer, visit: _Visit) -> None:
+        for stamp in layer.stamps:
+            if stamp.scene is None:
+                continue
+            scene = self.project.follow(stamp.scene, layer.place)
+            for origin in stamp.origins:
+                node = self.builder.build(scene)
+                position = Properties(node.values, layer.place).vector("position") + origin
+                node.values["position"] = position.tolist()
+                self._walk(node, visit)
+
+
+def _declared_cell_size(root: Properties) -> tuple[float, float] | None:
+    """The size of corridor cells, if the root has it as the metadata `cell_size`."""
+    for holder, key in ((root, "metadata/cell_size"), (root.table("__meta__"), "cell_size")):
+        if key in holder:
+            width, height = holder.vector(key).tolist()
+            return width, height
+    return None

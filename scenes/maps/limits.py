@@ -1,0 +1,18 @@
+"""How much a map may hold. Each limit is far above real maps, and is tested before the work is done."""
+
+MAX_TILES = 20_000_000
+"""Cells in all tile layers together. Packed data may unpack to four bytes a cell, and no more."""
+
+MAX_CORNERS = 2_000_000
+"""Corners of the tile shapes that are left to merge, once rows of rectangles are joined."""
+
+MAX_NODES = 200_000
+"""Godot nodes, with every instance expanded."""
+
+MAX_NESTING = 64
+"""Depth of groups, collections, brackets, nodes and instances."""
+
+MAX_CROSSINGS = 1_000
+"""Places where an outline crosses itself, beyond which no repair is tried."""
+
+MAX_COORDINATE = 1e12

@@ -1,0 +1,91 @@
+"""The features of a plan, and what their properties say that they are."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ..conventions import BLOCKING, WALKABLE, declared_blocking, says, vocabulary
+from ..report import Place
+from ..shapes import Array, Shape
+
+_KIND_KEYS = ("type", "kind", "class", "category", "role", "layer", "feature_type", "name")
+_SOLID = BLOCKING | vocabulary("building column footprint pillar")
+_FLOOR = WALKABLE | vocabulary("boundary corridor door floor floorplan ground hall hallway room walkway zone")
+_OPEN_LAND_KEYS = frozenset({"amenity", "highway", "landuse", "leisure", "natural", "place", "railway"})
+
+
+class Role(Enum):
+    """What a feature is to someone on foot."""
+
+    FLOOR = auto()
+    ROOM = auto()
+    BUILDING = auto()
+    SOLID = auto()
+    OPEN_LAND = auto()
+    OFF_THE_GROUND = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(eq=False)
+class Feature:
+    """One thing in a plan, in the file's own coordinates. `tags` are its properties, as text."""
+
+    place: Place
+    number: int
+    tags: dict[str, str] = field(default_factory=dict)
+    areas: list[Shape] = field(default_factory=list)
+    lines: list[Array] = field(default_factory=list)
+    points: list[Array] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        """What people call the feature; often empty."""
+        return self.tags.get("name", "")
+
+    @property
+    def labels(self) -> list[str]:
+        """What the options may call the feature."""
+        forms = {"polygons": self.areas, "lines": self.lines}
+        return [
+            *(form for form, parts in forms.items() if parts),
+            *(self.tags.get(key, "") for key in (*_KIND_KEYS, "id", "@id")),
+            *(key for key, value in self.tags.items() if value.lower() not in ("no", "false")),
+            *(f"{key}={value}" for key, value in self.tags.items()),
+            f"#{self.number}",
+        ]
+
+    @property
+    def levels(self) -> set[str]:
+        """The storeys that the feature is on, if it says."""
+        return set(re.split(r"\s*[;,]\s*", self.tags.get("level", ""))) - {""}
+
+    @property
+    def role(self) -> Role:
+        """The role by OpenStreetMap's tags, or else by the usual words in a property."""
+        tags = {
+            key: value.lower() for key, value in self.tags.items() if value.lower() not in ("no", "false")
+        }
+        if tags.get("building") == "roof" or tags.get("location") == "underground" or "tunnel" in tags:
+            return Role.OFF_THE_GROUND
+        if "building" in tags:
+            return Role.BUILDING
+        if tags.get("barrier") == "kerb":
+            return Role.OPEN_LAND
+        if "barrier" in tags and self.areas and _OPEN_LAND_KEYS & tags.keys():
+            return Role.OPEN_LAND
+        if (declared := declared_blocking(self.tags)) is not None:
+            return Role.SOLID if declared else Role.FLOOR
+        if (
+            "barrier" in tags
+            or tags.get("natural") in ("water", "cliff")
+            or says(tags.get("indoor", ""), _SOLID)
+        ):
+            return Role.SOLID
+        if tags.get("indoor") in ("room", "corridor", "area", "level"):
+            return Role.ROOM
+        if _OPEN_LAND_KEYS & tags.keys():
+            return Role.OPEN_LAND
+        for kind in (self.tags.get(key, "") for key in _KIND_KEYS):
+            if says(kind, _SOLID) != says(kind, _FLOOR):
+                return Role.SOLID if says(kind, _SOLID) else Role.FLOOR
+        return Role.UNKNOWN

@@ -1,0 +1,104 @@
+"""GeoJSON, as in RFC 7946, and with the `crs` member of the older specification."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...files import read_text
+from ..draft import Draft
+from ..limits import MAX_NESTING
+from ..model import ImportedMap, MapOptions
+from ..repair import enclosed, require_finite
+from ..report import Place, Report, brief
+from ..shapes import Array
+from ..tables import Table, parse_json
+from .features import Feature
+from .plan import compose
+
+_SINGLE = ("Point", "LineString", "Polygon")
+_GEOMETRIES = (*_SINGLE, *(f"Multi{kind}" for kind in _SINGLE), "GeometryCollection")
+
+
+def read_geojson(path: Path, options: MapOptions) -> ImportedMap:
+    """Read a feature collection, a single feature or a bare geometry."""
+    draft = Draft(path, options, decimals=None)
+    root = Table(parse_json(read_text(path), path), draft.place)
+    crs = root.table("crs").table("properties")
+    system = str(crs.get("name", "") or crs.get("code", ""))
+    features = list(_features(root, draft.report))
+    return compose(draft, features, options.lonlat, system, degrees_expected=True)
+
+
+def _features(root: Table, report: Report) -> Iterator[Feature]:
+    match root.choice("type", ("FeatureCollection", "Feature", *_GEOMETRIES)):
+        case "FeatureCollection":
+            items = root.items("features")
+        case "GeometryCollection":
+            items = root.items("geometries")
+        case _:
+            items = [root.values]
+    for number, values in enumerate(items, 1):
+        item = Table(values, root.place.within(f"feature #{number}"))
+        tags = _tags(item)
+        title = tags.get("name") or tags.get("id") or tags.get("@id")
+        feature = Feature(
+            root.place.within(f"feature #{number} {brief(title)}") if title else item.place, number, tags
+        )
+        geometry = item.values.get("geometry") if item.text("type", "Feature") == "Feature" else values
+        if geometry is None:
+            report.warn("skipped, because it has no geometry", feature.place)
+        else:
+            _gather(Table(geometry, feature.place), feature, report, 0)
+            yield feature
+
+
+def _tags(item: Table) -> dict[str, str]:
+    """The plain properties with their keys in lower case. Some exports nest OpenStreetMap's under `tags`."""
+    properties = item.table("properties").values if item.values.get("properties") else {}
+    nested = properties.get("tags")
+    merged = {"id": item.values.get("id")} | properties | (nested if isinstance(nested, dict) else {})
+    plain = {key: str(value).strip() for key, value in merged.items() if isinstance(value, str | int | float)}
+    return {key.strip().lower(): value for key, value in plain.items() if value}
+
+
+def _gather(geometry: Table, feature: Feature, report: Report, depth: int) -> None:
+    kind, place = geometry.choice("type", _GEOMETRIES), feature.place
+    if kind == "GeometryCollection":
+        if depth >= MAX_NESTING:
+            raise place.error(f"collections are nested more than {MAX_NESTING} deep, which is the limit")
+        for member in geometry.items("geometries"):
+            _gather(Table(member, place), feature, report, depth + 1)
+        return
+    coordinates = geometry.items("coordinates")
+    for part in coordinates if kind.startswith("Multi") else [coordinates]:
+        if not _list(part, place):
+            report.warn("skipped, because it has no geometry", place)
+        elif kind.endswith("Point"):
+            feature.points.append(_positions([part], place)[0])
+        elif kind.endswith("LineString"):
+            feature.lines.append(_positions(part, place))
+        else:
+            rings = [_positions(ring, place) for ring in part]
+            if any((ring[:1] != ring[-1:]).any() for ring in rings):
+                report.warn("closed a ring that did not end where it began", place)
+            feature.areas.append(enclosed(rings[0], place, report, rings[1:]))
+
+
+def _list(value: Any, place: Place) -> list[Any]:
+    if not isinstance(value, list):
+        raise place.error(f"expected a list in the coordinates, not {brief(value)}; do they fit the type?")
+    return value
+
+
+def _positions(values: Any, place: Place) -> Array:
+    """The x and y of a list of positions. Heights are dropped."""
+    pairs = [_list(position, place)[:2] for position in _list(values, place)]
+    for pair in pairs:
+        if len(pair) < 2 or not all(type(value) in (int, float) for value in pair):
+            raise place.error(f"a position must be two or three numbers, not [{', '.join(map(brief, pair))}]")
+    try:
+        return require_finite(np.array(pairs, dtype=float).reshape(-1, 2), place)
+    except OverflowError:
+        raise place.error("a coordinate has hundreds of digits") from None
