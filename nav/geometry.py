@@ -17,7 +17,11 @@ LARGEST = 1e60
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
+    return (
+        isinstance(value, float)
+        or type(value) is int
+        or (isinstance(value, Real) and not isinstance(value, bool))
+    )
 
 
 def as_size(value: Any, what: str = "size") -> float:

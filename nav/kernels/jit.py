@@ -15,6 +15,7 @@ import numba
 import platformdirs
 from numba.core import compiler, config, serialize
 from numba.core.caching import NullCache
+from numba.core.codegen import JITCodeLibrary
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -23,6 +24,31 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime a kernel cannot allocate, and so passes arrays on without counting references.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _HelperLibrary(JITCodeLibrary):
+    """Code that is only ever linked into kernels, and so is neither optimised nor made executable itself."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(compiler.Compiler):
+    """numba would optimise a helper and all that it calls again at each level of a call chain, which makes
+    the first run several times longer."""
+
+    def compile_extra(self, func: Any) -> Any:
+        state: Any = self.state
+        state.library = _HelperLibrary(state.targetctx.codegen(), func.__qualname__)
+        # numba knows a function by its entry point, which must be a built-in but is never called.
+        state.targetctx = state.targetctx.subtarget(get_executable=lambda *_: object().__sizeof__)
+        return super().compile_extra(func)
 
 
 def kernel(function: Function) -> Function:
@@ -34,18 +60,30 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Let kernels call a function."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(pipeline_class=_HelperCompiler, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """Let kernels call a small function from their inner loops at no cost."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(
+        Function, register_jitable(pipeline_class=_HelperCompiler, forceinline=True, **_OPTIONS)(function)
+    )
 
 
-def bind(compiled: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
-    """Fix all of a kernel's arguments, so that each call skips the microseconds of working out their types."""
-    signature = tuple(numba.typeof(argument) for argument in arguments)
-    return functools.partial(cast(Any, compiled).compile(signature), *arguments)
+def fixed_kernel(function: Function) -> Function:
+    """A kernel that is always given the same types of C-contiguous arrays, and so does not check them.
+    Checking a few dozen arrays would take longer than a short query does."""
+    dispatcher: Any = kernel(function)
+    entry: Any = None
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
+        return entry(*arguments)
+
+    return cast(Function, call)
 
 
 def cache_folder() -> Path:

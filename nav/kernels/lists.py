@@ -26,10 +26,20 @@ class Lists(NamedTuple):
     heads: Array
     items: Array
 
+    def copy(self) -> "Lists":
+        return Lists(resized(self.heads, len(self.heads)), resized(self.items, len(self.items)))
+
 
 def record(**fields: Any) -> np.dtype[Any]:
     """An aligned record type, for arrays whose fields kernels read by name."""
     return np.dtype(list(fields.items()), align=True)
+
+
+def resized(array: Array, length: int) -> Array:
+    """A copy that is padded with zeros to a length. Copying records as bytes is many times faster."""
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
+    return larger
 
 
 def empty_lists(count: int, item: DTypeLike, pool: int = 64) -> Lists:
@@ -60,8 +70,9 @@ def gather(lists: Lists, indices: Array) -> tuple[Array, Array]:
 
 def with_count(lists: Lists, count: int) -> Lists:
     """The same lists, followed by enough empty ones to make `count`."""
-    added = np.zeros(max(0, count + 1 - len(lists.heads)), HEAD)
-    return Lists(np.concatenate([lists.heads[:-1], added, lists.heads[-1:]]), lists.items)
+    heads = resized(lists.heads[:-1], max(count + 1, len(lists.heads)))
+    heads[-1] = lists.heads[-1]
+    return Lists(heads, lists.items)
 
 
 def with_room(lists: Lists) -> Lists:
@@ -69,10 +80,8 @@ def with_room(lists: Lists) -> Lists:
     wanted = int(lists.heads["room"][-1])
     if not wanted:
         return lists
-    heads, items = lists.heads.copy(), np.zeros(2 * len(lists.items) + wanted, lists.items.dtype)
-    heads["room"][-1] = 0
-    items.view(np.uint8)[: lists.items.nbytes] = lists.items.view(np.uint8)
-    return Lists(heads, items)
+    lists.heads["room"][-1] = 0
+    return Lists(lists.heads, resized(lists.items, 2 * len(lists.items) + wanted))
 
 
 @inline
@@ -82,13 +91,19 @@ def span(lists: Lists, index: int) -> range:
     return range(np.uint64(head.start), np.uint64(head.start) + np.uint64(head.count))
 
 
+@inline
+def signed(index: Any) -> Any:
+    """An index from `span`, fit for arithmetic: numba would mix it with a signed integer as a float."""
+    return np.int64(index)
+
+
 @helper
 def reserve(lists: Lists, index: int, room: int) -> None:
     """Give a list room for this many items in all."""
     head, pool = lists.heads[index], lists.heads[len(lists.heads) - 1]
     if room <= head.room:
         return
-    room = max(room, 2 * np.int64(head.room), 4)  # pyright: ignore[reportArgumentType, reportAssignmentType]
+    room = max(room, 2 * signed(head.room), 4)
     if pool.start + room > len(lists.items):
         pool.room = room
         raise PoolFull

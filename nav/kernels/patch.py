@@ -1,0 +1,174 @@
+"""Builds the graph, and keeps it equal to a fresh build as things come and go.
+
+Each edge has one owning end, and each node *watches* the blocks that the edges it could own pass through.
+An edit so finds every edge that it cuts or uncovers among the watchers of its own blocks, also an edge that
+sees only the middle of a wall through a gap.
+"""
+
+import math
+from typing import Any
+
+from .graph import BLOCK, SCAN_MARGIN, Graph, block_at, join, joined, may_join, owns, part
+from .grid import bucket_at, buckets_between, column_at, row_at, rows_near
+from .inflate import NO_NODE
+from .jit import Array, fixed_kernel, helper, inline
+from .lists import append, discard, signed, span
+from .scan import Scanner, View, scan, slopes, turned, view_from
+from .space import Box, Space, crossing, distance, is_clear, is_free
+
+_SIN_MARGIN, _COS_MARGIN = math.sin(SCAN_MARGIN), math.cos(SCAN_MARGIN)
+
+
+@fixed_kernel
+def place_nodes(space: Space, graph: Graph, fresh: Array, slots: Array) -> None:
+    """Put NODEs into unused slots, without edges. A `partner` comes as an index into `fresh`."""
+    for index in range(len(slots)):
+        slot = slots[index]
+        fresh[index].epoch = graph.nodes[slot].epoch
+        graph.nodes[slot] = fresh[index]
+        node = graph.nodes[slot]
+        node.partner = NO_NODE if node.partner == NO_NODE else slots[node.partner]
+        node.live = is_free(space, node.x, node.y)
+        bucket, placed = bucket_at(space.grid, node.x, node.y), False
+        for at in span(graph.spots, bucket):
+            placed |= graph.spots.items[at].node == slot
+        if not placed:
+            spot = append(graph.spots, bucket)
+            spot.x, spot.y, spot.node, spot.owner = node.x, node.y, slot, node.owner
+
+
+@inline
+def _cone(view: View, dx: float, dy: float, sin: float, cos: float) -> tuple[float, float]:
+    """The slopes within an angle of a direction."""
+    ahead, aside = turned(view, dx, dy)
+    right = (ahead * cos + aside * sin, aside * cos - ahead * sin)
+    return slopes(right, (ahead * cos - aside * sin, aside * cos + ahead * sin))
+
+
+@helper
+def _slopes_to_scan(node: Any, view: View, way: int, box: Box) -> tuple[float, float]:
+    """The slopes of a node's tangents, one way round, that head for a box."""
+    low, high = (-1.0, 1.0) if way > 0 else (1.0, -1.0)
+    if node.partner == NO_NODE:
+        sin, cos = (
+            node.sin * _COS_MARGIN + node.cos * _SIN_MARGIN,
+            node.cos * _COS_MARGIN - node.sin * _SIN_MARGIN,
+        )
+        low, high = _cone(view, way * node.tx, way * node.ty, sin, cos)
+    x0, y0, x1, y1 = box
+    dx, dy = (x0 + x1) / 2 - node.x, (y0 + y1) / 2 - node.y
+    sin = distance(x0, y0, x1, y1) / 2 / math.sqrt(dx * dx + dy * dy)
+    if sin < 0.999:
+        toward = _cone(view, dx, dy, sin, math.sqrt(1 - sin * sin))
+        low, high = max(low, toward[0]), min(high, toward[1])
+    return max(low, -1.0), min(high, 1.0)
+
+
+@helper
+def _try_edge(space: Space, graph: Graph, a: int, b: int) -> None:
+    near, far = graph.nodes[a], graph.nodes[b]
+    if a != b and may_join(near, far, space.eps) and not joined(graph, a, b):
+        if not owns(far.x - near.x, far.y - near.y):
+            near, far = far, near  # One test from one end, so that rounding cannot give two answers.
+        if is_clear(space, near.x, near.y, far.x, far.y):
+            join(graph, a, b)
+
+
+@fixed_kernel
+def link_nodes(space: Space, graph: Graph, scanner: Scanner, todo: Array, facings: int, box: Box) -> None:
+    """Give nodes their missing edges toward a box: with 2 facings those that they own, with 4 all.
+    Nodes are struck off `todo` as they are done."""
+    for index in range(len(todo)):
+        slot = todo[index]
+        if slot == NO_NODE or not graph.nodes[slot].live:
+            continue
+        node, count = graph.nodes[slot], 0
+        for facing in range(facings):
+            view = view_from(node.x, node.y, facing)
+            for way in (1, -1):
+                low, high = _slopes_to_scan(node, view, way, box)
+                if low <= high:
+                    count = scan(
+                        space, graph, scanner, count, view, low, high, slot if facing < 2 else NO_NODE
+                    )
+        for at in range(count):
+            _try_edge(space, graph, slot, scanner.found[at])
+        todo[index] = NO_NODE
+
+
+@helper
+def _bury(graph: Graph, slot: int) -> None:
+    graph.nodes[slot].live = False
+    graph.nodes[slot].epoch += 1
+    for port in range(2 * slot, 2 * slot + 2):
+        head = graph.edges.heads[port]
+        while head.count > 0:
+            part(graph, slot, signed(graph.edges.items[head.start].port >> 1))
+
+
+@helper
+def _watchers(space: Space, graph: Graph, box: Box, found: Array) -> int:
+    """Fill `found` with the nodes that watch a box, and return how many there are."""
+    grid, count = space.grid, 0
+    for row in range(row_at(grid, box[1]) // BLOCK * BLOCK, row_at(grid, box[3]) + 1, BLOCK):
+        for column in range(column_at(grid, box[0]) // BLOCK * BLOCK, column_at(grid, box[2]) + 1, BLOCK):
+            for at in span(graph.watchers, block_at(grid, column, row)):
+                watcher = graph.watchers.items[at]
+                node = graph.nodes[watcher.node]
+                if node.epoch == watcher.epoch and not node.marked:
+                    node.marked, found[count], count = True, watcher.node, count + 1
+    for at in range(count):
+        graph.nodes[found[at]].marked = False
+    return count
+
+
+@inline
+def _is_cut(near: Any, far: Any, walls: Array, box: Box) -> bool:
+    dx, dy = far.x - near.x, far.y - near.y
+    apart_x = (max(near.x, far.x) < box[0]) | (min(near.x, far.x) > box[2])
+    apart_y = (max(near.y, far.y) < box[1]) | (min(near.y, far.y) > box[3])
+    if owns(dx, dy) & ~(apart_x | apart_y):
+        for wall in walls:
+            if crossing(wall, near.x, near.y, dx, dy) <= 1:
+                return True
+    return False
+
+
+@fixed_kernel
+def cover(space: Space, graph: Graph, scanner: Scanner, walls: Array, box: Box) -> None:
+    """Bury the nodes that new walls enclose, and drop the edges that they cut."""
+    for row in rows_near(space.grid, box[1], box[3], 0.0):
+        for bucket in buckets_between(space.grid, row, box[0], box[2], 0.0):
+            for at in span(graph.spots, bucket):
+                spot = graph.spots.items[at]
+                if graph.nodes[spot.node].live and not is_free(space, spot.x, spot.y):
+                    _bury(graph, signed(spot.node))
+    for index in range(_watchers(space, graph, box, scanner.found)):
+        slot = scanner.found[index]
+        for port in range(2 * slot, 2 * slot + 2):
+            head = graph.edges.heads[port]
+            for offset in range(head.count - 1, -1, -1):
+                other = signed(graph.edges.items[head.start + offset].port >> 1)
+                if _is_cut(graph.nodes[slot], graph.nodes[other], walls, box):
+                    part(graph, slot, other)
+
+
+@fixed_kernel
+def uncover(space: Space, graph: Graph, owner: int, box: Box, slots: Array) -> tuple[int, int, int]:
+    """Remove an owner's nodes, and wake those in its box that are free again.
+
+    Fills the three rows of `slots` with the nodes removed, the nodes woken, and the nodes that watch the box,
+    and returns how many of each. The last two lack edges."""
+    removed = woken = 0
+    for row in rows_near(space.grid, box[1], box[3], 0.0):
+        for bucket in buckets_between(space.grid, row, box[0], box[2], 0.0):
+            for at in span(graph.spots, bucket):
+                spot = graph.spots.items[at]
+                if spot.owner == owner:
+                    _bury(graph, signed(spot.node))
+                    slots[0, removed], removed = spot.node, removed + 1
+                elif not graph.nodes[spot.node].live and is_free(space, spot.x, spot.y):
+                    graph.nodes[spot.node].live = True
+                    slots[1, woken], woken = spot.node, woken + 1
+            discard(graph.spots, bucket, owner)
+    return removed, woken, _watchers(space, graph, box, slots[2])

@@ -1,0 +1,102 @@
+"""Answers batches of queries: runs the search for each, and writes out the points of its way."""
+
+import math
+from typing import Any
+
+from .inflate import NO_NODE, NOTHING
+from .jit import Array, fixed_kernel, helper, inline
+from .lists import PoolFull, record
+from .search import LINKED, Chart, Search, find_way
+from .space import distance, is_free, nearest_on
+
+QUERY = record(
+    x="f8",
+    y="f8",
+    first_goal="i8",
+    goal_count="i8",
+    first="i8",  # the answer's first row of waypoints
+    count="i8",  # and how many there are: 0 for no way, or BLOCKED
+    cost="f8",
+)
+BLOCKED = -1  # the start or the first goal is not free
+
+
+@inline
+def _write(points: Array, links: Array, at: int, x: float, y: float, link: int) -> None:
+    if at >= len(points):
+        raise PoolFull
+    points[at, 0], points[at, 1], links[at] = x, y, link
+
+
+@helper
+def _extend(points: Array, links: Array, query: Any, x: float, y: float, link: int, eps: float) -> None:
+    """Add a point to a query's answer, in place of the last one if that lies on the way to it."""
+    last = query.first + query.count - 1
+    if query.count > 1 and link == NOTHING and links[last] == NOTHING:
+        ax, ay, bx, by = points[last - 1, 0], points[last - 1, 1], points[last, 0], points[last, 1]
+        px, py = nearest_on(ax, ay, x, y, bx, by)
+        if distance(px, py, bx, by) <= eps / 16:
+            query.cost -= distance(ax, ay, bx, by)
+            query.count, last = query.count - 1, last - 1
+    if link == NOTHING:
+        query.cost += distance(points[last, 0], points[last, 1], x, y)
+    _write(points, links, last + 1, x, y, link)
+    query.count += 1
+
+
+@helper
+def _trace(
+    chart: Chart, search: Search, goals: Array, query: Any, points: Array, links: Array, bare: bool
+) -> None:
+    tree, nodes, eps = search.tree[0], chart.graph.nodes, chart.space.eps
+    _write(points, links, query.first, query.x, query.y, NOTHING)
+    query.count, query.cost = 1, 0.0
+    slot, goal, link, x, y = tree.node, tree.goal, NOTHING, query.x, query.y
+    while slot != NO_NODE:
+        node, mark = nodes[slot], search.marks[slot]
+        x, y = (node.corner_x, node.corner_y) if bare else (node.x, node.y)
+        _extend(points, links, query, x, y, link, eps)
+        slot, goal, link = mark.parent, mark.goal, NOTHING
+        if goal == LINKED:
+            link = link_of(node.owner)
+            query.cost += nodes[slot].toll
+    x, y = nearest_on(goals[goal].ax, goals[goal].ay, goals[goal].bx, goals[goal].by, x, y)
+    _extend(points, links, query, x, y, NOTHING, eps)
+
+
+@inline
+def link_of(owner: int) -> int:
+    """A link's id from the owner of its nodes, and back. Links and obstacles count their ids apart."""
+    return -3 - owner
+
+
+@fixed_kernel
+def answer(
+    chart: Chart,
+    search: Search,
+    goals: Array,
+    queries: Array,
+    points: Array,
+    links: Array,
+    bare: bool,
+    check: bool,
+) -> int:
+    """Answer QUERYs, of which neighbours with the same goals share one search, and return the rows used.
+
+    Waypoints go into `points` (n, 2), and the link that leads to each, or NOTHING, into `links` (n,).
+    With `bare` they are the corners themselves, not the nodes on their skin. `check` tests the ends first."""
+    used, rooted_at = 0, -1
+    for query in queries:
+        own = goals[query.first_goal : query.first_goal + query.goal_count]
+        query.first, query.count, query.cost = used, BLOCKED, math.inf
+        if check and not (
+            is_free(chart.space, query.x, query.y) and is_free(chart.space, own[0].ax, own[0].ay)
+        ):
+            continue
+        if find_way(chart, search, own, query.x, query.y, rooted_at == query.first_goal):
+            rooted_at = query.first_goal
+        query.count = 0
+        if search.tree[0].cost < math.inf:
+            _trace(chart, search, own, query, points, links, bare)
+            used += query.count
+    return used

@@ -1,0 +1,163 @@
+"""Finds the nodes that a point may see, by casting shadows through the grid.
+
+A scan covers one of four *facings*, a quarter turn each, in a frame where `ahead` is the facing's axis and
+`aside` is to its left. A *beam* is a range of slopes that no wall has shaded yet. It advances one line of
+buckets at a time, and the walls there cut it up for the next. The work so follows what is visible.
+
+A scan never misses a visible node, but may report one that a wall in its own line hides. `is_clear` decides.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from .graph import Graph, block_at, touches, watch
+from .grid import column_at, row_at
+from .inflate import NO_NODE
+from .jit import Array, helper, inline
+from .lists import record, span
+from .space import Space
+
+BEAM = record(low="f8", high="f8", line="i8")
+
+
+class Scanner(NamedTuple):
+    """A scan's working memory."""
+
+    beams: Array  # a stack of BEAMs
+    found: Array  # the nodes found
+
+
+class View(NamedTuple):
+    """Where a scan stands, and the unit axis that it faces."""
+
+    x: float
+    y: float
+    fx: int
+    fy: int
+
+
+@inline
+def view_from(x: float, y: float, facing: int) -> View:
+    return View(x, y, (facing == 0) - (facing == 2), (facing == 1) - (facing == 3))
+
+
+@inline
+def turned(view: View, dx: float, dy: float) -> tuple[float, float]:
+    """An offset as (ahead, aside)."""
+    return dx * view.fx + dy * view.fy, dy * view.fx - dx * view.fy
+
+
+@inline
+def slopes(right: tuple[float, float], left: tuple[float, float]) -> tuple[float, float]:
+    """The slopes between two directions that are less than half a turn apart."""
+    if right[0] <= 0 and left[0] <= 0:
+        return math.inf, -math.inf
+    return right[1] / right[0] if right[0] > 0 else -math.inf, left[1] / left[0] if left[0] > 0 else math.inf
+
+
+@inline
+def _shadow(wall: Any, view: View, far: float) -> tuple[float, float]:
+    """The slopes that a wall's near side shades from `far` on."""
+    left, right = (
+        turned(view, wall.ax - view.x, wall.ay - view.y),
+        turned(view, wall.bx - view.x, wall.by - view.y),
+    )
+    if left[0] * right[1] >= left[1] * right[0] or min(left[0], right[0]) > far:
+        return math.inf, -math.inf
+    if max(left[0], right[0]) > far:
+        cut = (far, left[1] + (far - left[0]) / (right[0] - left[0]) * (right[1] - left[1]))
+        left, right = (cut, right) if left[0] > far else (left, cut)
+    return slopes(right, left)
+
+
+@inline
+def _shade(beams: Array, bottom: int, top: int, low: float, high: float) -> int:
+    """Take a range of slopes out of `beams[bottom:top]`, and return the new top."""
+    for at in range(top - 1, bottom - 1, -1):
+        beam = beams[at]
+        if low >= beam.high or high <= beam.low:
+            continue
+        if low > beam.low and high < beam.high:
+            if top < len(beams):  # Leaving a beam whole is safe: it only finds more.
+                beams[top].low, beams[top].high, beams[top].line = high, beam.high, beam.line
+                beam.high, top = low, top + 1
+        elif low > beam.low:
+            beam.high = low
+        elif high < beam.high:
+            beam.low = high
+        else:
+            top -= 1
+            beams[at] = beams[top]
+    return top
+
+
+@inline
+def _collect(
+    space: Space, graph: Graph, found: Array, count: int, bucket: int, view: View, low: float, high: float
+) -> int:
+    """Add to `found` the live nodes of a bucket that are in a beam and that a path could bend round."""
+    margin = space.eps / 16
+    for at in span(graph.spots, bucket):
+        spot = graph.spots.items[at]
+        dx, dy = spot.x - view.x, spot.y - view.y
+        ahead, aside = turned(view, dx, dy)
+        if (aside >= low * ahead - margin) & (aside <= high * ahead + margin):
+            faced = -ahead <= aside < ahead or (dx == 0 and dy == 0 and view.fx == 1)
+            node = graph.nodes[spot.node]
+            if faced and node.live and touches(node, dx, dy, space.eps) and count < len(found):
+                found[count], count = spot.node, count + 1
+    return count
+
+
+@helper
+def scan(
+    space: Space,
+    graph: Graph,
+    scanner: Scanner,
+    count: int,
+    view: View,
+    low: float,
+    high: float,
+    watcher: int,
+) -> int:
+    """Add the nodes between two slopes to `scanner.found[:count]`, and return the new count.
+    The `watcher` node, if any, is noted in each block that the scan reaches."""
+    grid, beams = space.grid, scanner.beams
+    column, row = column_at(grid, view.x), row_at(grid, view.y)
+    centre = turned(
+        view, grid.x + (column + 0.5) * grid.size - view.x, grid.y + (row + 0.5) * grid.size - view.y
+    )
+    beams[0].low, beams[0].high, beams[0].line = low, high, 0
+    top = 1
+    while top > 0:
+        bottom = top - 1
+        low, high, line = beams[bottom].low, beams[bottom].high, beams[bottom].line
+        beams[bottom].line += 1
+        far = centre[0] + (line + 0.5) * grid.size
+        near = max(0.0, far - grid.size)
+        rightmost = (min(low * near, low * far) - centre[1] - space.eps) * grid.per_unit + 0.5
+        leftmost = (max(high * near, high * far) - centre[1] + space.eps) * grid.per_unit + 0.5
+        inside = False
+        for step in range(math.floor(rightmost), math.floor(leftmost) + 1):
+            x, y = column + line * view.fx - step * view.fy, row + line * view.fy + step * view.fx
+            if 0 <= x < grid.columns and 0 <= y < grid.rows:
+                inside, bucket = True, y * grid.columns + x
+                if watcher != NO_NODE:
+                    watch(graph, block_at(grid, x, y), watcher)
+                count = _collect(space, graph, scanner.found, count, bucket, view, low, high)
+                for at in span(space.walls, bucket):
+                    shade_low, shade_high = _shadow(space.walls.items[at], view, far)
+                    if (shade_low < high) & (shade_high > low):
+                        top = _shade(beams, bottom, top, shade_low, shade_high)
+        if not inside:
+            top = bottom
+    return count
+
+
+@helper
+def scan_round(space: Space, graph: Graph, scanner: Scanner, x: float, y: float) -> int:
+    """Fill `scanner.found` from all four facings of a point, and return how many nodes it holds."""
+    count = 0
+    for facing in range(4):
+        count = scan(space, graph, scanner, count, view_from(x, y, facing), -1.0, 1.0, NO_NODE)
+    return count

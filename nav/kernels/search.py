@@ -1,0 +1,245 @@
+"""A* over the visibility graph.
+
+The search grows a tree from the goals toward the start. Several goals are then only more roots, and queries
+with the same goals go on growing one tree. A goal is a free segment; a point is a segment of no length.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from .graph import Graph, port_of, touches, turn_at
+from .grid import buckets_along, rows_near
+from .heap import pop, push
+from .inflate import NO_NODE
+from .jit import Array, helper, inline
+from .landmarks import Landmarks, least_walk, measure
+from .lists import record, signed, span
+from .scan import Scanner, scan_round
+from .space import Space, distance, is_clear, nearest_on
+
+NO_GOAL = -1
+# A turn may fall by this much along a path that still counts as taut. More only costs time.
+_TURN_SLACK = 1e-3
+
+# What the tree knows of a node. It is open if `stamp` is the tree's, closed if one more, and else unseen.
+# A node straight from a goal has no parent, and one at the far end of its parent's link is `linked`.
+MARK = record(cost="f8", stamp="i8", parent="i4", port="i4", turn="f4", goal="i4")
+LINKED = -2  # in `goal`
+
+# The start that the tree is growing toward, and the best way to it so far.
+TREE = record(stamp="i8", size="i8", x="f8", y="f8", link_floor="f8", cost="f8", node="i8", goal="i8")
+
+
+class Chart(NamedTuple):
+    """Everything that a search reads."""
+
+    space: Space
+    graph: Graph
+    landmarks: Landmarks
+    levels: Array  # (nodes, LANDMARKS)
+    exits: Array  # the live nodes that a link leads to
+
+
+class Search(NamedTuple):
+    """A search's working memory."""
+
+    scanner: Scanner
+    tree: Array  # one TREE
+    marks: Array  # for each node, a MARK
+    heap: Array  # ENTRY
+    walks: Array  # (LANDMARKS,)
+    levels: Array  # (LANDMARKS,), of the start
+
+
+@helper
+def link_floor(chart: Chart, x: float, y: float) -> float:
+    """The least that it costs to walk from a point to a link and cross it."""
+    floor = math.inf
+    for slot in chart.exits:
+        node = chart.graph.nodes[slot]
+        entry = chart.graph.nodes[node.partner]
+        floor = min(floor, distance(x, y, entry.x, entry.y) + node.toll)
+    return floor
+
+
+@inline
+def _estimate(chart: Chart, search: Search, slot: int) -> float:
+    """A lower bound on the cost from the start to a node, on foot or by way of links."""
+    tree, node = search.tree[0], chart.graph.nodes[slot]
+    least = distance(tree.x, tree.y, node.x, node.y)
+    if chart.landmarks.unit > 0:
+        least = max(least, least_walk(chart.landmarks, chart.levels, slot, search.levels))
+    if tree.link_floor < least:
+        for other in chart.exits:
+            end = chart.graph.nodes[other]
+            least = min(least, tree.link_floor + distance(end.x, end.y, node.x, node.y))
+    return least
+
+
+@helper
+def _offer(chart: Chart, search: Search, goals: Array, slot: int, goal: int) -> None:
+    """Open a node at the cost that its mark holds, or straight from a goal."""
+    cost, node, tree = search.marks[slot].cost, chart.graph.nodes[slot], search.tree[0]
+    if goal >= 0:
+        x, y = nearest_on(goals[goal].ax, goals[goal].ay, goals[goal].bx, goals[goal].by, node.x, node.y)
+        cost = distance(x, y, node.x, node.y)
+    tree.size = push(
+        search.heap, tree.size, chart.graph.nodes, cost + _estimate(chart, search, slot), slot, goal
+    )
+
+
+@helper
+def _offer_square_on(chart: Chart, search: Search, goals: Array, goal: int) -> None:
+    """Offer the nodes from which a path could meet a segment square on. Its ends are goals of their own."""
+    grid, eps, segment = chart.space.grid, chart.space.eps, goals[goal]
+    length = distance(segment.ax, segment.ay, segment.bx, segment.by)
+    ux, uy = (segment.bx - segment.ax) / length, (segment.by - segment.ay) / length
+    x, y, far = (
+        (segment.ax + segment.bx) / 2,
+        (segment.ay + segment.by) / 2,
+        (grid.columns + grid.rows) * grid.size,
+    )
+    for row in rows_near(grid, y - far * ux, y + far * ux, length / 2):
+        for bucket in buckets_along(
+            grid, row, x + far * uy, y - far * ux, x - far * uy, y + far * ux, length / 2
+        ):
+            for at in span(chart.graph.spots, bucket):
+                spot = chart.graph.spots.items[at]
+                along, out = (spot.x - x) * ux + (spot.y - y) * uy, (spot.y - y) * ux - (spot.x - x) * uy
+                node = chart.graph.nodes[spot.node]
+                if abs(along) < length / 2 and node.live and touches(node, -out * uy, out * ux, eps):
+                    _offer(chart, search, goals, signed(spot.node), goal)
+
+
+@helper
+def _plant(chart: Chart, search: Search, goals: Array) -> None:
+    """Start a new tree from the goals."""
+    search.tree[0].stamp += 2
+    search.tree[0].size = 0
+    for goal in range(len(goals)):
+        if goals[goal].ax == goals[goal].bx and goals[goal].ay == goals[goal].by:
+            for at in range(
+                scan_round(chart.space, chart.graph, search.scanner, goals[goal].ax, goals[goal].ay)
+            ):
+                _offer(chart, search, goals, search.scanner.found[at], goal)
+        else:
+            _offer_square_on(chart, search, goals, goal)
+
+
+@helper
+def _redirect(chart: Chart, search: Search, goals: Array) -> None:
+    """Turn a grown tree toward a new start, which may already see some of it."""
+    tree = search.tree[0]
+    for at in range(scan_round(chart.space, chart.graph, search.scanner, tree.x, tree.y)):
+        if search.marks[search.scanner.found[at]].stamp == tree.stamp + 1:
+            _try_finish(chart, search, search.scanner.found[at])
+    waiting, tree.size = tree.size, 0
+    for at in range(waiting):
+        if search.marks[search.heap[at].node].stamp <= tree.stamp:
+            _offer(chart, search, goals, signed(search.heap[at].node), signed(search.heap[at].goal))
+
+
+@helper
+def _try_finish(chart: Chart, search: Search, slot: int) -> None:
+    """Keep the way from the start through a closed node, if it is taut, clear and the best so far."""
+    tree, mark, nodes = search.tree[0], search.marks[slot], chart.graph.nodes
+    node = nodes[slot]
+    dx, dy = tree.x - node.x, tree.y - node.y
+    if port_of(nodes, slot, dx, dy) != mark.port or not touches(node, dx, dy, chart.space.eps):
+        return
+    length = math.sqrt(dx * dx + dy * dy)
+    cost = mark.cost + length
+    if cost > tree.cost or turn_at(node, dx, dy, length) < mark.turn - _TURN_SLACK:
+        return
+    if cost == tree.cost:
+        held = nodes[tree.node]
+        if tree.node == NO_NODE or node.x > held.x or (node.x == held.x and node.y >= held.y):
+            return
+    if is_clear(chart.space, tree.x, tree.y, node.x, node.y):
+        tree.cost, tree.node = cost, slot
+
+
+@helper
+def _root(chart: Chart, search: Search, goals: Array, slot: int, goal: int) -> bool:
+    """Join a node straight to a goal, if the line is clear."""
+    node, mark = chart.graph.nodes[slot], search.marks[slot]
+    x, y = nearest_on(goals[goal].ax, goals[goal].ay, goals[goal].bx, goals[goal].by, node.x, node.y)
+    if not is_clear(chart.space, node.x, node.y, x, y):
+        return False
+    mark.cost, mark.parent, mark.goal = distance(x, y, node.x, node.y), NO_NODE, goal
+    mark.port = port_of(chart.graph.nodes, slot, node.x - x, node.y - y)
+    mark.turn = turn_at(node, node.x - x, node.y - y, mark.cost)
+    return True
+
+
+@inline
+def _reach(chart: Chart, search: Search, parent: int, cost: float, port: int, turn: float, goal: int) -> None:
+    """Open the node of a port from a parent, unless it is already reached as cheaply."""
+    tree, slot = search.tree[0], port >> 1
+    mark = search.marks[slot]
+    if mark.stamp < tree.stamp or (mark.stamp == tree.stamp and cost < mark.cost - chart.space.eps / 256):
+        mark.stamp, mark.cost, mark.parent, mark.port, mark.turn, mark.goal = (
+            tree.stamp,
+            cost,
+            parent,
+            port,
+            turn,
+            goal,
+        )
+        estimate = cost + _estimate(chart, search, slot)
+        tree.size = push(search.heap, tree.size, chart.graph.nodes, estimate, slot, NO_GOAL)
+
+
+@helper
+def _grow(chart: Chart, search: Search, goals: Array) -> None:
+    """Close nodes in order until none can better the best way."""
+    tree, nodes, edges = search.tree[0], chart.graph.nodes, chart.graph.edges
+    slack = 1024 * chart.space.eps + 4 * chart.landmarks.unit
+    while tree.size > 0 and search.heap[0].estimate < tree.cost:
+        estimate, slot, goal = (
+            search.heap[0].estimate,
+            signed(search.heap[0].node),
+            signed(search.heap[0].goal),
+        )
+        tree.size = pop(search.heap, tree.size, nodes)
+        mark, node = search.marks[slot], nodes[slot]
+        if mark.stamp > tree.stamp or (goal >= 0 and not _root(chart, search, goals, slot, goal)):
+            continue
+        mark.stamp = tree.stamp + 1
+        # A node that is surely further from the start than the crow flies cannot see it.
+        if estimate - mark.cost <= distance(tree.x, tree.y, node.x, node.y) + slack:
+            _try_finish(chart, search, slot)
+        cost, least_turn = mark.cost, mark.turn - _TURN_SLACK
+        for at in span(edges, mark.port):
+            edge = edges.items[at]
+            if edge.turn < least_turn:
+                break
+            _reach(chart, search, slot, cost + edge.length, edge.port, edge.arrival, NO_GOAL)
+        if node.partner != NO_NODE and node.toll < math.inf and nodes[node.partner].live:
+            _reach(chart, search, slot, cost + node.toll, 2 * node.partner, 0.0, LINKED)
+
+
+@helper
+def find_way(chart: Chart, search: Search, goals: Array, x: float, y: float, planted: bool) -> bool:
+    """Leave the best way from (x, y) to the goals in the tree's `cost`, and its first `node`, or its `goal` if
+    it is straight. `planted` says whether the tree is already rooted at these goals; so does the result."""
+    tree: Any = search.tree[0]
+    tree.x, tree.y, tree.link_floor = x, y, link_floor(chart, x, y)
+    tree.cost, tree.node, tree.goal = math.inf, NO_NODE, NO_GOAL
+    floor = tree.link_floor
+    for goal in range(len(goals)):
+        gx, gy = nearest_on(goals[goal].ax, goals[goal].ay, goals[goal].bx, goals[goal].by, x, y)
+        away = distance(x, y, gx, gy)
+        floor = min(floor, away)
+        if away < tree.cost and is_clear(chart.space, x, y, gx, gy):
+            tree.cost, tree.goal = away, goal
+    if tree.cost <= floor:
+        return planted
+    if chart.landmarks.unit > 0:
+        measure(chart.landmarks, search.scanner, x, y, search.walks, search.levels)
+    if planted:
+        _redirect(chart, search, goals)
+    else:
+        _plant(chart, search, goals)
+    _grow(chart, search, goals)
+    return True

@@ -1,0 +1,146 @@
+"""Turns any starts and goals into searches between free places, and finds where to go when there is no way."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+
+from .geometry import Floats
+from .kernels.jit import Array
+from .kernels.reach import first_reachable
+from .kernels.shore import SEGMENT, TIE
+from .kernels.space import TOUCH
+from .searcher import Routes, Searcher, point_goals
+from .space import FreeSpace
+
+
+@dataclass
+class Places:
+    """Goals of which a route takes the nearest: (n, 2) `points`, `solids` to walk up to, `areas` to enter."""
+
+    points: Floats
+    solids: list[Floats] = field(default_factory=list)
+    areas: list[Floats] = field(default_factory=list)
+
+    def middles(self) -> Floats:
+        """One point for each place."""
+        return np.vstack([self.points, *(polygon.mean(axis=0) for polygon in self.solids + self.areas)])
+
+
+class Router:
+    """Answers batches of queries by the rules for blocked starts and goals that cannot be reached.
+
+    With `bare`, routes bend at the corners themselves; otherwise on the skin, where a body can walk.
+    """
+
+    def __init__(self, space: FreeSpace, searcher: Searcher, bare: bool = False) -> None:
+        self._space, self._searcher, self._bare = space, searcher, bare
+
+    def to_points(self, starts: Floats, goals: Floats) -> Routes:
+        """A route from each start to its own goal. Starts that have the same goal share one search."""
+        origins, ends = self._space.settle(starts), self._space.settle(goals)
+        routes = Routes.standing(origins.points)
+        if not np.isfinite(origins.moved + ends.moved).all():
+            return routes
+        order = np.lexsort(goals.T)
+        opens_run = np.append(True, (np.diff(goals[order], axis=0) != 0).any(axis=1))[: len(order)]
+        run = np.maximum.accumulate(np.arange(len(order)) * opens_run)
+        found = self._searcher.many(
+            origins.points[order], point_goals(ends.points[order]), run, 1, self._bare
+        )
+        routes.replace(order, found)
+        unsure = (found.count == 0) | ends.tied[order]
+        for first in np.unique(run[unsure]):
+            group, goal = order[unsure & (run == first)], order[first]
+            first_try = self._nearest_free(goals[goal], ends.moved[goal]) if ends.tied[goal] else None
+            routes.replace(group, self._as_near_as_can_be(origins.points[group], goals[goal], first_try))
+        last = routes.points[routes.first + routes.count - 1]
+        routes.reached = np.hypot(*(last - goals).T) <= TOUCH * self._space.eps
+        return routes
+
+    def to_places(self, starts: Floats, places: Places) -> Routes:
+        """A route from each start to the nearest of some places, in one search."""
+        origins = self._space.settle(starts)
+        routes = Routes.standing(origins.points)
+        if not np.isfinite(origins.moved).all():
+            return routes
+        for area in places.areas:
+            routes.reached |= shapely.contains_xy(shapely.polygons(area), *origins.points.T)
+        away, goals = np.flatnonzero(~routes.reached), self._goals(places)
+        if len(goals):
+            found = self._searcher.many(origins.points[away], goals, 0, len(goals), self._bare)
+            routes.replace(away, found)
+            away = away[found.count == 0]
+        middles = places.middles()
+        choice = np.linalg.norm(origins.points[away, None] - middles, axis=2).argmin(axis=1)
+        for place in np.unique(choice):
+            group = away[choice == place]
+            routes.replace(group, self._as_near_as_can_be(origins.points[group], middles[place], None))
+        return routes
+
+    def _goals(self, places: Places) -> Array:
+        """The free points and segments at which a route to some places may end, in order of coordinates."""
+        space = self._space
+        outlines = [space.skin_of(space.grow(solid)[0]) for solid in places.solids]
+        for area in places.areas:
+            # A route ends a hair inside an area, so that whoever walks it has entered.
+            inner = shapely.polygons(area).buffer(-4 * TOUCH * space.eps, join_style="mitre")
+            for ring in shapely.get_rings(shapely.get_parts(inner)):
+                corners = shapely.get_coordinates(ring)
+                outlines.append(np.hstack([corners[:-1], corners[1:]]).view(SEGMENT).ravel())
+        parts = space.free_parts(np.concatenate([np.zeros(0, SEGMENT), *outlines]))
+        settled = space.settle(places.points)
+        points = np.vstack(
+            [settled.points[settled.moved <= TOUCH * space.eps], parts.view(float).reshape(-1, 2)]
+        )
+        return np.unique(np.concatenate([point_goals(points), parts]))
+
+    def _as_near_as_can_be(self, starts: Floats, goal: Floats, first_try: Floats | None) -> Routes:
+        """Routes to the reachable points nearest a goal, which reach nothing themselves."""
+        routes, waiting = Routes.standing(starts), np.arange(len(starts))
+        while len(waiting):
+            asking, certain = waiting, first_try is None
+            ends = self._nearest_reachable(starts[waiting[0]], goal) if first_try is None else first_try
+            if certain and len(self._searcher.chart.exits):
+                asking = waiting[:1]  # With one-way links, who gets as near as another may still get nearer.
+            found = self._searcher.many(starts[asking], point_goals(ends), 0, len(ends), self._bare)
+            answered = found.count > 0
+            found.count[~answered], found.cost[~answered] = 1, 0.0
+            found.first[~answered] = asking[~answered] - len(routes.points)
+            routes.replace(asking, found)
+            answered[0] |= certain
+            waiting, first_try = np.setdiff1d(waiting, asking[answered]), None
+        routes.reached[:] = False
+        return routes
+
+    def _shore_near(self, goal: Floats, reach: float) -> tuple[Floats, Floats]:
+        """The nearest point of each free stretch of skin within reach of a goal, and its distance; nearest first."""
+        space = self._space
+        parts = space.free_parts(space.skin_of(space.walls_near(*goal, reach + TIE * space.eps)))
+        starts, ends = parts.view(float).reshape(-1, 2, 2).transpose(1, 0, 2)
+        steps = ends - starts
+        along = ((goal - starts) * steps).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-300)
+        points = starts + steps * np.clip(along, 0, 1)[:, None]
+        away = np.hypot(*(points - goal).T)
+        order = np.lexsort((points[:, 1], points[:, 0], away))
+        order = order[away[order] <= reach]
+        return points[order], away[order]
+
+    def _nearest_free(self, goal: Floats, away: float) -> Floats | None:
+        points, _ = self._shore_near(goal, away + TIE * self._space.eps)
+        return points if len(points) else None
+
+    def _nearest_reachable(self, start: Floats, goal: Floats) -> Floats:
+        """Points that are equally near a goal, among which are all the nearest that a start can reach."""
+        chart, tie = self._searcher.chart, TIE * self._space.eps
+        reached, queue = np.zeros(len(chart.graph.nodes), bool), np.empty(len(chart.graph.nodes), np.int64)
+        tried, reach, limit = -1.0, chart.space.grid.size, float(np.hypot(*(start - goal)))
+        while tried < limit:
+            points, away = self._shore_near(goal, min(reach, limit) + tie)
+            new = (away > tried) & (away <= reach)
+            scanner = self._searcher.memory.scanner
+            index = first_reachable(chart.space, chart.graph, scanner, *start, points[new], reached, queue)
+            if index < new.sum():
+                return points[(away >= away[new][index]) & (away <= away[new][index] + tie)]
+            tried, reach = reach, 2 * reach
+        return start[None]
