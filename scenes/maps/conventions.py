@@ -17,7 +17,7 @@ def vocabulary(text: str) -> frozenset[str]:
 
 BLOCKING = vocabulary(
     "barrier blocked blocker blocking collidable collide collider collision impassable nonwalkable nowalk "
-    "obstacle obstruction solid unwalkable wall"
+    "notwalkable obstacle obstruction solid unwalkable wall"
 )
 WALKABLE = vocabulary("navigable navigation navmesh passable walkable")
 _NEGATIONS = vocabulary("no non not without")
@@ -31,9 +31,10 @@ def words(name: str) -> list[str]:
 
 def says(name: str, meaning: frozenset[str]) -> bool:
     """Whether a name has a word with this meaning, and does not deny it or speak of its scenery."""
-    found = set(words(name))
-    plain = bool(found & meaning) or name.casefold() in meaning
-    return plain and not found & (_NEGATIONS | _SCENERY)
+    found = words(name)
+    if "".join(found) in meaning:
+        return True
+    return not meaning.isdisjoint(found) and (_NEGATIONS | _SCENERY).isdisjoint(found)
 
 
 def declared_blocking(properties: Mapping[str, Any]) -> bool | None:

@@ -8,7 +8,7 @@ import shapely
 
 from .limits import MAX_COORDINATE, MAX_CROSSINGS
 from .report import Place, Report
-from .shapes import EMPTY, Array, Shape, union
+from .shapes import EMPTY, Array, Shape, hull, union
 
 # A stray loop that covers less than this share of a polygon is a slip of the hand.
 _NEGLIGIBLE = 0.01
@@ -42,7 +42,7 @@ def enclosed(outline: Array, place: Place, report: Report, holes: Sequence[Array
 
 def _within(ring: Array, place: Place, report: Report) -> Shape:
     """The area within one ring. One that crosses itself is taken if both usual fill rules agree on it."""
-    if len(ring) < 3 or shapely.multipoints(ring).convex_hull.area == 0:
+    if len(ring) < 3 or hull(ring).area == 0:
         report.warn("skipped, because it has no area", place)
         return EMPTY
     polygon = shapely.Polygon(ring)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry as Shape
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 IDENTITY = np.eye(3)
 SWAP_AXES = IDENTITY[[1, 0, 2]]
@@ -52,6 +53,11 @@ def moved(transform: Array, shape: Shape) -> Shape:
 def rounded(shape: Shape, decimals: int) -> Shape:
     """An area with its corners rounded, so that those which were meant to meet do."""
     return _mended(shapely.transform(shape, lambda points: points.round(decimals)))
+
+
+def hull(points: Array) -> Shape:
+    """The convex hull of (n, 2) points."""
+    return shapely.LineString(points).convex_hull
 
 
 def ellipse(width: float, height: float) -> Shape:

@@ -16,8 +16,11 @@ def agent_components(agent: Properties, legacy: bool, body: Shape) -> dict[str, 
     for key in ("target_position", "target_location"):
         if key in agent:
             walker["target"] = agent.vector(key).tolist()
-    radius = agent.size("radius", 10 if body.is_empty else radius_of(body))
-    components: dict[str, Any] = {"Body": {"radius": radius}, "NavAgent": walker}
+    components: dict[str, Any] = {"NavAgent": walker}
+    # Godot's default radius serves avoidance alone, and would close passages that its agents walk through.
+    usual = 10 if agent.flag("avoidance_enabled") else 0
+    if radius := agent.size("radius", usual if body.is_empty else radius_of(body)):
+        components["Body"] = {"radius": radius}
     if (layers := agent.integer("navigation_layers", 1, least=0)) != 1:
         components["NavLayers"] = {"mask": layers}
     if agent.flag("avoidance_enabled"):

@@ -65,7 +65,7 @@ class _Reader:
         self.terrain = Terrain(self.draft)
         self.tile_sets: dict[Resource, TileSet] = {}
         self.has_3d = False
-        self.agents: list[Place] = []
+        self.wide_agents: list[Place] = []
 
     def read(self) -> ImportedMap:
         document, cell_size = self.project.open(self.report.file), None
@@ -84,7 +84,7 @@ class _Reader:
                 f"this is a {document.main.kind} resource; open a scene that uses it"
             )
         self.draft.require_selections_found("node or group")
-        for place in self.agents if self.draft.ground else ():
+        for place in self.wide_agents if self.draft.ground else ():
             self.report.warn(
                 "keeps its radius clear of the ground's edge, which Godot's agents do not", place
             )
@@ -232,7 +232,8 @@ class _Reader:
         if agents and visit.entity.position is not None:
             agent = self._enter(agents[0], visit)
             visit.entity.components |= agent_components(agent.properties, agents[0].legacy, body)
-            self.agents.append(visit.place)
+            if "Body" in visit.entity.components:
+                self.wide_agents.append(visit.place)
             if len(agents) > 1:
                 self.report.warn("only the first of its navigation agents was read", visit.place)
         elif agents:

@@ -5,7 +5,7 @@ import numpy as np
 from ..draft import Draft
 from ..mosaic import Mason
 from ..report import Place
-from ..shapes import Array, Shape, filled, moved, surroundings, union
+from ..shapes import EMPTY, Array, Shape, filled, moved, polygons, surroundings, union
 from .outlines import seams
 from .tiles import TileLayer
 
@@ -58,13 +58,8 @@ class Terrain:
         if draft.ground or draft.cells or draft.walkable:
             return
         solid = [shape for shape in draft.walls + [e.obstacle for e in draft.entities] if not shape.is_empty]
-        if any(
-            stamp.collision.is_empty and not stamp.scene
-            for layer, _ in self._layers
-            for stamp in layer.stamps
-        ):
-            painted = (moved(to, self._lay(layer, [], True)[0]) for layer, to in self._layers)
-            draft.ground.append(filled(union(painted)))
+        if floor := self._painted_floor():
+            draft.ground += floor
             self._fall_back("the painted tiles and what they enclose")
         elif solid:
             draft.ground.append(surroundings(solid))
@@ -76,6 +71,16 @@ class Terrain:
                 "there is no ground: the scene has no navigation region, tile map, static body or "
                 "corridor cell; open a level that has one, or name a Polygon2D or Area2D with --walkable"
             )
+
+    def _painted_floor(self) -> list[Shape]:
+        """The painted tiles and what they enclose, less the scraps that lie behind the walls' shapes."""
+        painted, floor = [], []
+        for layer, transform in self._layers:
+            cells = [layer.cell if s.collision.is_empty and not s.scene else EMPTY for s in layer.stamps]
+            floor.append(moved(transform, self._lay(layer, cells, False)[0]))
+            painted.append(moved(transform, self._lay(layer, [EMPTY] * len(cells), True)[0]))
+        rooms, open_tiles = filled(union(painted)).difference(union(self._draft.walls)), union(floor)
+        return [room for room in polygons(rooms) if room.relate_pattern(open_tiles, "2********")]
 
     def _fall_back(self, ground: str) -> None:
         self._report.note(f"walkable: {ground}")

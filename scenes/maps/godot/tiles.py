@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import shapely
 
 from ..limits import MAX_TILES
 from ..mosaic import by_kind
 from ..repair import enclosed
 from ..report import Place, Report
-from ..shapes import EMPTY, Array, Shape, flipping, moved, union
+from ..shapes import EMPTY, Array, Shape, flipping, hull, moved, union
 from .outlines import navigation_area
 from .project import Project, Resource
 from .properties import Properties
@@ -134,7 +133,7 @@ class TileSet:
     def _cell(self) -> Shape:
         side = _ROW_PITCH[self._shape] - 0.5
         points = np.array([(0, -0.5), (0.5, -side), (0.5, side), (0, 0.5), (-0.5, side), (-0.5, -side)])
-        return shapely.multipoints(points[:, :: -1 if self._vertical else 1] * self._size).convex_hull
+        return hull(points[:, :: -1 if self._vertical else 1] * self._size)
 
     def _stamp(self, tile: int, origins: Array, place: Place) -> Stamp:
         number, column, row, alternative = ((tile >> shift) & 0xFFFF for shift in (0, 16, 32, 48))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..report import Place, Report
 from ..shapes import Array
@@ -65,8 +66,8 @@ def to_metres(points: Array, place: Place, report: Report) -> Callable[[Array], 
     return lambda degrees: (_in_space(degrees) - _in_space(middle)) @ np.array([east, north]).T
 
 
-def _on_the_globe(points: Array) -> Array:
-    return (np.abs(points) <= (180, 90)).all(axis=1)
+def _on_the_globe(points: Array) -> NDArray[np.bool]:
+    return (np.abs(points[:, 0]) <= 180) & (np.abs(points[:, 1]) <= 90)
 
 
 def _unwrapped(points: Array) -> Array:

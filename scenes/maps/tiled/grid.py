@@ -5,7 +5,7 @@ import shapely
 
 from ..mosaic import Cells, Mason
 from ..report import Place
-from ..shapes import IDENTITY, Array, Shape, filled
+from ..shapes import IDENTITY, Array, Shape, filled, hull
 from ..tables import Table
 
 
@@ -41,7 +41,7 @@ class Grid:
         if self.orientation == "isometric":
             column, row = cells.T
             return np.column_stack([column - row + self.rows - 1, column + row]) * self.size / 2
-        origins = cells * self.size
+        origins = cells.astype(float) * self.size
         if self._staggered:
             along, across = self._axis, 1 - self._axis
             origins[:, along] = cells[:, along] * (self.size[along] + self._side) / 2
@@ -62,7 +62,7 @@ class Grid:
             (far, breadth),
             (near, breadth),
         ]
-        return shapely.multipoints(np.array(points)[:, :: -1 if self._axis else 1]).convex_hull
+        return hull(np.array(points)[:, :: -1 if self._axis else 1])
 
     def extent(self, first: Cells, last: Cells, mason: Mason, place: Place) -> Shape:
         """All cells from the `first` (column, row) to the `last`."""
