@@ -30,6 +30,7 @@ from .navigation import (
     NavState,
     PathChanged,
     Stuck,
+    TargetChanged,
     TargetReached,
     WaypointReached,
 )
@@ -73,6 +74,7 @@ __all__ = [
     "Spawned",
     "Spawner",
     "Stuck",
+    "TargetChanged",
     "TargetReached",
     "Teleported",
     "Timeout",

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..ecs import Component, World, field, register
+from ..nav.kernels import trips
 from . import checks
 from .checks import Point, PointLike
 from .motion import Position, Velocity
@@ -21,18 +22,34 @@ _REPORTED = 10  # how many agents a report describes one by one
 class NavState(IntEnum):
     """What an agent is doing about its target."""
 
-    IDLE = 0  # it has no target
-    SEARCHING = 1  # it has no path yet
-    MOVING = 2
-    NO_WAY = 3  # it is walking to the reachable point nearest its target
-    CROSSING = 4  # it is on a link
-    ARRIVED = 5
-    UNREACHABLE = 6  # it has finished at the reachable point nearest its target
-    TARGET_LOST = 7  # its target was an entity that is gone
+    IDLE = trips.IDLE  # it has no target
+    SEARCHING = trips.SEARCHING  # it has no path yet
+    MOVING = trips.MOVING
+    NO_WAY = trips.NO_WAY  # it is walking to the reachable point nearest its target
+    CROSSING = trips.CROSSING  # it is on a link
+    ARRIVED = trips.ARRIVED
+    UNREACHABLE = trips.UNREACHABLE  # it has finished at the reachable point nearest its target
+    TARGET_LOST = trips.TARGET_LOST  # its target was an entity that is gone
 
 
 @register
-class CellRef(Component):
+@dataclass(frozen=True, slots=True)
+class Constrained:
+    """An entity got a CellRef. Where it stands now is where its first move starts."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class TargetChanged:
+    """An agent's target was assigned, or its NavAgent was replaced or removed."""
+
+    entity: int
+
+
+@register
+class CellRef(Component, added=Constrained):
     """Keeps an entity within the zone. `cell` is the id of the cell that it is in; 0 until it is placed."""
 
     cell: int = 0
@@ -85,12 +102,13 @@ def _start_trip(agent: "NavAgent") -> None:
     target: Any = agent.target
     agent.target_entity = target if isinstance(target, int) else 0
     agent.target_x, agent.target_y = target if isinstance(target, tuple) else (0, 0)
+    agent.has_point = isinstance(target, tuple)
     agent.state = NavState.IDLE if target is None else NavState.SEARCHING
     agent.trip += 1
 
 
 @register
-class NavAgent(Component, brings=(Velocity, CellRef)):
+class NavAgent(Component, brings=(Velocity, CellRef), removed=TargetChanged):
     """Walks the shortest path to `target` at `speed`, and arrives within `arrive_distance` of it.
 
     The target is a point, an entity, or `AnyOf` those (a list becomes one).
@@ -98,12 +116,13 @@ class NavAgent(Component, brings=(Velocity, CellRef)):
     """
 
     speed: float = field(converter=checks.size)
-    target: Target = field(default=None, converter=_target, after=_start_trip)
+    target: Target = field(default=None, converter=_target, after=_start_trip, changed=TargetChanged)
     arrive_distance: float = field(default=0.0, converter=checks.size)
     state: NavState = field(default=NavState.IDLE, init=False)
     target_x: float = field(default=0.0, init=False)
     target_y: float = field(default=0.0, init=False)
     target_entity: int = field(default=0, init=False)
+    has_point: bool = field(default=False, init=False)
     trip: int = field(default=0, init=False)
 
     @classmethod

@@ -75,7 +75,7 @@ class NavGraph:
         if found is None:
             return self.find_paths([(x, y)], [(goal_x, goal_y)])[0]
         points, links, length = found
-        return Path(points.copy(), length, True, _crossings(links) if self._links.given else ())
+        return Path(points.copy(), length, True, _crossings(links) if self.links.given else ())
 
     def find_paths(self, starts: Any, goals: Any) -> list[Path]:
         """A path for each start and its goal. Starts that have the same goal share one search."""
@@ -123,9 +123,9 @@ class NavGraph:
 
     def remove_link(self, link: int) -> None:
         """Take a link away."""
-        if link not in self._links.given:
+        if link not in self.links.given:
             raise KeyError(f"the graph has no link {link!r}: it was removed or never added")
-        self._links.take(link)
+        self.links.take(link)
         self._patched(_NO_SLOTS)
 
     def edges(self) -> Floats:
@@ -138,7 +138,7 @@ class NavGraph:
         twin.space, twin._levels = self.space.copy(), self._levels.copy()
         twin._lines = self._lines.copy(twin.space)
         twin._start_searching()
-        twin._links = self._links.copy(twin._lines)
+        twin.links = self.links.copy(twin._lines)
         twin._patched(_NO_SLOTS)
         return twin
 
@@ -161,17 +161,17 @@ class NavGraph:
     def put_link(self, key: int, link: Link) -> None:
         """Add a checked link under an unused id."""
         self._next_link = max(self._next_link, key + 1)
-        self._patched(self._links.put(key, link))
+        self._patched(self.links.put(key, link))
 
     def _start_searching(self) -> None:
-        self._links, self._bare = Links(self._lines), self.radius == 0
+        self.links, self._bare = Links(self._lines), self.radius == 0
         self.searcher = Searcher(
             Chart(self.space.arrays, self._lines.arrays, self._landmarks, self._levels, _NO_SLOTS)
         )
 
     def _patched(self, new_slots: Array, box: Box | None = None) -> None:
         """Bring all that a search reads up to date with an edit."""
-        links, exits = self._links, _NO_SLOTS
+        links, exits = self.links, _NO_SLOTS
         if links.given:
             moved = [links.put(key, links.take(key)) for key in (links.near(box) if box else [])]
             new_slots, exits = np.concatenate([new_slots, *moved]), links.exits()
@@ -201,7 +201,7 @@ class NavGraph:
             routes.reached.tolist(),
             strict=True,
         )
-        crossings = _crossings if self._links.given else lambda _: ()
+        crossings = _crossings if self.links.given else lambda _: ()
         return [
             Path(points[a:b].copy(), max(cost, 0.0), reached, crossings(routes.links[a:b]))
             for a, b, cost, reached in spans

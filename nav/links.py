@@ -59,6 +59,12 @@ class Links:
         slots = slots[nodes["live"][slots].all(axis=1)].ravel()
         return slots[np.isfinite(nodes["toll"][slots])]
 
+    def entries(self) -> Array:
+        """The (n, 3) start and cost of each way across a link."""
+        nodes, exits = self._lines.arrays.nodes, self.exits()
+        starts = nodes.take(nodes["partner"][exits])
+        return np.column_stack([starts["x"], starts["y"], nodes["toll"][exits]])
+
     def copy(self, lines: Sightlines) -> "Links":
         """The same links in a copy of the graph."""
         twin = Links(lines)

@@ -63,7 +63,8 @@ def locate(zone: CellMap, x: float, y: float) -> int:
 def leeway(zone: CellMap, index: int, x: float, y: float) -> float:
     """How far a point can move and surely stay with its cell; negative when it must be handed over."""
     cell = zone.cells[index]
-    if zone.half_width > 0 and (depth := _depth_in_diamond(zone, cell, x, y)) >= 0:
+    depth = _depth_in_diamond(zone, cell, x, y) if zone.half_width > 0 else -1.0
+    if depth >= 0:
         return depth
     room = _depth_in_cell(zone, cell, x, y)
     for at in span(zone.rivals, index):

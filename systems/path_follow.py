@@ -1,0 +1,259 @@
+"""Agents walk shortest paths to their targets."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..components import (
+    Link,
+    LinkReached,
+    NavAgent,
+    NavigationFinished,
+    NavState,
+    PathChanged,
+    Position,
+    TargetChanged,
+    TargetReached,
+    Velocity,
+    WaypointReached,
+)
+from ..ecs import Phase, System
+from ..nav.geometry import Floats
+from ..nav.kernels.bodies import WAYPOINT, Profile
+from ..nav.kernels.follow import AT_LINK, CROSSED, EVENT, FINISHED, PASSED, follow
+from ..nav.kernels.jit import Array
+from ..nav.kernels.lists import empty_lists, gather, grouped, ranges, resized, with_count
+from ..nav.kernels.trips import BROKEN, TRIP, Fleet, triage
+from .cohorts import Cohorts, bodies_of
+from .ground import Ground
+from .movement import teleport
+from .nav_graph import NavGraphSystem
+from .planner import Planner
+from .review import Edits, review_all, review_group
+from .trails import Trails
+
+_WALKING = (NavState.MOVING, NavState.NO_WAY, NavState.CROSSING)
+
+
+class PathFollowSystem(System):
+    """Sets each NavAgent's Velocity so that it covers speed times `dt` along its path, round corners too.
+
+    At most `searches_per_tick` agents get a search in one tick: first those with a new target or a broken
+    path, then those whose path may have a shorter rival, each in the order in which they asked. An agent
+    walks on along its old path while it waits.
+    """
+
+    phase = Phase.FOLLOW
+    needs = (NavGraphSystem,)
+
+    def __init__(self, searches_per_tick: int = 256) -> None:
+        if (
+            isinstance(searches_per_tick, bool)
+            or not isinstance(searches_per_tick, int)
+            or searches_per_tick < 1
+        ):
+            raise ValueError(f"searches_per_tick must be a whole number from 1, not {searches_per_tick!r}")
+        self.searches_per_tick = searches_per_tick
+        self.searches = 0
+        """How many times agents have been given a search since the world was made or loaded."""
+        self._trips, self._paths = np.zeros(0, TRIP), empty_lists(0, WAYPOINT)
+        self._restored = Edits()
+        self._revision = -1
+
+    def ready(self) -> None:
+        world = self.world
+        self._ground, self._trails = world.resource(Ground), world.resource(Trails)
+        self._ground.journal = {}
+        self._cohorts = Cohorts(self._ground)
+        world.connect(TargetChanged, self._stop_if_cancelled, immediate=True)
+
+    @property
+    def fleet(self) -> Fleet:
+        """The agents as kernels read them. Valid until the next structural change or search."""
+        world = self.world
+        if self._revision != world.revision:
+            if len(self._trips) <= world.capacity:
+                self._trips = resized(self._trips, world.capacity + 1)
+                self._paths = with_count(self._paths, world.capacity)
+            self._rows = world.rows(Position, Velocity, NavAgent)
+            self._waiting, self._events = (
+                np.empty(len(self._rows), np.int64),
+                np.empty(2 * len(self._rows), EVENT),
+            )
+            self._fleet = Fleet(bodies_of(world), world.column(NavAgent), self._trips, self._paths)
+            self._revision = world.revision
+        return self._fleet
+
+    def path(self, entity: int) -> Floats:
+        """The (n, 2) points of an agent's path, from where it stands."""
+        self.world.get(entity, NavAgent)
+        row = self.world.row(entity)
+        return np.vstack([self.fleet.bodies.position[row], self._ahead(np.array([row]))[1]])
+
+    def legs(self) -> tuple[Array, Floats]:
+        """Every leg that is left of every path: the (n,) entities, and the (n, 2, 2) ends."""
+        bodies, rows = self.fleet.bodies, self._rows
+        counts, ends = self._ahead(rows)
+        starts = np.roll(ends, 1, axis=0)
+        starts[(np.cumsum(counts) - counts)[counts > 0]] = bodies.position[rows[counts > 0]]
+        return np.repeat(bodies.ids[rows], counts), np.stack([starts, ends], axis=1)
+
+    def finish_crossing(self, entity: int) -> None:
+        """Put an agent that is on a link at its far end, to walk on."""
+        agent = self.world.get(entity, NavAgent)
+        if agent.state is not NavState.CROSSING:
+            raise ValueError(f"entity {entity} is not crossing a link: it is {agent.state.name}")
+        row = self.world.row(entity)
+        trip = self.fleet.trips[row]
+        trip["next"] += 1
+        trip["expected_x"], trip["expected_y"] = end = self._waypoint(row, trip["next"])[:2]
+        agent.state = NavState.MOVING if trip["reaches"] else NavState.NO_WAY
+        teleport(self.world, entity, end)
+
+    def process(self, dt: float) -> None:
+        world, ground, fleet = self.world, self._ground, self.fleet
+        self._trails.planned.heads["count"] = 0
+        if not len(self._rows):
+            self._forget_edits()
+            return
+        ground.catch_up()
+        waiting = triage(fleet, self._rows, world.tick, self._waiting)
+        if ground.journal or self._restored:
+            self._review(self._restored.followed_by(ground))
+            waiting = triage(fleet, self._rows, world.tick, self._waiting)
+        self._signals: list[Any] = []
+        self._crossed: list[int] = []
+        if waiting:
+            self._search(self._waiting[:waiting])
+        if self._trails.planned.items is not self._paths.items:
+            self._trails.planned = self._trails.planned._replace(items=self._paths.items)
+        self._cohorts.each(fleet.bodies, self._rows, self._follow_group)
+        for entity in sorted(self._crossed):
+            if (
+                world.alive(entity)
+                and (agent := world.try_get(entity, NavAgent))
+                and agent.state is NavState.CROSSING
+            ):
+                self.finish_crossing(entity)
+        if self._signals:
+            world.emit(*sorted(self._signals, key=lambda signal: signal.entity))
+
+    def state(self) -> dict[str, Any]:
+        fleet, edits = self.fleet, self._restored.followed_by(self._ground)
+        rows = self._rows[fleet.trips["entity"][self._rows] == fleet.bodies.ids[self._rows]]
+        if not len(rows):
+            return {}
+        counts, points = gather(fleet.paths, rows)
+        trips = {f"trip_{name}": fleet.trips[name][rows] for name in _SAVED}
+        waypoints = {f"point_{name}": points[name].copy() for name in WAYPOINT.names or ()}
+        return {**trips, "counts": counts, **waypoints, "edits": edits.plain()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        world, trips = self.world, self.fleet.trips
+        rows = np.array([world.row(entity) for entity in state["trip_entity"].tolist()], np.int64)
+        for name in _SAVED:
+            trips[name][rows] = state.get(f"trip_{name}", 0)
+        trips["quarry_row"][rows] = [
+            world.row(each) if world.alive(each) else 0 for each in trips["quarry"][rows].tolist()
+        ]
+        counts, points = state["counts"], np.zeros(int(state["counts"].sum()), WAYPOINT)
+        for name in WAYPOINT.names or ():
+            points[name] = state[f"point_{name}"]
+        ahead = counts - trips["next"][rows] - (self.fleet.agents["state"][rows] == NavState.CROSSING)
+        if (trips["next"][rows] < 0).any() or ((ahead < 1) & (counts > 0)).any():
+            raise ValueError("an agent's next waypoint is not on its path")
+        self._paths = grouped(world.capacity, np.repeat(rows, counts), points)
+        self._restored, self._ground.journal, self._revision = Edits.from_plain(state["edits"]), {}, -1
+
+    def _stop_if_cancelled(self, signal: TargetChanged) -> None:
+        """An agent whose trip is taken from it stands still, and its Velocity is the user's from then on."""
+        world, row = self.world, self.world.row(signal.entity)
+        cancelled = not world.mask(NavAgent)[row] or world.get(signal.entity, NavAgent).target is None
+        if cancelled and row < len(self._trips) - 1 and self._trips["entity"][row] == signal.entity:
+            if self._paths.heads["count"][row]:
+                world.column(Velocity)[row] = self._paths.heads["count"][row] = 0
+                self._trails.planned.heads["count"][row] = self._trips["next"][row] = 0
+
+    def _forget_edits(self) -> None:
+        if self._ground.journal or self._restored:
+            self._ground.journal, self._restored = {}, Edits()
+
+    def _review(self, edits: Edits) -> None:
+        fleet, rows, tick = self._fleet, self._rows, self.world.tick
+        if edits:
+            review_all(edits, fleet, rows, tick)
+            self._cohorts.each(
+                fleet.bodies,
+                rows,
+                lambda profile: review_group(self._ground, edits, fleet, rows, profile, tick),
+            )
+        self._forget_edits()
+
+    def _search(self, waiting: Array) -> None:
+        trips, ids = self._trips, self._fleet.bodies.ids
+        if len(waiting) > self.searches_per_tick:
+            queue = np.lexsort((trips["since"][waiting], trips["need"][waiting] < BROKEN))
+            waiting = waiting[np.sort(queue[: self.searches_per_tick])]
+        planner = Planner(self.world, self._fleet)
+        try:
+            planner.plan(waiting)
+        finally:
+            self._fleet, self._paths = planner.fleet, planner.fleet.paths
+        self.searches += len(waiting)
+        if self.world.listening(PathChanged):
+            self._signals += map(PathChanged, ids[planner.changed].tolist())
+        states = self._fleet.agents["state"]
+        unfinished = [row for row in planner.lost if states[row] != NavState.UNREACHABLE]
+        self._signals += (NavigationFinished(entity, False) for entity in ids[unfinished].tolist())
+        states[planner.lost] = NavState.TARGET_LOST
+
+    def _follow_group(self, profile: Profile) -> int:
+        world, space = self.world, self._ground.space_of(profile).arrays
+        fitted, count = follow(
+            space, self._fleet, profile, self._trails.planned, self._rows, world.tick, world.dt, self._events
+        )
+        if count:
+            events = self._events[:count]
+            if not world.listening(WaypointReached):
+                events = events[events["kind"] != PASSED]
+            for event in events.tolist():
+                self._signals += self._announce(*event)
+        return fitted
+
+    def _announce(self, row: int, kind: int, first: int, count: int) -> Iterator[object]:
+        """The signals for one of the kernel's events."""
+        entity = int(self._fleet.bodies.ids[row])
+        if kind == PASSED:
+            yield from (
+                WaypointReached(entity, self._waypoint(row, index)[:2])
+                for index in range(first, first + count)
+            )
+        elif kind == FINISHED:
+            if reached := bool(self._trips["reaches"][row]):
+                yield TargetReached(entity)
+            yield NavigationFinished(entity, reached)
+        else:
+            start, (*end, _, link) = self._waypoint(row, first)[:2], self._waypoint(row, first + 1)
+            if kind == AT_LINK:
+                yield LinkReached(entity, link, start, (end[0], end[1]))
+            # An agent that is on a link when it goes, or stops being scripted, still gets to the other side.
+            elif kind == CROSSED and not getattr(self.world.try_get(link, Link), "scripted", False):
+                self._crossed.append(entity)
+
+    def _waypoint(self, row: int, index: int) -> tuple[Any, ...]:
+        return self._paths.items[self._paths.heads["start"][row] + index].item()
+
+    def _ahead(self, rows: Array) -> tuple[Array, Floats]:
+        """How many waypoints each row has still to reach, and all of them end to end."""
+        fleet = self.fleet
+        heads, first = fleet.paths.heads[rows], fleet.trips["next"][rows]
+        walking = np.isin(fleet.agents["state"][rows], _WALKING) & (
+            fleet.trips["entity"][rows] == fleet.bodies.ids[rows]
+        )
+        counts = np.where(walking, heads["count"] - first, 0)
+        at = ranges(heads["start"] + first, counts)
+        return counts, np.column_stack([fleet.paths.items["x"][at], fleet.paths.items["y"][at]])
+
+
+_SAVED = tuple(name for name in TRIP.names or () if name != "quarry_row")
