@@ -1,0 +1,31 @@
+"""Scene files, maps from other programs, saves and replays."""
+
+from .commands import send_command
+from .documents import bundled_scenes
+from .errors import SceneError
+from .origin import View, view_of, was_loaded
+from .registry import load_plugin, register
+from .replays import Recorder, Replayed, replay
+from .running import Outcome, run_world
+from .saving import load_world, save_world
+from .scene import Scene, load_scene
+
+__all__ = [
+    "Outcome",
+    "Recorder",
+    "Replayed",
+    "Scene",
+    "SceneError",
+    "View",
+    "bundled_scenes",
+    "load_plugin",
+    "load_scene",
+    "load_world",
+    "register",
+    "replay",
+    "run_world",
+    "save_world",
+    "send_command",
+    "view_of",
+    "was_loaded",
+]

@@ -1,0 +1,27 @@
+"""`wayfold convert`"""
+
+from pathlib import Path
+
+import click
+
+from .options import OUTPUT, SceneInput, check_output, json_option, print_json, print_warnings, scene_input
+
+
+@click.command()
+@scene_input
+@click.option("-o", "--output", type=OUTPUT, required=True, metavar="OUT.toml", help="The scene to write.")
+@json_option
+def convert(source: SceneInput, output: Path, as_json: bool) -> None:
+    """Write a map from another program as a Wayfold scene that behaves the same."""
+    from ..scenes.writing import write_scene
+
+    if source.setup:
+        raise click.UsageError("convert takes no --setup; name the setup in the scene that it writes")
+    scene = source.scene()
+    check_output(output, scene.files)
+    write_scene(scene, output)
+    if as_json:
+        print_json({"output": str(output), "notes": scene.notes, "warnings": scene.warnings})
+    else:
+        print_warnings(scene.warnings)
+        click.echo(f"Wrote {output}")

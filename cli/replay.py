@@ -1,0 +1,35 @@
+"""`wayfold replay`"""
+
+from pathlib import Path
+
+import click
+
+from .options import json_option, load_plugins, plugin_option, print_json, setup_option
+from .run import progress
+
+DIFFERS = 1
+
+
+@click.command()
+@click.argument("file")
+@plugin_option
+@setup_option
+@json_option
+def replay(file: str, plugins: tuple[Path, ...], setup: str | None, as_json: bool) -> None:
+    """Run a recording again, and report the first tick that differs (with exit status 1)."""
+    from .. import scenes
+
+    load_plugins(plugins)
+    with progress(None) as advance:
+        result = scenes.replay(file, setup, each_tick=advance)
+    tick = result.first_difference
+    if as_json:
+        print_json({"ticks": result.ticks, "first_difference": tick, "checksum": result.world.checksum()})
+    elif tick is None:
+        click.echo(f"All {result.ticks:,} ticks went as recorded")
+    elif result.ticks:
+        click.echo(f"Tick {tick} is the first that differs from the recording")
+    else:
+        click.echo(f"The world differs from the recorded one at its start, before tick {tick}")
+    if tick is not None:
+        raise SystemExit(DIFFERS)

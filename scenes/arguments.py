@@ -1,0 +1,134 @@
+"""Matching what a file writes for a component to its class's constructor.
+
+One mechanism serves every registered class, built in or not: a table holds the constructor's keyword
+arguments. An object nested in another is kept as `{"=": class name, "with": arguments}` until it is made.
+"""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from ..ecs import registered
+from .places import Place, is_number
+from .spelling import nearest, unknown
+from .values import OBJECT, Scope, is_reference
+
+Arguments = dict[str, Any]
+
+# Arguments that are points on the ground, and so move with a scene that is placed in another.
+_ON_THE_GROUND = {"NavAgent": "target", "Patrol": "points"}
+
+
+def class_named(name: str, place: Place, other_keys: Iterable[str] = ()) -> type:
+    """The registered class that a key names."""
+    if name in registered():
+        return registered()[name]
+    known = [*registered(), *other_keys]
+    cause = unknown("key or component", name, known)
+    if nearest(name, known) is None and name[:1].isupper():
+        cause += "; register your own in Python, and give that file to the command line with --plugin"
+    raise place.error(cause)
+
+
+@cache
+def parameters_of(kind: type) -> Mapping[str, inspect.Parameter]:
+    """The parameters of a class's constructor."""
+    found = list(inspect.signature(kind.__init__).parameters.values())[1:]
+    if kind.__init__ is object.__init__:
+        found = list(inspect.signature(kind).parameters.values())
+    return {parameter.name: parameter for parameter in found}
+
+
+def takes_any_keyword(kind: type) -> bool:
+    """Whether a constructor has `**kwargs`, as that of Script does."""
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters_of(kind).values())
+
+
+def missing_arguments(kind: type, arguments: Arguments) -> list[str]:
+    """The arguments that a constructor needs and has not been given."""
+    return [
+        name
+        for name, parameter in parameters_of(kind).items()
+        if name not in arguments
+        and parameter.default is parameter.empty
+        and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    ]
+
+
+def named_arguments(name: str, value: Any, scope: Scope, place: Place) -> Arguments | None:
+    """The arguments that a resolved value gives the class `name`; None for `false`, which means none."""
+    if value is False:
+        return None
+    kind = class_named(name, place)
+    parameters = parameters_of(kind)
+    arguments = _by_name(value, list(parameters.values()), place)
+    behaviour = arguments.get("behaviour") if name == "Script" else None
+    if isinstance(behaviour, str) and behaviour in registered() and "args" not in arguments:
+        # A dataclass script is made here, so that its arguments are checked as a component's are.
+        rest = {key: item for key, item in arguments.items() if key != "behaviour"}
+        return {"behaviour": _as_object(behaviour, rest, scope, place)}
+    for key in arguments:
+        if key not in parameters and not takes_any_keyword(kind):
+            raise (place / key).error(unknown(f"{name} field", key, parameters))
+    arguments = {key: _argument(name, key, item, scope, place / key) for key, item in arguments.items()}
+    if (key := _ON_THE_GROUND.get(name)) in arguments:
+        arguments[key] = _in_world(arguments[key], scope)
+    target = arguments.get("target") if name == "NavAgent" else None
+    if isinstance(target, list) and any(map(is_reference, target)):
+        # Two bare ids would be read as a point.
+        arguments["target"] = {OBJECT: "AnyOf", "with": {"places": target}}
+    return arguments
+
+
+def _by_name(value: Any, parameters: list[inspect.Parameter], place: Place) -> Arguments:
+    """A table as it is, `true` as no arguments, numbers in order, and anything else as the first argument."""
+    if value is True:
+        return {}
+    if isinstance(value, dict) and not is_reference(value) and not _names_class(value):
+        return value
+    if not parameters:
+        raise place.expected("true or {}, since it has no fields", value)
+    in_order = isinstance(value, list) and 1 < len(value) <= len(parameters) and all(map(is_number, value))
+    if in_order and parameters[0].annotation in (int, float, "int", "float"):
+        return {parameter.name: item for parameter, item in zip(parameters, value, strict=False)}
+    return {parameters[0].name: value}
+
+
+def _argument(name: str, key: str, value: Any, scope: Scope, place: Place) -> Any:
+    if (name, key) != ("Spawner", "template"):
+        return _with_objects(value, scope, place)
+    table = {"Groups" if key == "groups" else key: item for key, item in place.table(value).items()}
+    made = [_as_object(key, item, scope, place / key) for key, item in table.items()]
+    return [item for item in made if item["with"] is not None]
+
+
+def _names_class(table: dict[str, Any]) -> bool:
+    """Whether a table is one class's name with its arguments, or is meant as that and misspelt."""
+    key = next(iter(table), "")
+    return len(table) == 1 and key[:1].isupper() and (key in registered() or bool(nearest(key, registered())))
+
+
+def _with_objects(value: Any, scope: Scope, place: Place) -> Any:
+    if isinstance(value, list):
+        return [
+            _with_objects(item, scope, place) if isinstance(item, list | dict) else item for item in value
+        ]
+    if not isinstance(value, dict) or is_reference(value):
+        return value
+    if _names_class(value):
+        ((name, arguments),) = value.items()
+        return _as_object(name, {} if arguments is False else arguments, scope, place / name)
+    return {key: _with_objects(item, scope, place / key) for key, item in value.items()}
+
+
+def _as_object(name: str, value: Any, scope: Scope, place: Place) -> dict[str, Any]:
+    return {OBJECT: name, "with": named_arguments(name, value, scope, place)}
+
+
+def _in_world(value: Any, scope: Scope) -> Any:
+    if not isinstance(value, list):
+        return value
+    if len(value) == 2 and all(map(is_number, value)):
+        return scope.to_world((value[0], value[1]))
+    return [_in_world(item, scope) for item in value]

@@ -1,0 +1,126 @@
+"""What a scene does to a world: spawns, despawns and changes, as plain data that a save can hold.
+
+Times are seconds from when the scene was placed. Entities go by keys until they have ids.
+"""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..components import Position
+from ..ecs import Groups, Name, Parent, World
+from ..systems import teleport
+from .arguments import Arguments, missing_arguments, takes_any_keyword
+from .assembly import class_of, field_values, make, references
+from .values import Point
+
+Components = dict[str, Arguments | None]
+"""Arguments by class name. None takes the component away."""
+
+
+class Spawn(NamedTuple):
+    """Make an entity, at `offset` from wherever its parent stands by then."""
+
+    at: float
+    key: int
+    parent: int | None
+    name: str | None
+    groups: list[str]
+    offset: Point | None
+    components: Components
+
+
+class Despawn(NamedTuple):
+    """Remove an entity, if it is still there."""
+
+    at: float
+    key: int
+
+
+class Change(NamedTuple):
+    """Assign fields of one entity's components, or of those of a whole group."""
+
+    at: float
+    entity: Any
+    group: str | None
+    components: Components
+
+
+Event = Spawn | Despawn | Change
+
+
+def apply(world: World, events: Sequence[Event], entities: dict[int, int]) -> None:
+    """Carry out events in order, and note in `entities` the id of each key that is spawned."""
+    for _, batch in itertools.groupby(events, key=lambda event: (type(event), event.at)):
+        waiting = []
+        for event in batch:
+            if isinstance(event, Spawn):
+                waiting += _spawn(world, event, entities)
+            elif isinstance(event, Despawn):
+                world.despawn(entities[event.key])
+            else:
+                _change(world, event, entities)
+        for entity, name, arguments in waiting:
+            if world.alive(entity):
+                world.add(entity, make(name, arguments, entities.__getitem__))
+
+
+def position_of(world: World, entity: int | None) -> Point | None:
+    """Where an entity stands, if it has a Position."""
+    position = None if entity is None else world.try_get(entity, Position)
+    return None if position is None else (float(position.x), float(position.y))
+
+
+def _spawn(world: World, spawn: Spawn, entities: dict[int, int]) -> list[tuple[int, str, Arguments]]:
+    """Make the entity, and return the components that must wait for an entity further down the file."""
+    parent = None if spawn.parent is None else entities[spawn.parent]
+    if parent is not None and not world.alive(parent):
+        entities[spawn.key] = parent  # It went with its parent, so references to it find nothing.
+        return []
+    components: list[object] = [Name(spawn.name)] if spawn.name else []
+    if parent is not None:
+        components.append(Parent(parent))
+    if spawn.groups:
+        components.append(Groups(*spawn.groups))
+    if spawn.offset:
+        x, y = position_of(world, parent) or (0.0, 0.0)
+        components.append(Position(x + spawn.offset[0], y + spawn.offset[1]))
+    waiting = []
+    for name, arguments in spawn.components.items():
+        if all(key in entities for key in references(arguments)):
+            components.append(make(name, arguments or {}, entities.__getitem__))
+        else:
+            waiting.append((name, arguments))
+    entity = entities[spawn.key] = world.spawn(*components)
+    return [(entity, name, arguments) for name, arguments in waiting]
+
+
+def _change(world: World, change: Change, entities: dict[int, int]) -> None:
+    members = world.group(change.group) if change.group else [entities[next(references(change.entity))]]
+    for entity, (name, arguments) in itertools.product(map(int, members), change.components.items()):
+        if world.alive(entity):
+            _assign(world, entity, name, arguments, entities)
+
+
+def _assign(world: World, entity: int, name: str, arguments: Arguments | None, ids: dict[int, int]) -> None:
+    kind = class_of(name)
+    component = world.try_get(entity, kind)
+    if arguments is None:
+        if component is not None:
+            world.remove(entity, kind)
+    elif component is None or is_replaced_whole(kind):
+        if not missing_arguments(kind, arguments):
+            world.add(entity, make(name, arguments, ids.__getitem__))
+    elif kind is Position:
+        teleport(world, entity, (arguments["x"], arguments["y"]))
+    elif kind.__dataclass_params__.frozen:
+        world.add(entity, dataclasses.replace(component, **field_values(kind, arguments, ids.__getitem__)))
+    else:
+        for key, value in field_values(kind, arguments, ids.__getitem__).items():
+            setattr(component, key, value)
+
+
+def is_replaced_whole(kind: type) -> bool:
+    """Whether a change makes this component anew, because its arguments are not simply its fields."""
+    return kind is Groups or takes_any_keyword(kind) or not dataclasses.is_dataclass(kind)

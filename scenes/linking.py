@@ -1,0 +1,112 @@
+"""Checking a plan before any world is touched, and putting its events in order."""
+
+from typing import Any
+
+from .arguments import Arguments, missing_arguments
+from .assembly import class_of, make, references
+from .events import Change, Despawn, Event, Spawn, is_replaced_whole
+from .places import Place
+from .plan import Plan
+from .spelling import shown, unknown
+from .values import REFERENCE
+
+# At one moment, what goes makes room first, and what comes is there to be changed.
+_ORDER = {Despawn: 0, Spawn: 1, Change: 2}
+
+
+def link(plan: Plan) -> tuple[list[Event], list[str]]:
+    """The plan's events in running order, with keys in place of paths, and warnings about them.
+
+    Every component is made once here, so that a bad value is refused at its place in the file.
+    """
+    linker = _Linker(plan)
+    ordered = sorted(plan.events, key=lambda item: (item[0].at, _ORDER[type(item[0])]))
+    return [linker.link(event, place) for event, place in ordered], linker.warnings
+
+
+class _Linker:
+    def __init__(self, plan: Plan) -> None:
+        self.warnings: list[str] = []
+        self._plan = plan
+        self._components: dict[int, dict[str, Any]] = {}  # what each entity has so far, by key
+        self._groups: dict[str, list[int]] = {}
+
+    def link(self, event: Event, place: Place) -> Event:
+        if isinstance(event, Spawn):
+            return self._link_spawn(event, place)
+        if isinstance(event, Change):
+            entity = self._with_keys(event.entity, event.at, place / "entity")
+            event = event._replace(
+                entity=entity, components=self._with_keys(event.components, event.at, place)
+            )
+            self._check_change(event, place)
+        return event
+
+    def _link_spawn(self, spawn: Spawn, own_place: Place) -> Spawn:
+        components = {}
+        for name, arguments in spawn.components.items():
+            place = self._plan.overriders.get((spawn.key, name), own_place)
+            components[name] = self._with_keys(arguments, spawn.at, place / name)
+            _try_making(name, components[name], place)
+            if name in ("Spawner", "Exit") and "Area" not in spawn.components:
+                raise (place / name).error(f"an entity with {name} needs an Area, to say where it is")
+        self._components[spawn.key] = dict(components)
+        for group in spawn.groups:
+            self._groups.setdefault(group, []).append(spawn.key)
+        for group in _template_groups(components):
+            self._groups.setdefault(group, [])
+        return spawn._replace(components=components)
+
+    def _with_keys(self, value: Any, at: float, place: Place) -> Any:
+        if next(references(value), None) is None:
+            return value
+        if isinstance(value, list):
+            return [self._with_keys(item, at, place) for item in value]
+        if REFERENCE not in value:
+            return {key: self._with_keys(item, at, place / key) for key, item in value.items()}
+        root, path = value[REFERENCE]
+        node = self._plan.nodes.get(root + path)
+        if node is None:
+            raise place.error(self._plan.no_such_entity(root, path))
+        if node.at > at:
+            raise place.error(f"{shown(path)} is wanted at {at:g} s, but does not come until {node.at:g} s")
+        return {REFERENCE: node.key}
+
+    def _check_change(self, change: Change, place: Place) -> None:
+        if change.group is None:
+            keys = [change.entity[REFERENCE]]
+        elif (keys := self._groups.get(change.group)) is None:
+            cause = unknown("group", change.group, self._groups)
+            self.warnings.append(str((place / "group").error(f"no entity of the scene is in it: {cause}")))
+        for name, arguments in change.components.items():
+            kind, tried = class_of(name), False
+            for has in (self._components[key] for key in keys or ()):
+                if arguments is None:
+                    has.pop(name, None)
+                    continue
+                merged = arguments if is_replaced_whole(kind) else has.get(name, {}) | arguments
+                if change.group and missing_arguments(kind, merged):
+                    continue
+                if not tried:
+                    _try_making(name, merged, place)
+                has[name], tried = merged, True
+
+
+def _try_making(name: str, arguments: Arguments, place: Place) -> None:
+    try:
+        with (place / name).blamed():
+            make(name, arguments, lambda _: 1)
+    except ValueError as error:
+        # A field's own complaint starts with its name, which belongs in the place.
+        cause = getattr(error, "cause", "")
+        for key in arguments:
+            if cause.startswith(prefix := f"{name}.{key}: "):
+                raise (place / name / key).error(cause.removeprefix(prefix)) from None
+        raise
+
+
+def _template_groups(components: dict[str, Any]) -> list[str]:
+    """The groups of the entities that a Spawner will make."""
+    template = components.get("Spawner", {}).get("template", [])
+    names = next((item["with"].get("names", []) for item in template if "Groups" in item.values()), [])
+    return [names] if isinstance(names, str) else names

@@ -1,0 +1,76 @@
+"""The names by which files refer to Python code. A file can name only what has been registered."""
+
+import hashlib
+import importlib.machinery
+import importlib.util
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from .. import ai, ecs  # noqa: F401 - importing ai registers Patrol and the other actions
+from ..components.scripts import ScriptClass, register_script
+from ..ecs import World
+from ..ecs.registry import claim
+from .files import read_bytes
+from .spelling import unknown
+
+T = TypeVar("T", bound=Callable[..., Any])
+Setup = Callable[[World], object]
+
+_setups: dict[str, Setup] = {}
+
+
+def register(thing: T, name: str | None = None) -> T:
+    """Let files use a dataclass, a script or a setup, under its own name unless another is given.
+
+    An `async def` function or a Behaviour class is a script, any other dataclass is a component or a
+    signal, and a plain function is a setup. Works as a decorator.
+    """
+    if inspect.iscoroutinefunction(thing) or (isinstance(thing, type) and issubclass(thing, ScriptClass)):
+        register_script(thing, name)
+    elif isinstance(thing, type):
+        ecs.register(thing, name)
+    elif inspect.isfunction(thing):
+        claim(_setups, name or thing.__name__, thing)
+    else:
+        raise TypeError(f"register takes a class or a function, got {thing!r}")
+    return thing
+
+
+def setup_named(name: str) -> Setup:
+    """The setup that is registered under a name."""
+    if name not in _setups:
+        hint = (
+            "" if _setups else "; register it in Python, and give that file to the command line with --plugin"
+        )
+        raise ValueError(unknown("setup", name, _setups) + hint)
+    return _setups[name]
+
+
+def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
+    """Run a Python file, once in a process, so that it registers what it defines. Return it as a module.
+
+    As with a program, the modules beside it can be imported.
+    """
+    source = read_bytes(Path(path))
+    file = Path(path).resolve()
+    # Named for its content, a plugin is the same module wherever a copy of it is loaded from.
+    name = f"wayfold_plugin_{hashlib.sha256(source).hexdigest()[:12]}"
+    if name in sys.modules:
+        return sys.modules[name]
+    loader = importlib.machinery.SourceFileLoader(name, str(file))
+    spec = importlib.machinery.ModuleSpec(name, loader, origin=str(file))
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    module.__file__ = str(file)
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
+    try:
+        exec(loader.source_to_code(source, str(file)), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module

@@ -1,0 +1,154 @@
+"""Recording a run as its start, its commands and its checksums, and playing it again."""
+
+import operator
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ..ecs import Phase, SnapshotError, System, World, decode
+from .archive import REPLAY, read_archive, reading, write_archive
+from .commands import command_system, send_command
+from .documents import pack_documents, unpack_documents
+from .errors import SceneError
+from .origin import Origin
+from .registry import Setup, setup_named
+from .saving import FilePath, describe_world, rebuild_world
+from .scene import Scene
+
+_DIGITS = 16  # of each checksum that are kept
+
+
+class _Checksums(System):
+    """Takes the checksum after everything else in every n-th tick."""
+
+    phase = Phase.LATE
+    priority = -sys.maxsize
+    only_watches = True
+
+    def __init__(self, start: int, every: int) -> None:
+        self.start, self.every = start, every
+        self.taken: list[str] = []
+
+    def process(self, dt: float) -> None:
+        if (self.world.tick - self.start + 1) % self.every == 0:
+            self.taken.append(self.world.checksum()[:_DIGITS])
+
+
+class Recorder:
+    """Records a world from now on: how it started, each command, and a checksum `every` so many ticks.
+
+    Only what `send_command` sends is recorded. Any other edit from outside shows in a replay as a difference.
+    """
+
+    def __init__(self, world: World, every: int = 1) -> None:
+        if operator.index(every) < 1:
+            raise ValueError(f"every must be 1 or more, got {every!r}")
+        if world.stepping:
+            raise RuntimeError("a recording starts between steps, not inside one")
+        self._world = world
+        self._start = {"tick": world.tick, "checksum": world.checksum(), **_describe_start(world)}
+        self._commands: list[tuple[int, Any]] = []
+        self._begun = -1  # the last tick that was started
+        self._checksums = world.add_system(_Checksums(world.tick, every))
+        command_system(world).listeners.append(self._note)
+
+    def _note(self, tick: int, commands: list[Any]) -> None:
+        self._begun = tick
+        self._commands += [(tick, command) for command in commands]
+
+    def save(self, path: FilePath) -> None:
+        """Write the run so far, whole or not at all. Recording goes on.
+
+        After an exception in a tick, that tick is included, so that the replay meets the same fault.
+        """
+        last = max(self._world.tick, self._begun + 1)
+        content = {
+            "start": self._start,
+            "ticks": last - self._start["tick"],
+            "every": self._checksums.every,
+            "checksums": self._checksums.taken,
+            "commands": self._commands,
+        }
+        write_archive(path, REPLAY, content)
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """How a replay went. It stopped, with the `world` as it was then, at the first tick that differed."""
+
+    world: World
+    ticks: int
+    """How many ticks were run."""
+    first_difference: int | None
+    """The first tick after which the world was not as recorded; the starting tick if it began otherwise."""
+
+
+def replay(
+    path: FilePath,
+    setup: Setup | str | None = None,
+    *,
+    world: World | None = None,
+    each_tick: Callable[[World], object] | None = None,
+) -> Replayed:
+    """Run a recording again, and report the first tick that differs.
+
+    The world is built from the scene and seed in the file, or from the state that it holds, and then
+    given `setup`. Where the file has neither, pass a `world` that is as the recorded one began.
+    """
+    content = read_archive(path, REPLAY)
+    with reading(path):
+        start, every = dict(content["start"]), operator.index(content["every"])
+        first, ticks = operator.index(start["tick"]), operator.index(content["ticks"])
+        recorded, began = list(content["checksums"]), start["checksum"]
+        commands = [(operator.index(tick), decode(data)) for tick, data in content["commands"]]
+        if every < 1 or not 0 <= ticks // every - len(recorded) <= 1:
+            raise ValueError("the number of checksums does not fit the number of ticks")
+    if world is None:
+        world = _rebuild_start(start, path, setup)
+    elif setup is not None:
+        world.resource(Origin).run_setups(setup)
+    if world.tick != first or world.checksum() != began:
+        return Replayed(world, 0, first)
+    command_system(world).waiting.clear()
+    with reading(path):
+        for tick, signal in commands:
+            send_command(world, signal, tick)
+    checksums = world.add_system(_Checksums(first, every))
+    try:
+        for _ in range(ticks):
+            world.step()
+            if each_tick:
+                each_tick(world)
+            count = len(checksums.taken)
+            if 0 < count <= len(recorded) and checksums.taken[-1] != recorded[count - 1]:
+                return Replayed(world, world.tick - first, world.tick - 1)
+    finally:
+        world.remove_system(checksums)
+    return Replayed(world, ticks, None)
+
+
+def _describe_start(world: World) -> dict[str, Any]:
+    """The scene and seed if the world is as they built it; else its state, if that can be saved."""
+    origin = world.resource(Origin)
+    if origin.scene and world.tick == 0 and world.revision == origin.revision:
+        documents, given = pack_documents(origin.scene._document), origin.scene._given
+        return {"documents": documents, "parameters": given, "seed": world.seed, "setups": origin.setups}
+    with suppress(SnapshotError):
+        return {"world": describe_world(world)}
+    return {}
+
+
+def _rebuild_start(start: dict[str, Any], path: FilePath, setup: Setup | str | None) -> World:
+    if "world" in start:
+        return rebuild_world(start["world"], path, setup)
+    if "documents" not in start:
+        cause = "the recorded world came from no scene and could not be saved; pass one like it to replay"
+        raise SceneError(path, "", cause)
+    with reading(path):
+        scene = Scene(unpack_documents(start["documents"], str(path)), start["parameters"])
+        world = scene._world_before_setup(start["seed"])
+        names = [name for name in start["setups"] if setup_named(name)]
+    world.resource(Origin).run_setups(*names, setup)
+    return world

@@ -1,0 +1,167 @@
+"""Saving a world to a file, and loading it so that it goes on bit for bit."""
+
+import dataclasses
+import inspect
+import os
+import warnings
+from typing import Any
+
+import shapely
+
+from .. import systems
+from ..ecs import SnapshotError, World, decode, encode
+from ..nav import Zone, as_points
+from .archive import SAVE, as_json, read_archive, reading, write_archive
+from .commands import CommandSystem, pending_commands, send_command
+from .origin import Origin, View
+from .places import Place
+from .registry import Setup, setup_named
+from .schedule import ScheduleSystem
+from .settings import read_view
+
+FilePath = str | os.PathLike[str]
+
+_BUILT_IN: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (ScheduleSystem, CommandSystem, *(getattr(systems, name) for name in systems.__all__))
+    if isinstance(kind, type) and hasattr(kind, "process")
+}
+
+
+def save_world(world: World, path: FilePath) -> None:
+    """Write a world to a file, which appears whole or not at all.
+
+    What cannot be saved, such as a running coroutine or a component that is not registered, raises a
+    `SnapshotError` that names it before anything is written.
+    """
+    write_archive(path, SAVE, describe_world(world))
+
+
+def load_world(path: FilePath, setup: Setup | str | None = None) -> World:
+    """The world in a file that `save_world` wrote.
+
+    Your own systems and handlers are never saved: `setup(world)` adds them again, as in `Scene.build`.
+    Setups that were given by their registered names run again by themselves.
+    """
+    return rebuild_world(read_archive(path, SAVE), path, setup)
+
+
+def describe_world(world: World) -> dict[str, Any]:
+    """All that a save holds, as JSON values and arrays."""
+    origin = world.resource(Origin)
+    running = [system for system in world.systems if not getattr(system, "only_watches", False)]
+    ours = [system for system in (*running, *origin.removed) if type(system) in _BUILT_IN.values()]
+    zones: list[Zone] = []
+    described = [_describe_system(system, zones) for system in ours if system not in origin.added]
+    return {
+        "name": origin.name,
+        "view": dataclasses.asdict(origin.view),
+        "setups": origin.setups,
+        "zones": [_describe_zone(zone) for zone in zones],
+        "systems": described,
+        "all_systems": [type(system).__name__ for system in running],
+        "commands": [[tick, encode(signal)] for tick, signal in pending_commands(world)],
+        "snapshot": world.snapshot(),
+    }
+
+
+def rebuild_world(content: dict[str, Any], path: FilePath, setup: Setup | str | None) -> World:
+    """The world that `describe_world` described. Faults in `content` are blamed on the file at `path`."""
+    setup_errors: list[BaseException] = []
+
+    def run_setups(world: World) -> None:
+        try:
+            _set_up(world, [*content["setups"], setup])
+        except Exception as error:
+            setup_errors.append(error)
+            raise
+
+    try:
+        with reading(path):
+            world = _empty_world(content, path)
+            world.restore(content["snapshot"], run_setups)
+            for tick, signal in content["commands"]:
+                send_command(world, decode(signal), tick)
+            absent = set(content["all_systems"]) - {type(system).__name__ for system in world.systems}
+            names = ", ".join(sorted(absent))
+    except ValueError:
+        if setup_errors:  # The fault is in the caller's code and not in the file.
+            raise setup_errors[0] from None
+        raise
+    if names:
+        message = f"{path}: the saved world also ran {names}; add it in a setup, or this one will differ"
+        warnings.warn(message, stacklevel=3)
+    return world
+
+
+def _describe_system(system: object, zones: list[Zone]) -> dict[str, Any]:
+    """A built-in system keeps each argument of its constructor under the same name."""
+    options, zone_of = {}, {}
+    for name, parameter in inspect.signature(type(system)).parameters.items():
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
+        value = getattr(system, name)
+        if not isinstance(value, Zone):
+            options[name] = encode(value)
+            continue
+        if value not in zones:
+            zones.append(value)
+        zone_of[name] = zones.index(value)
+    own_order = {key: int(value) for key, value in vars(system).items() if key in ("phase", "priority")}
+    return {"class": type(system).__name__, "options": options, "zones": zone_of, "order": own_order}
+
+
+def _describe_zone(zone: Zone) -> dict[str, Any]:
+    if zone.cell_size is None:
+        parts = shapely.get_parts(zone.shape)
+        return {"polygons": [[shapely.get_coordinates(ring) for ring in shapely.get_rings(p)] for p in parts]}
+    cells = [[cell.id, cell.position, cell.neighbours] for cell in zone.cells]
+    return {"cells": cells, "cell_size": zone.cell_size}
+
+
+def _make_zone(saved: dict[str, Any]) -> Zone:
+    if "polygons" in saved:
+        rings = [[as_points(ring) for ring in polygon] for polygon in saved["polygons"]]
+        parts = [shapely.Polygon(outline, holes) for outline, *holes in rings]
+        return Zone.from_polygons(parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts))
+    links = [(cell, other) for cell, _, neighbours in saved["cells"] for other in neighbours]
+    return Zone.from_cells({cell: point for cell, point, _ in saved["cells"]}, links, saved["cell_size"])
+
+
+def _empty_world(content: dict[str, Any], path: FilePath) -> World:
+    zones = [_make_zone(saved) for saved in content["zones"]]
+    world = World([_make_system(saved, zones) for saved in content["systems"]], dt=content["snapshot"]["dt"])
+    origin = world.resource(Origin)
+    origin.name, origin.loaded = str(content["name"]), True
+    origin.view = read_view(content["view"], View(), Place(str(path)) / "view")
+    for name in content["setups"]:
+        setup_named(name)
+    return world
+
+
+def _make_system(saved: dict[str, Any], zones: list[Zone]) -> Any:
+    if saved["class"] not in _BUILT_IN:
+        raise ValueError(f"this Wayfold has no {saved['class']}")
+    options = {name: decode(value) for name, value in saved["options"].items()}
+    system = _BUILT_IN[saved["class"]](**options, **{name: zones[n] for name, n in saved["zones"].items()})
+    for key in saved["order"].keys() & {"phase", "priority"}:
+        setattr(system, key, int(saved["order"][key]))
+    return system
+
+
+def _set_up(world: World, setups: list[Setup | str | None]) -> None:
+    """Run the setups, and refuse one that does again to the entities what it did before the save."""
+    if all(setup is None for setup in setups):
+        return
+    before = _entities(world)
+    world.resource(Origin).run_setups(*setups)
+    if _entities(world) != before:
+        raise SnapshotError(
+            "the setup spawned or changed entities, which the save holds already; "
+            "do that only `if not wayfold.scenes.was_loaded(world)`"
+        )
+
+
+def _entities(world: World) -> bytes:
+    snapshot = world.snapshot()
+    return as_json([snapshot[key] for key in ("next_id", "entities", "components")])

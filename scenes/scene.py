@@ -1,0 +1,191 @@
+"""A loaded scene, from which worlds are built."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..ecs import World
+from ..nav import Zone, as_point
+from ..systems import default_systems
+from .documents import Document, read_document
+from .events import position_of
+from .linking import link
+from .maps import MapOptions
+from .origin import Origin, View
+from .places import Place
+from .plan import Layer, Node, Plan, scope_of
+from .registry import Setup, setup_named
+from .schedule import play
+from .settings import read_settings, read_view
+from .values import Scope, as_written
+from .zones import make_zone, resolve_zone
+
+_OUTSIDE = -1  # the key of the parent that a scene is placed under at run time
+
+
+def load_scene(
+    source: str | os.PathLike[str],
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    walkable: str | Sequence[str] = (),
+    blocked: str | Sequence[str] = (),
+    cell_size: tuple[float, float] | None = None,
+    lonlat: bool | None = None,
+) -> "Scene":
+    """Read a scene file, a map from another program, or a bundled scene by its name.
+
+    `parameters` replace the scene's defaults. The other options say how to read a map: which layers
+    are `walkable` and `blocked`, the `cell_size` of named cells, and whether it is in degrees.
+    All of it is checked here; a fault raises a `SceneError` that names the file, the place and the cause.
+
+    >>> load_scene("rts").parameters["units"]
+    200
+    """
+    options = MapOptions(_names(walkable), _names(blocked), cell_size, lonlat)
+    return Scene(read_document(source, options), parameters or {})
+
+
+class Scene:
+    """A zone, entities and a schedule, with every parameter filled in. Get one from `load_scene`.
+
+    It never changes, and any number of worlds can be built from it.
+    """
+
+    name: str
+    description: str
+    view: View
+    parameters: dict[str, Any]
+    """The value of each parameter that the scene declares."""
+    files: tuple[Path, ...]
+    """Every file that was read for it, its own first."""
+    notes: tuple[str, ...]
+    """What was taken as walkable and as blocked in a map from another program."""
+    warnings: tuple[str, ...]
+    """What was skipped, repaired or assumed, and could affect movement."""
+
+    def __init__(self, document: Document, given: Mapping[str, Any], like: "Scene | None" = None) -> None:
+        self._document = document
+        whole_file = Place(document.place.file)
+        values = {key: Scope().resolve(value, whole_file / key) for key, value in given.items()}
+        scope = scope_of(document, Scope(), values)
+        self._given = {key: as_written(value) for key, value in values.items()}
+        self.parameters = {key: as_written(value) for key, value in scope.parameters.items()}
+        self.name = document.table.get("name") or Path(document.place.file).stem
+        self.description = document.table.get("description", "")
+        self._read_tables(scope, like)
+        plan = Plan()
+        plan.add_document(document, scope, Node())
+        self._events, warnings = link(plan)
+        family = document.family()
+        self.files = tuple(dict.fromkeys(file for member in (document, *family) for file in member.files))
+        self.notes = tuple(note for member in family for note in member.notes)
+        self.warnings = tuple(dict.fromkeys([*_warnings_of(family), *warnings]))
+
+    def __repr__(self) -> str:
+        return f"<Scene {self.name!r}>"
+
+    @property
+    def zone(self) -> Zone:
+        """The walkable ground. A scene that is only ever placed in others need not have one."""
+        if self._zone is None:
+            raise self._document.place.error("this scene has no [zone], so it can only be placed in another")
+        return self._zone
+
+    def with_parameters(self, parameters: Mapping[str, Any]) -> "Scene":
+        """This scene with other values for some parameters. It shares the zone if they leave that alone."""
+        return Scene(self._document, {**self._given, **parameters}, self) if parameters else self
+
+    def build(
+        self, seed: int = 0, setup: Setup | str | None = None, parameters: Mapping[str, Any] | None = None
+    ) -> World:
+        """A new world with the default systems, the scene's entities and its schedule.
+
+        `setup(world)` is where your own systems and handlers are added; it may be a registered name.
+        It runs once the first entities are there, after the setup that the scene names, if any.
+        """
+        if parameters:
+            return self.with_parameters(parameters).build(seed, setup)
+        world = self._world_before_setup(seed)
+        origin = world.resource(Origin)
+        origin.run_setups(*self._setups, setup)
+        origin.revision = world.revision
+        return world
+
+    def instantiate(
+        self,
+        world: World,
+        position: Iterable[float] = (0, 0),
+        *,
+        name: str | None = None,
+        parent: int | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        overrides: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> int:
+        """Place the scene's entities in a running world, under one new entity whose id is returned.
+
+        As in a file, `position` is relative to the `parent`'s, `overrides` are tables of components by
+        path, and the scene's times count from now. A refused call changes nothing.
+        """
+        if parent is not None and not world.alive(parent):
+            raise ValueError(f"cannot place {self.name!r} under entity {parent}, which does not exist")
+        root = Node(None if parent is None else _OUTSIDE, position=position_of(world, parent))
+        table = {
+            "Position": list(as_point(position, "position")),
+            "parameters": {**self._given, **(parameters or {})},
+            "overrides": dict(overrides or {}),
+        }
+        plan = Plan()
+        place = Place(self._document.place.file)
+        # Paths in the arguments start at the new entity, like those in the scene itself.
+        scope = Scope(root=plan.next_path(root, name) + "/")
+        plan.add_entity(self._document, name, Layer(table, scope, place), root)
+        events, _ = link(plan)
+        entities = {} if parent is None else {_OUTSIDE: parent}
+        play(world, events, entities)
+        return entities[0]
+
+    def _world_before_setup(self, seed: int) -> World:
+        options = dict(self._settings)
+        dt = options.pop("dt", 1 / 60)
+        with (self._document.place / "settings").blamed():
+            systems = default_systems(self.zone, **options)
+        world = World(systems, dt=dt, seed=seed)
+        origin = world.resource(Origin)
+        origin.name, origin.view, origin.scene = self.name, self.view, self
+        play(world, self._events, {})
+        return world
+
+    def _read_tables(self, scope: Scope, like: "Scene | None") -> None:
+        """Read all but the entities. What a scene leaves unsaid comes from the file that has its zone."""
+        self.view, self._settings, self._setups = View(), {}, []
+        self._zone: Zone | None = None
+        self._zone_table = None
+        for document in self._document.lineage():
+            table, place = document.table, document.place
+            own = scope if document is self._document else scope_of(document, scope)
+            self.view = read_view(table.get("view", {}), self.view, place / "view")
+            self._settings |= read_settings(table.get("settings", {}), own, place / "settings")
+            if "setup" in table:
+                with (place / "setup").blamed():
+                    setup_named(table["setup"])
+                self._setups.append(table["setup"])
+            if "zone" in table and not document.base:
+                self._zone_table = resolve_zone(table["zone"], own, place / "zone")
+                shared = like and like._zone_table == self._zone_table and like._zone
+                self._zone = shared or make_zone(self._zone_table, place / "zone")
+
+
+def _names(layers: str | Sequence[str]) -> tuple[str, ...]:
+    return (layers,) if isinstance(layers, str) else tuple(layers)
+
+
+def _warnings_of(family: list[Document]) -> Iterable[str]:
+    """The readers' warnings, and what a placed scene has that only a whole world can use."""
+    for document in family:
+        prefix = "" if document is family[-1] else f"{Path(document.place.file).name}: "
+        yield from (prefix + warning for warning in document.warnings)
+        for name, placed in document.instances.items():
+            for key in ("zone", "setup"):
+                if key in placed.table:
+                    yield f"{name} is placed in another scene, so its {key} is not used"

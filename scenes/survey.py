@@ -1,0 +1,115 @@
+"""What `wayfold check` finds in a world before it runs."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..components import Body, Link, NavAgent, NavLayers, Obstacle, Position
+from ..ecs import Name, World
+from ..systems import Ground
+from .schedule import ScheduleSystem
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Counts and measures of a world as it stands. `islands` are the areas of its parts, largest first."""
+
+    walkable_area: float
+    bounds: tuple[float, float, float, float]
+    cells: int
+    obstacles: int
+    agents: int
+    links: int
+    scheduled: int
+    islands: list[float]
+    warnings: list[str]
+
+
+def survey(world: World) -> Survey:
+    """Measure the ground, and warn of islands and of agents and targets outside free space."""
+    ground = world.resource(Ground)
+    zone = ground.zone
+    blocked = shapely.union_all([shapely.Polygon(outline) for outline in ground.outlines().values()])
+    free = zone.shape.difference(blocked)
+    # A part no thicker than the tolerance is rounding between things that touch.
+    parts = [part for part in shapely.get_parts(free) if part.area > zone.eps * part.length]
+    parts.sort(key=lambda part: -part.area)
+    schedule = world.try_system(ScheduleSystem)
+    links = len(world.rows(Link))
+    return Survey(
+        walkable_area=free.area,
+        bounds=zone.bounds,
+        cells=len(zone.cells),
+        obstacles=len(world.rows(Obstacle)),
+        agents=len(world.rows(NavAgent)),
+        links=links,
+        scheduled=schedule.remaining if schedule else 0,
+        islands=[part.area for part in parts],
+        warnings=[*_island_warnings(parts, links), *_agent_warnings(world, ground)],
+    )
+
+
+def _island_warnings(parts: list[Any], links: int) -> list[str]:
+    if len(parts) == 1:
+        return []
+    if not parts:
+        return ["nothing is walkable: obstacles cover the whole zone"]
+    others = [f"area {part.area:.6g} at {_point(part.point_on_surface().coords[0])}" for part in parts[1:]]
+    joined = ", unless links join them" if links else ""
+    share = parts[0].area / sum(part.area for part in parts)
+    return [
+        f"the walkable ground is {len(parts)} islands with no way between them{joined}; "
+        f"the largest is {share:.1%} of it, and the rest are: {_listed(others)}"
+    ]
+
+
+def _agent_warnings(world: World, ground: Ground) -> list[str]:
+    by_space = defaultdict(list)
+    for entity, agent, position in world.query(NavAgent, Position):
+        if not world.has(entity, Obstacle):
+            body, layers = world.try_get(entity, Body), world.try_get(entity, NavLayers)
+            space = (float(body.radius) if body else 0.0, int(layers.mask) if layers else 1)
+            by_space[space].append((entity, tuple(position), agent.target))
+    starts, targets = [], []
+    for (radius, layers), agents in by_space.items():
+        space = ground.space(radius, layers)
+        starts += _outside(space, [(entity, start) for entity, start, _ in agents])
+        targets += _outside(space, [(entity, goal) for entity, _, goal in agents if isinstance(goal, tuple)])
+    faults = {
+        "start outside free space, and will be moved to the nearest free point": starts,
+        "have a target outside free space, and will stop short of it": targets,
+    }
+    warnings = [
+        f"agents that {fault}: "
+        + _listed([f"{_label(world, entity)} at {_point(point)}" for entity, point in sorted(found)])
+        for fault, found in faults.items()
+        if found
+    ]
+    if adrift := [
+        _label(world, entity) for entity, _ in world.query(NavAgent) if not world.has(entity, Position)
+    ]:
+        warnings.append(f"agents that have no Position, and will not move: {_listed(adrift)}")
+    return warnings
+
+
+def _outside(space: Any, points: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
+    inside = space.contains(np.array([point for _, point in points]).reshape(-1, 2))
+    return [item for item, free in zip(points, inside, strict=True) if not free]
+
+
+def _label(world: World, entity: int) -> str:
+    return repr(world.path(entity)) if world.has(entity, Name) else f"entity {entity}"
+
+
+def _point(point: Any) -> str:
+    return f"({point[0]:.6g}, {point[1]:.6g})"
+
+
+def _listed(items: list[str]) -> str:
+    more = len(items) - _MOST_NAMED
+    return ", ".join(items[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

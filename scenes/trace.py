@@ -1,0 +1,67 @@
+"""Trajectories as CSV."""
+
+import csv
+import io
+from typing import BinaryIO
+
+from ..components import CellRef, NavAgent, NavState, Position, Velocity
+from ..ecs import Name, World
+
+COLUMNS = ("tick", "time", "entity", "name", "x", "y", "cell", "state")
+
+_FORMULA_SIGNS = "=+-@\uff1d\uff0b\uff0d\uff20"
+_STATES = [state.name.lower() for state in NavState]
+
+
+def as_plain_text(text: str) -> str:
+    """Text that a spreadsheet will show, and never take for a formula."""
+    risky = text[:1] in ("\t", "\r", "\n") or text.lstrip().startswith(tuple(_FORMULA_SIGNS))
+    return f"'{text}" if risky else text
+
+
+class Trace:
+    """Writes a row for each entity that can move, whenever it is given the world at an `every`-th tick."""
+
+    def __init__(self, file: BinaryIO, every: int = 1) -> None:
+        self._file, self._every = file, every
+        self._revision, self._names = -1, []
+        self._written = -1
+        file.write(",".join(COLUMNS).encode() + b"\n")
+
+    def __call__(self, world: World) -> None:
+        if world.tick % self._every == 0:
+            self.write(world)
+
+    def write(self, world: World) -> None:
+        """Write this tick's rows, unless they have been written."""
+        if world.tick == self._written:
+            return
+        self._written = world.tick
+        rows = world.rows(Position)
+        rows = rows[(world.mask(Velocity) | world.mask(CellRef))[rows]]
+        entities = world.ids[rows].tolist()
+        if self._revision != world.revision:
+            self._revision, self._names = world.revision, [_name_cell(world, entity) for entity in entities]
+        states = zip(world.column(NavAgent)["state"][rows].tolist(), world.mask(NavAgent)[rows], strict=True)
+        columns = (
+            world.column(Position)[rows].tolist(),
+            world.column(CellRef)["cell"][rows].tolist(),
+            states,
+        )
+        when = f"{world.tick},{round(world.time, 9)}"
+        lines = (
+            f"{when},{entity},{name},{x},{y},{cell},{_STATES[state] if is_agent else ''}\n"
+            for entity, name, (x, y), cell, (state, is_agent) in zip(
+                entities, self._names, *columns, strict=True
+            )
+        )
+        self._file.write("".join(lines).encode(errors="replace"))
+
+
+def _name_cell(world: World, entity: int) -> str:
+    """An entity's path, always in quotes, so that a spreadsheet that splits at semicolons cannot cut it."""
+    if not world.has(entity, Name):
+        return ""
+    cell = io.StringIO()
+    csv.writer(cell, quoting=csv.QUOTE_ALL, lineterminator="").writerow([as_plain_text(world.path(entity))])
+    return cell.getvalue()
