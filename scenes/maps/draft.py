@@ -50,7 +50,7 @@ class Draft:
         self.entities: list[Entity] = []
         self.cells: dict[str, Array] = {}
         self._cell_size = options.cell_size
-        self._decimals = decimals
+        self.decimals = decimals
 
     def take_cell(self, name: str, position: Array, place: Place) -> bool:
         """Make a corridor cell of a point if its name is that of one, and say whether it was."""
@@ -78,7 +78,7 @@ class Draft:
             zone = {"polygons": [self._polygon(part) for part in self._open_ground(to_scene)]}
             if self._cell_size:
                 self.report.warn("--cell-size has no effect, because no point is named like cell_1_0_0_2_0")
-        writer = _EntityWriter(self.report, to_scene, self._decimals)
+        writer = _EntityWriter(self.report, to_scene, self.decimals)
         for entity in self.entities:
             writer.write(entity)
         return self.report.deliver(view=view, zone=zone, entity=writer.tables)
@@ -93,7 +93,7 @@ class Draft:
             self.report.warn("the corridor cells are the zone, so the map's other ground is not walkable")
         # Nothing can be cut out of a corridor zone, so the walls stand on it.
         self.entities += [Entity(self.place, obstacle=part) for part in polygons(union(self.walls))]
-        cells = {name: _listed(point, self._decimals) for name, point in self.cells.items()}
+        cells = {name: _listed(point, self.decimals) for name, point in self.cells.items()}
         return {"cells": cells, "cell_size": list(size)}
 
     def _open_ground(self, to_scene: Array) -> list[shapely.Polygon]:
@@ -102,16 +102,16 @@ class Draft:
             raise self.place.error("nothing in the map is walkable: what was taken as ground has no area")
         if self.walls:
             ground = ground.difference(union(self.walls))
-        if self._decimals is not None:
+        if self.decimals is not None:
             ground = moved(to_scene, ground)
             require_finite(shapely.get_coordinates(ground), self.place)
-            ground = shapely.set_precision(ground, 10.0**-self._decimals)
+            ground = shapely.set_precision(ground, 10.0**-self.decimals)
         if ground.is_empty:
             raise self.place.error("walls cover all of the ground; name the ones that block with --blocked")
         return polygons(ground)
 
     def _polygon(self, polygon: shapely.Polygon) -> Any:
-        outline, *holes = (_listed(corners(ring), self._decimals) for ring in shapely.get_rings(polygon))
+        outline, *holes = (_listed(corners(ring), self.decimals) for ring in shapely.get_rings(polygon))
         return {"outline": outline, "holes": holes} if holes else outline
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from shapely.errors import GEOSException
 
 from ..errors import SceneError
@@ -48,6 +49,8 @@ def read_map(path: str | Path, options: MapOptions | None = None) -> ImportedMap
     if reader is None:
         raise SceneError(path, "", f"a map's name must end in one of {', '.join(SUFFIXES)}")
     try:
-        return reader(path, options or MapOptions())
+        # Wild numbers are refused by name where they matter, so numpy need not warn of them as well.
+        with np.errstate(all="ignore"):
+            return reader(path, options or MapOptions())
     except GEOSException as error:
         raise SceneError(path, "", f"the shapes cannot be combined ({error})") from error

@@ -39,7 +39,7 @@ class Mason:
                 self.count((int(shapely.get_num_coordinates(shape)) - 1) * len(offsets), place)
                 copies.extend(_copies(shape, offsets))
         # Merging leaves a corner at every seam along a straight wall.
-        return union(copies).simplify(0)
+        return union(copies).simplify(0, preserve_topology=False)
 
     def count(self, corners: int, place: Place) -> None:
         """Take on this many more corners, or refuse them."""

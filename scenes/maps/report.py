@@ -1,5 +1,7 @@
 """The account that a reader gives of a map: what it took, what it skipped, and where."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +9,8 @@ from typing import Any
 
 from ..errors import SceneError
 from .model import ImportedMap
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Place:
 
     def error(self, cause: str) -> SceneError:
         """The error that refuses what is here."""
-        return SceneError(self.file, self.text, cause)
+        return SceneError(self.file, printable(self.text), printable(cause))
 
 
 class Report:
@@ -73,8 +77,8 @@ def brief(value: object) -> str:
 
 
 def printable(text: str) -> str:
-    """The text with a space for whatever a terminal would act on or could not encode."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+    """The text as a keyboard would type it, and without what a terminal would act on or could not encode."""
+    return _UNPRINTABLE.sub(" ", unicodedata.normalize("NFC", text))
 
 
 def _lines(table: dict[str, dict[str, None]]) -> tuple[str, ...]:

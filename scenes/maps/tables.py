@@ -108,6 +108,8 @@ def truth(value: object) -> bool | None:
 
 def parse_json(text: str, path: Path) -> Any:
     """The value in the JSON `text` of the file at `path`."""
+    if not text.strip():
+        raise SceneError(path, "", "the file is empty")
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

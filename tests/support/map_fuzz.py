@@ -62,7 +62,8 @@ _JSON_TILES = {"type": "tilelayer", "name": "Floor", "width": 2, "height": 2, "d
 # Files that the samples refer to.
 PARTS = {
     "set.tsx": tileset(_TILES),
-    "crate.tx": '<template><tileset firstgid="1" source="set.tsx"/><object gid="1" width="8" height="8"/></template>',
+    "crate.tx": '<template><tileset firstgid="1" source="set.tsx"/>'
+    '<object gid="1" width="8" height="8"/></template>',
     "crate.tscn": "[gd_scene format=3]\n"
     + node("Crate", "StaticBody2D", None)
     + node("Shape", "CollisionPolygon2D", polygon=_SQUARE),
@@ -70,7 +71,8 @@ PARTS = {
 SAMPLES = {
     "grid.map": "type octile\nheight 3\nwidth 4\nmap\n....\n.@T.\n..W.\n",
     "plan.wkt": "POLYGON ((0 0, 20 0, 20 10, 0 10, 0 0), (2 2, 4 2, 4 4, 2 2))\n"
-    "GEOMETRYCOLLECTION (MULTIPOLYGON (((20 2, 30 2, 30 5, 20 5, 20 2))), POINT (1 1), LINESTRING (1 1, 5 5))\n",
+    "GEOMETRYCOLLECTION (MULTIPOLYGON (((20 2, 30 2, 30 5, 20 5, 20 2))), "
+    "POINT (1 1), LINESTRING (1 1, 5 5))\n",
     "town.geojson": json.dumps(
         collection(
             feature(

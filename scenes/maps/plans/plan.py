@@ -188,7 +188,8 @@ def _all_points(features: list[Feature]) -> Array:
 
 def _project(features: list[Feature], points: Array, draft: Draft) -> None:
     project = to_metres(points, draft.place, draft.report)
+    draft.decimals = _DECIMALS_OF_A_METRE
     for feature in features:
         feature.areas = [rounded(shapely.transform(a, project), _DECIMALS_OF_A_METRE) for a in feature.areas]
-        feature.lines = [project(line).round(_DECIMALS_OF_A_METRE) for line in feature.lines]
-        feature.points = [project(point).round(_DECIMALS_OF_A_METRE) for point in feature.points]
+        feature.lines = [project(line) for line in feature.lines]
+        feature.points = [project(point) for point in feature.points]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import shapely
 from shapely.errors import ShapelyError
 
@@ -27,7 +26,7 @@ _BETWEEN = " \t\n,;\"'"
 def read_wkt(path: Path, options: MapOptions) -> ImportedMap:
     """Read the geometries of a `.wkt` file. Each member of a collection is a feature of its own."""
     draft = Draft(path, options, decimals=None)
-    text = _COMMENT.sub("", read_text(path))
+    text = _COMMENT.sub("", read_text(path)).replace("\N{NO-BREAK SPACE}", " ")
     systems = sorted(set(_SRID.findall(text)) - {"0"})
     if len(systems) > 1:
         raise draft.place.error(f"the geometries are in different coordinate systems: {', '.join(systems)}")
@@ -65,14 +64,13 @@ def _statements(text: str, path: Path) -> Iterator[tuple[str, Place]]:
 
 
 def _parse(source: str, place: Place, report: Report) -> Shape:
-    with np.errstate(invalid="ignore", over="ignore"):
-        try:
-            return shapely.from_wkt(source)
-        except NotImplementedError:
-            raise place.error("curves are not read; export the plan with straight segments") from None
-        except (ShapelyError, UnicodeError) as error:
-            if "closed linestring" not in str(error) or (closed := shapely.from_wkt(source, "fix")) is None:
-                raise place.error(f"not valid WKT ({str(error).split(': ', 1)[-1].strip()[:120]})") from None
+    try:
+        return shapely.from_wkt(source)
+    except NotImplementedError:
+        raise place.error("curves are not read; export the plan with straight segments") from None
+    except (ShapelyError, UnicodeError) as error:
+        if "closed linestring" not in str(error) or (closed := shapely.from_wkt(source, "fix")) is None:
+            raise place.error(f"not valid WKT ({str(error).split(': ', 1)[-1].strip()[:120]})") from None
     report.warn("closed a ring that did not end where it began", place)
     return closed
 

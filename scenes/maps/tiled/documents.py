@@ -33,8 +33,6 @@ def open_document(path: Path, kind: str) -> Table:
         text = decode(data, path, declared[1].decode() if declared else "utf-8")
     except LookupError:
         raise place.error("the declared encoding is unknown; save the file as UTF-8") from None
-    if not text.strip():
-        raise place.error("the file is empty")
     if text.lstrip().startswith("<"):
         root = _parse_xml(text, place)
         document, found = Table(_recast(root, place, 0), place), root.tag

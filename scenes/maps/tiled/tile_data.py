@@ -94,6 +94,7 @@ def _from_numbers(block: Table) -> Gids:
     items = data.replace(",", " ").split() if isinstance(data, str) else block.items("data")
     for item in set(items) if isinstance(data, str) else items:
         digits = isinstance(item, str) and item.isascii() and item.isdigit() and len(item) <= 10
-        if not (digits or type(item) is int) or not 0 <= int(item) < 2**32:
+        whole = type(item) is int or (type(item) is float and item.is_integer())
+        if not (digits or whole) or not 0 <= int(item) < 2**32:
             raise block.place.error(f"{brief(item)} in the tile data is not a tile id")
     return np.fromiter(map(int, items), np.uint32, len(items))

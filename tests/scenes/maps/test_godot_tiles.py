@@ -63,7 +63,8 @@ def test_a_collision_polygon_flips_with_its_cell(read, flags, bounds):
     ],
 )
 def test_cells_lie_where_each_shape_and_layout_puts_them(read, shape, layout, axis, centre, area):
-    settings = f"tile_size = Vector2i(20, 8)\ntile_shape = {shape}\ntile_layout = {layout}\ntile_offset_axis = {axis}"
+    settings = f"tile_size = Vector2i(20, 8)\ntile_shape = {shape}\ntile_layout = {layout}"
+    settings += f"\ntile_offset_axis = {axis}"
     cell = read("a.tscn", tscn(layer([(2, 1, 0, 2, 0, 0)]), resources=tile_set(settings), floor=False)).free
     assert (cell.centroid.coords[0], cell.area) == (centre, area)
 

@@ -24,6 +24,7 @@ def test_wkt_keeps_its_exact_corners_and_point_contacts(read):
     "content",
     [
         ROOM.lower(),
+        ROOM.replace(" ", "\N{NO-BREAK SPACE}"),
         f"GEOMETRYCOLLECTION (GEOMETRYCOLLECTION ({ROOM}), POINT (1 1), POLYGON EMPTY)",
         f"# The hall\nSRID=25832;{ROOM};\n\nPOINT EMPTY\n",
         "POLYGON Z ((0 0 1, 20 0 1, 20 10 1, 0 10 1, 0 0 1), (2 2 1, 4 2 1, 4 4 1, 2 4 1, 2 2 1))",
@@ -145,6 +146,12 @@ def test_a_floor_plan_mixes_rooms_walls_points_and_lines(read):
     assert same(imported.areas["Hall"], (0, 0, 200, 100))
     assert "feature #4" in imported.warnings
     assert "no geometry: feature #6" in imported.warnings
+
+
+def test_names_are_composed_and_lose_only_their_control_characters(read):
+    names = {"Tu\u0308r": "Tür", "a\x1b\ud800b": "a  b", "a\u200cb": "a\u200cb"}
+    points = (feature("Point", [1, 1], name=name) for name in names)
+    assert list(read("a.geojson", collection(box(0, 0, 200, 100), *points)).entities) == list(names.values())
 
 
 def test_an_indoor_plan_is_read_one_level_at_a_time(read):

@@ -3,6 +3,7 @@ import gzip
 import struct
 import zlib
 
+import numpy as np
 import pytest
 import shapely
 import zstandard
@@ -47,7 +48,8 @@ def test_every_compression_gives_the_same_walls_in_xml_and_json(read, compressio
 def test_tiles_as_elements_and_as_a_json_list(read):
     elements = "".join(f'<tile gid="{gid}"/>' if gid else "<tile/>" for gid in GIDS)
     assert same(read("a.tmx", walls(f"<data>{elements}</data>")).blocked, (10, 10, 30, 20))
-    assert same(read("a.tmj", json_map({"data": GIDS})).blocked, (10, 10, 30, 20))
+    for gids in (GIDS, list(map(float, GIDS))):
+        assert same(read("a.tmj", json_map({"data": gids})).blocked, (10, 10, 30, 20))
 
 
 def test_an_infinite_map_extends_over_its_painted_tiles(read):
@@ -64,7 +66,8 @@ def test_an_infinite_map_extends_over_its_painted_tiles(read):
 
 def test_groups_pass_down_their_offsets_and_their_names(read):
     inner = tile_layer("Stones", {(1, 1): 1}, attributes='offsetx="1" visible="0"')
-    body = f'<group name="Obstacles" offsetx="2" offsety="3"><group name="In" offsety="1">{inner}</group></group>'
+    inner = f'<group name="In" offsety="1">{inner}</group>'
+    body = f'<group name="Obstacles" offsetx="2" offsety="3">{inner}</group>'
     for options in ({}, {"blocked": ["obstacles/in/stones"]}, {"blocked": ["In"]}):
         assert same(read("a.tmx", tmx(tileset() + body), **options).blocked, (13, 14, 23, 24))
 
@@ -231,3 +234,13 @@ def test_xml_entities_are_refused_but_the_old_doctype_is_not(read, refusal):
     declaration, body = tmx("").split("\n", 1)
     assert "declares entities" in refusal("a.tmx", f'{declaration}<!DOCTYPE map [<!ENTITY a "b">]>{body}')
     assert read("a.tmx", f'{declaration}<!DOCTYPE map SYSTEM "map.dtd">{body}').free.area == 1200
+
+
+@pytest.mark.parametrize("orientation", ["orthogonal", "isometric", "staggered", "hexagonal"])
+def test_merging_scattered_tiles_loses_none(read, orientation):
+    cells = np.argwhere(np.random.default_rng(0).random((24, 24)) < 0.5)
+    body = tileset() + tile_layer("Walls", {(x, y): 1 for x, y in cells.tolist()}, 24, 24)
+    settings = {"orientation": orientation, "width": 24, "height": 24, "tilewidth": 20, "hexsidelength": 4}
+    whole, free = (read("a.tmx", tmx(content, **settings)).free for content in ("", body))
+    assert free.is_valid
+    assert free.area == pytest.approx(whole.area * (1 - len(cells) / 24**2), rel=1e-12)
