@@ -79,14 +79,14 @@ class ScriptFinished:
 
 
 @register
-class Script(Component, added=ScriptChanged, removed=ScriptChanged, changed=ScriptChanged):
+class Script(Component, added=ScriptChanged, removed=ScriptChanged):
     """What an entity does, from the next tick on. Replacing or removing it cancels it and its trip.
 
     `behaviour` is an `async def` function, called with `me` and the arguments; a Behaviour class,
     called with the arguments; the registered name of either; or a Behaviour instance.
     """
 
-    behaviour: Any = field(converter=_behaviour)
+    behaviour: Any = field(converter=_behaviour, changed=ScriptChanged)
     args: tuple[Any, ...] = ()
     kwargs: dict[str, Any] = field(default_factory=dict)
 

@@ -25,7 +25,7 @@ from .errors import SnapshotError
 from .registry import class_named, name_of
 from .store import Columns, Living, Store
 from .system import System, in_order
-from .tree import Parent
+from .tree import Parent, Reparented
 from .values import decode, default_of, encode
 
 if TYPE_CHECKING:
@@ -193,6 +193,9 @@ def _fill(world: World, records: dict[int, Record]) -> None:
     world._bus.muted = True
     try:
         for entity, record in records.items():
-            world.emit(*(added(entity) for kind in record if (added := world._stores[kind].traits.added)))
+            signals = [world._stores[kind].traits.added for kind in record] + [Reparented] * (
+                Parent in record
+            )
+            world.emit(*(signal(entity) for signal in signals if signal))
     finally:
         world._bus.muted = False

@@ -1,19 +1,31 @@
 """The built-in systems, which join components to `wayfold.nav`."""
 
+from .areas import AreaSystem
 from .defaults import default_systems, warm_up
+from .exits import ExitSystem
 from .ground import Ground
 from .movement import MovementSystem, teleport
 from .nav_graph import NavGraphSystem
+from .parents import ParentSystem
 from .path_follow import PathFollowSystem
 from .placement import Placement
+from .scripts import ScriptSystem
+from .spawners import SpawnerSystem
+from .timers import TimerSystem
 from .zone_constraint import ZoneConstraintSystem
 
 __all__ = [
+    "AreaSystem",
+    "ExitSystem",
     "Ground",
     "MovementSystem",
     "NavGraphSystem",
+    "ParentSystem",
     "PathFollowSystem",
     "Placement",
+    "ScriptSystem",
+    "SpawnerSystem",
+    "TimerSystem",
     "ZoneConstraintSystem",
     "default_systems",
     "teleport",

@@ -2,12 +2,22 @@
 
 from collections.abc import Iterable
 
-from ..components import Body, NavAgent, Obstacle, Position
+import numpy as np
+
+from ..components import Area, Body, NavAgent, Obstacle, Position
 from ..ecs import System, World
 from ..nav import Zone
+from .areas import AreaSystem
+from .exits import ExitSystem
+from .ground import Ground
 from .movement import MovementSystem
 from .nav_graph import NavGraphSystem
+from .neighbours import Neighbours
+from .parents import ParentSystem
 from .path_follow import PathFollowSystem
+from .scripts import ScriptSystem
+from .spawners import SpawnerSystem
+from .timers import TimerSystem
 from .zone_constraint import ZoneConstraintSystem
 
 
@@ -16,10 +26,16 @@ def default_systems(
 ) -> list[System]:
     """All the built-in systems for a zone, in the order in which they run."""
     return [
+        SpawnerSystem(),
+        ScriptSystem(),
         NavGraphSystem(zone, size_classes),
         PathFollowSystem(searches_per_tick),
         MovementSystem(),
         ZoneConstraintSystem(zone),
+        ParentSystem(),
+        AreaSystem(),
+        ExitSystem(),
+        TimerSystem(),
     ]
 
 
@@ -31,6 +47,11 @@ def warm_up() -> None:
     world.spawn(Position(0, 1), Body(0.1), NavAgent(speed=1, target=(9, 1)))
     world.step()
     world.spawn(Obstacle([(20, 1), (21, 1), (21, 2)]))
+    world.spawn(Area([(0, 0), (2, 0), (0, 2)]))
     world.despawn(wall)
     world.step()
     world.system(NavGraphSystem).graph(0.1).space.contains([(1, 1)])
+    world.resource(Ground).sight().cast([(1, 1)], [(2, 2)])
+    neighbours, question = world.resource(Neighbours), (np.ones((1, 2)), np.zeros(1, np.int64), 1.0, None)
+    neighbours.within(*question)
+    neighbours.nearest(*question, 1)

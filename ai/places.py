@@ -1,0 +1,69 @@
+"""Places: the points and entities that perception is asked about."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from ..components import Area, Obstacle, Position
+from ..components.checks import PointLike
+from ..ecs import World
+from ..nav.geometry import Floats, Point, as_point, as_points
+from ..systems.neighbours import Ids
+
+Place = PointLike | int
+Places = NDArray[Any] | Sequence[Place]
+
+
+def locate(world: World, place: Place) -> Point:
+    """A point itself; an entity's Position; or, for one with none, a point inside its obstacle or area."""
+    if not isinstance(place, int | np.integer):
+        return as_point(place, "a place that is not an entity")
+    entity = int(place)
+    if not world.has(entity, Position) and (
+        shape := world.try_get(entity, Obstacle) or world.try_get(entity, Area)
+    ):
+        inner = shapely.Polygon(shape.polygon).representative_point()
+        return inner.x, inner.y
+    position = world.get(entity, Position)
+    return position.x, position.y
+
+
+def locate_each(world: World, places: Places) -> tuple[Floats, Ids]:
+    """The (n, 2) points of some places, and the entity of each, or 0."""
+    if isinstance(places, np.ndarray):
+        if places.ndim != 1 or places.dtype.kind not in "iu":
+            return _points(places), np.zeros(len(places), np.int64)
+        rows = world.resource(_Directory).rows_of(places)
+        if rows is not None:
+            return _points(world.column(Position).take(rows, axis=0)), places.astype(np.int64)
+    points = np.array([locate(world, place) for place in places], np.float64).reshape(-1, 2)
+    return points, np.array(
+        [place if isinstance(place, int | np.integer) else 0 for place in places], np.int64
+    )
+
+
+def _points(array: NDArray[Any]) -> Floats:
+    """What `as_points` gives, without its copy where the array is fit for a kernel as it is."""
+    fit = array.dtype == np.float64 and array.shape[1:] == (2,) and array.flags.carray
+    return array if fit and np.vdot(array, array) < 1e100 else as_points(array, "places")
+
+
+class _Directory:
+    """Finds the rows of many entities at once."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._rows = self._ids = np.zeros(0, np.int64)
+
+    def rows_of(self, entities: NDArray[Any]) -> Ids | None:
+        """None unless all of them have a Position."""
+        rows = self._world.rows(Position)
+        if not len(rows):
+            return None
+        if rows is not self._rows:
+            self._rows, self._ids = rows, self._world.ids[rows]
+        at = self._ids.searchsorted(entities)
+        return rows.take(at) if self._ids.take(at, mode="clip").tobytes() == entities.tobytes() else None

@@ -1,0 +1,120 @@
+"""Makes children follow their parents."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..components import Body, CellRef, NavLayers, Obstacle, Position, Teleported
+from ..components.motion import Placed
+from ..ecs import Parent, Phase, System
+from ..ecs.store import grown
+from ..ecs.tree import Reparented
+from ..nav.geometry import Floats
+from .areas import SHAPES
+from .ground import Ground
+from .movement import teleport
+from .neighbours import Ids
+
+
+class ParentSystem(System):
+    """Moves each child by as much as its parent has moved, once the tick's moves are final.
+
+    Positions stay in world space, so a child can also move by itself. One that is under the zone's
+    constraint is carried only as far as the walls let it go, and is teleported when its parent is.
+    """
+
+    phase = Phase.CONSTRAIN
+    priority = -100
+
+    def __init__(self) -> None:
+        self._anchors = np.zeros((0, 2))  # by a child's row: where its parent was when it last followed
+        self._leaders = np.zeros(0, np.int64)  # by a child's row: its parent's row
+
+    def ready(self) -> None:
+        self.world.connect(Reparented, lambda signal: self._anchor(signal.entity), immediate=True)
+        self.world.connect(Placed, self._on_placed, immediate=True)
+        self.world.connect(Teleported, self._on_teleported, immediate=True)
+        for entity, _ in self.world.query(Parent):
+            self._anchor(entity)
+
+    def process(self, dt: float) -> None:
+        rows = self.world.rows(Parent)
+        if len(rows):
+            self._follow(rows, self._carry)
+
+    def state(self) -> dict[str, Any]:
+        rows = self.world.rows(Parent)
+        return {"entities": self.world.ids[rows], "anchors": self._anchors[rows]} if len(rows) else {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._anchors[[self.world.row(entity) for entity in state["entities"]]] = state["anchors"]
+
+    def _follow(self, rows: Ids, move: Callable[[Ids, Floats], None]) -> None:
+        """Each round passes the moves one level down the tree, through those with no Position too."""
+        world, leaders, passed = self.world, self._leaders[rows], None
+        while True:
+            now, then = world.column(Position).take(leaders, axis=0), self._anchors.take(rows, axis=0)
+            if passed is None and now.tobytes() == then.tobytes():
+                return
+            self._anchors[rows] = now
+            placed = world.mask(Position)
+            shifts = (now - then) * placed[leaders, None] + (0 if passed is None else passed[leaders])
+            moved = ((shifts[:, 0] != 0) | (shifts[:, 1] != 0)) & world.mask(Parent)[rows]
+            solid, hollow, passed = moved & placed[rows], moved & ~placed[rows], None
+            if hollow.any():
+                passed = np.zeros((world.capacity, 2))
+                passed[rows[hollow]] = shifts[hollow]
+                self._place_shapes(rows[hollow], shifts[hollow])
+            move(rows[solid], shifts[solid])
+
+    def _place_shapes(self, rows: Ids, shifts: Floats) -> None:
+        """A shape with no Position is in world space, and needs one to move."""
+        world = self.world
+        shaped = np.logical_or.reduce([world.mask(kind)[rows] for kind in SHAPES])
+        for entity, shift in zip(world.ids[rows[shaped]].tolist(), shifts[shaped].tolist(), strict=True):
+            world.add(entity, Position(*shift))
+
+    def _carry(self, rows: Ids, shifts: Floats) -> None:
+        world, positions = self.world, self.world.column(Position)
+        bound = np.flatnonzero(world.mask(CellRef)[rows] & ~world.mask(Obstacle)[rows])
+        if len(bound) and (ground := world.resource(Ground)).exists:
+            layers = np.where(world.mask(NavLayers), world.column(NavLayers), 1)[rows[bound]]
+            builds, kinds = np.unique([world.column(Body)[rows[bound]], layers], axis=1, return_inverse=True)
+            for kind, (radius, mask) in enumerate(builds.T.tolist()):
+                alike = bound[kinds.ravel() == kind]
+                starts = positions[rows[alike]]
+                shifts[alike] *= ground.space(radius, int(mask)).cast(starts, starts + shifts[alike])[0][
+                    :, None
+                ]
+        positions[rows] += shifts
+
+    def _jump(self, rows: Ids, shifts: Floats) -> None:
+        world = self.world
+        for entity, (x, y) in zip(world.ids[rows].tolist(), shifts.tolist(), strict=True):
+            position = world.get(entity, Position)
+            teleport(world, entity, (position.x + x, position.y + y))
+
+    def _anchor(self, child: int) -> None:
+        world = self.world
+        if len(self._anchors) < world.capacity:
+            self._anchors, self._leaders = (
+                grown(self._anchors, world.capacity),
+                grown(self._leaders, world.capacity),
+            )
+        if parent := world.try_get(child, Parent):
+            row, leader = world.row(child), world.row(parent.entity)
+            self._leaders[row], self._anchors[row] = leader, world.column(Position)[leader]
+
+    def _on_placed(self, signal: Placed) -> None:
+        if len(self._anchors):
+            for child in self.world.children(signal.entity):
+                self._anchor(child)
+
+    def _on_teleported(self, signal: Teleported) -> None:
+        world = self.world
+        family = world.children(signal.entity) if world.alive(signal.entity) else []
+        for member in family:
+            family += world.children(member)
+        if family:
+            self._follow(np.array([world.row(member) for member in family]), self._jump)

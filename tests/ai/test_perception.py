@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+
+from wayfold import ai
+from wayfold.components import Body, Obstacle, Position
+from wayfold.ecs import Groups, World
+from wayfold.nav import NOTHING, ZONE, Zone
+from wayfold.systems import default_systems
+
+FIELD = Zone.from_polygons([[(0, 0), (20, 0), (20, 10), (0, 10)]])
+HUT = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+
+LAYOUTS = {
+    "scattered": lambda rng: rng.uniform(-10, 10, (200, 2)),
+    "tied": lambda rng: rng.integers(-3, 3, (200, 2)).astype(float),
+    "in a line": lambda rng: rng.uniform(-10, 10, (200, 2)) * (1, 0),
+    "piled": lambda rng: np.ones((6, 2)),
+    "with an outlier": lambda rng: np.vstack([rng.uniform(-10, 10, (50, 2)), (1e9, 0)]),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("group", [None, "odd"])
+def test_neighbours_agree_with_brute_force(layout, group):
+    points, world = LAYOUTS[layout](np.random.default_rng(0)), World()
+    ids = np.array(
+        [world.spawn(Position(*point), Groups(["even", "odd"][n % 2])) for n, point in enumerate(points)]
+    )
+    found, distances = ai.nearest_each(world, ids, group, count=4)
+    index, near = ai.within_each(world, ids, 2, group)
+    for n, point in enumerate(points):
+        others = [m for m in range(len(ids)) if m != n and (group is None or m % 2)]
+        ranked = sorted((np.sqrt(((points[m] - point) ** 2).sum()), ids[m]) for m in others)
+        assert list(zip(distances[n], found[n], strict=True)) == [*ranked, (np.inf, 0), (np.inf, 0)][:4]
+        assert near[index == n].tolist() == [entity for distance, entity in ranked if distance <= 2]
+
+
+def test_answers_follow_every_edit_at_once():
+    world = World()
+    assert (ai.nearest(world, (0, 0)), ai.within(world, (0, 0), 5)) == (None, [])
+    first, second = world.spawn(Position(1, 0)), world.spawn(Position(2, 0))
+    assert (ai.nearest(world, (0, 0)), ai.nearest(world, (500, 9)), ai.nearest(world, first)) == (
+        first,
+        second,
+        second,
+    )
+    assert ai.nearest(world, (0, 0), radius=0.5) is ai.nearest(world, (0, 0), "ore") is None
+    world.column(Position)[world.row(first)] = 50
+    assert ai.within(world, (0, 0), 5) == [second]
+    world.add(first, Groups("ore"))
+    world.despawn(second)
+    assert (ai.nearest(world, (0, 0), "ore"), ai.within(world, (0, 0), 5)) == (first, [])
+
+
+def test_bad_questions_are_refused():
+    world = World()
+    entity = world.spawn(Position(0, 0))
+    with pytest.raises(ValueError, match="finite"):
+        ai.nearest_each(world, np.array([[np.nan, 0]]))
+    with pytest.raises(ValueError, match="radius must not be negative"):
+        ai.within(world, entity, -1)
+    with pytest.raises(KeyError, match="entity 9"):
+        ai.nearest_each(world, np.array([entity, 9]))
+    world.column(Position)[0] = np.nan
+    with pytest.raises(ValueError, match="Position of entity 1 is not finite"):
+        ai.nearest(world, (0, 0))
+
+
+def test_sight_is_blocked_by_others_but_not_by_the_looker_or_the_target():
+    world = World(default_systems(FIELD))
+    tower, hut, barn = (world.spawn(Position(x, 5), Obstacle(HUT)) for x in (3, 10, 17))
+    assert ai.can_see_each(world, [tower, tower, (6, 5)], [hut, barn, (10, 5)]).tolist() == [
+        True,
+        False,
+        False,
+    ]
+    world.get(hut, Obstacle).blocks_sight = False
+    assert ai.can_see(world, tower, barn)
+
+
+def test_rays_say_where_they_stop_and_at_what():
+    world = World(default_systems(FIELD))
+    hut = world.spawn(Position(10, 5), Obstacle(HUT))
+    assert ai.cast_ray(world, (1, 5), (19, 5)) == (pytest.approx((9, 5)), pytest.approx(8), hut)
+    assert ai.cast_ray(world, (1, 5), (1, 25)) == (pytest.approx((1, 10)), pytest.approx(5), None)
+    assert ai.cast_ray(world, (1, 5), (2, 5)) is None
+    fractions, hits = ai.cast_ray_each(world, np.array([(1, 5)] * 3), np.array([(17, 5), (1, 25), (2, 5)]))
+    assert (fractions.tolist(), hits.tolist()) == (pytest.approx([0.5, 0.25, 1]), [hut, ZONE, NOTHING])
+
+
+def test_a_free_point_has_room_for_the_body():
+    world = World(default_systems(FIELD))
+    world.spawn(Position(10, 5), Obstacle(HUT))
+    body = world.spawn(Position(1, 1), Body(0.5))
+    assert ai.free_point(world, (10.5, 5)) == pytest.approx((11, 5))
+    assert ai.free_point(world, (10.5, 5), body) == pytest.approx((11.5, 5))
+
+
+def test_random_points_are_seeded_spread_and_on_this_side_of_a_wall():
+    def drawn(radius):
+        world = World(default_systems(FIELD))
+        world.spawn(Obstacle([(9, -1), (11, -1), (11, 11), (9, 11)]))
+        return ai.random_point_each(world, [(8, 5)] * 100, radius)
+
+    anywhere, near = drawn(np.inf), drawn(4)
+    assert max(anywhere[:, 0].max(), near[:, 0].max()) <= 9 + 1e-6
+    assert np.linalg.norm(near - (8, 5), axis=1).max() <= 4
+    assert anywhere.std(axis=0).min() > 2
+    assert np.array_equal(near, drawn(4))

@@ -1,0 +1,170 @@
+import numpy as np
+import pytest
+import shapely
+
+from wayfold.components import Area, AreaEntered, AreaExited, Body, NavAgent, Obstacle, Position, Velocity
+from wayfold.ecs import Groups, World
+from wayfold.nav import Zone
+from wayfold.systems import AreaSystem, MovementSystem, default_systems, teleport
+
+SQUARE = [(0, 0), (2, 0), (2, 2), (0, 2)]
+HORSESHOE = [(0, 0), (6, 0), (6, 4), (4, 4), (4, 1), (2, 1), (2, 4), (0, 4)]
+FIELD = Zone.from_polygons([[(-10, -10), (10, -10), (10, 10), (-10, 10)]])
+
+
+def watched(systems=None, dt=1):
+    world = World(systems or [MovementSystem(), AreaSystem()], dt=dt)
+    return world, world.record(AreaEntered, AreaExited)
+
+
+def visit(entity, area):
+    return [AreaEntered(entity, area), AreaExited(entity, area)]
+
+
+@pytest.mark.parametrize("speed", [0.25, 1, 3, 1e6])
+@pytest.mark.parametrize("y", [1, 0])
+def test_a_crossing_is_one_visit_at_any_speed_even_along_the_outline(speed, y):
+    world, signals = watched()
+    area, body = world.spawn(Area(SQUARE)), world.spawn(Position(-1, y), Velocity(speed, 0))
+    world.step(20)
+    assert signals == visit(body, area)
+
+
+def test_visits_within_one_tick_come_in_the_order_of_the_move():
+    world, signals = watched()
+    far, near = world.spawn(Area(SQUARE), Position(10, 1)), world.spawn(Area(HORSESHOE))
+    body = world.spawn(Position(-1, 2), Velocity(100, 0))
+    world.step()
+    assert signals == visit(body, near) * 2 + visit(body, far)
+
+
+def test_it_runs_alone_and_counts_a_body_that_touches():
+    world, signals = watched([AreaSystem()])
+    point, disc = world.spawn(Position(2.4, 1)), world.spawn(Position(2.4, 1), Body(0.5))
+    world.spawn(Position(1, 1), Obstacle(SQUARE))
+    area = world.spawn(Area(SQUARE))
+    world.step(2)
+    assert signals == [AreaEntered(disc, area)]
+    assert (world.system(AreaSystem).inside(area), world.system(AreaSystem).areas_of(point)) == ([disc], [])
+
+
+def test_a_moving_area_sweeps_over_a_body():
+    world, signals = watched()
+    area, body = world.spawn(Area(SQUARE), Position(0, 0), Velocity(50, 0)), world.spawn(Position(20, 1))
+    world.step()
+    assert signals == visit(body, area)
+
+
+def test_a_group_filter_follows_membership():
+    world, signals = watched()
+    area, body = world.spawn(Area(SQUARE, group="heroes")), world.spawn(Position(1, 1))
+    for groups, heard in [("rats", 0), ("heroes", 1), ("rats", 2)]:
+        world.add(body, Groups(groups))
+        world.step()
+        assert signals == visit(body, area)[:heard]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda world: world.despawn(1),
+        lambda world: world.despawn(2),
+        lambda world: world.remove(1, Area),
+        lambda world: world.remove(2, Position),
+        lambda world: setattr(world.get(1, Area), "polygon", np.add(SQUARE, 5)),
+    ],
+)
+def test_a_visit_ends_once_when_either_side_goes(end):
+    world, signals = watched()
+    area, body = world.spawn(Area(SQUARE)), world.spawn(Position(1, 1))
+    world.step()
+    end(world)
+    world.step(2)
+    assert signals == visit(body, area)
+
+
+@pytest.mark.parametrize("speed", [2, 100])
+def test_a_handler_may_despawn_the_visitor_and_the_next_can_still_read_it(speed):
+    world, signals = watched()
+    area, body = world.spawn(Area(SQUARE)), world.spawn(Position(-1, 1), Velocity(speed, 0))
+    heights = []
+    world.connect(AreaEntered, lambda signal: world.despawn(signal.entity), entity=area)
+    world.connect(AreaExited, lambda signal: heights.append(world.get(signal.entity, Position).y))
+    world.step(3)
+    assert (signals, heights) == (visit(body, area), [1])
+
+
+def test_teleports_and_reused_rows_are_not_swept():
+    world, signals = watched()
+    area, body = world.spawn(Area(SQUARE)), world.spawn(Position(-5, 1))
+    world.step()
+    teleport(world, body, (5, 1))
+    world.step()
+    world.despawn(body)
+    body = world.spawn(Position(-5, 1))
+    world.step()
+    assert signals == []
+    for point in [(1, 1), (9, 9)]:
+        teleport(world, body, point)
+        world.step()
+    assert signals == visit(body, area)
+
+
+def test_the_sweep_bends_where_the_path_does():
+    world, signals = watched(default_systems(FIELD), dt=100)
+    world.spawn(Obstacle([(-1, -12), (1, -12), (1, 5), (-1, 5)]))
+    on_the_way = world.spawn(Area(SQUARE), Position(-1, 4.5))
+    world.spawn(Area(SQUARE), Position(-1, -1))
+    agent = world.spawn(Position(-5, 0), NavAgent(1, target=(5, 0)))
+    world.step()
+    assert signals == visit(agent, on_the_way)
+
+
+def test_a_restored_world_remembers_visits_and_moves_not_yet_swept():
+    world, signals = watched()
+    area, resident, passer = (
+        world.spawn(Area(SQUARE)),
+        world.spawn(Position(1, 1)),
+        world.spawn(Position(-5, 1)),
+    )
+    world.step()
+    world.get(passer, Position).x = 5
+    twin, twin_signals = watched()
+    twin.restore(world.snapshot())
+    for each in (world, twin):
+        each.step()
+    assert signals == [AreaEntered(resident, area), *twin_signals]
+    assert (twin_signals, twin.checksum()) == (visit(passer, area), world.checksum())
+
+
+def test_many_bodies_and_areas_agree_with_shapely():
+    rng = np.random.default_rng(1)
+    world, signals = watched()
+    outlines = [np.multiply(HORSESHOE, rng.uniform(0.2, 2)) + rng.uniform(0, 100, 2) for _ in range(150)]
+    areas = [world.spawn(Area(outline)) for outline in outlines]
+    shapes, radii = (
+        np.array([shapely.Polygon(outline) for outline in outlines]),
+        rng.choice([0, 0.7], (300, 1)),
+    )
+    bodies = [world.spawn(Position(*rng.uniform(0, 100, 2)), Velocity(), Body(r)) for r in radii[:, 0]]
+    rows, inside = world.rows(Body), set()
+
+    def touching(geometries):
+        return {
+            (bodies[b], areas[a])
+            for b, a in np.argwhere(shapely.distance(geometries[:, None], shapes) <= radii)
+        }
+
+    for _ in range(4):
+        before = world.column(Position)[rows]
+        world.column(Velocity)[rows] = rng.normal(0, 8, (len(rows), 2))
+        signals.clear()
+        world.step()
+        after, visited = world.column(Position)[rows], set(inside)
+        for signal in signals:
+            pair = (signal.entity, signal.area)
+            assert (pair in inside) == isinstance(signal, AreaExited)
+            inside ^= {pair}
+            visited.add(pair)
+        assert inside == touching(shapely.points(after))
+        assert visited == touching(shapely.linestrings(np.stack([before, after], axis=1)))
