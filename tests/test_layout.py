@@ -1,0 +1,77 @@
+"""Which folder may import which."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+CORE = {"ecs", "nav", "components", "systems", "ai", "scenes"}
+MAY_IMPORT = {
+    "ecs": set(),
+    "nav": set(),
+    "components": {"ecs", "nav"},
+    "systems": {"ecs", "nav", "components"},
+    "ai": {"ecs", "nav", "components", "systems"},
+    "scenes": CORE,
+    "viewer": CORE,
+    "lab": CORE,
+    "cli": CORE,
+}
+MAY_IMPORT_LAZILY = {"lab": {"viewer"}, "cli": {"viewer", "lab"}}
+
+
+def modules(folder):
+    return [(path.relative_to(ROOT), ast.parse(path.read_bytes())) for path in (ROOT / folder).rglob("*.py")]
+
+
+def imports(path, node, lazy=False):
+    """Each dotted name that a module imports, and whether that waits for a call or is only for types."""
+    if isinstance(node, ast.Import):
+        yield from ((alias.name, lazy) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        base = resolve_name("." * node.level + (node.module or ""), ".".join(["wayfold", *path.parent.parts]))
+        yield from ((f"{base}.{alias.name}", lazy) for alias in node.names)
+    typing_only = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    for child in ast.iter_child_nodes(node):
+        yield from imports(path, child, lazy or typing_only or isinstance(node, ast.FunctionDef))
+
+
+def test_every_source_folder_is_listed():
+    assert {marker.parent.name for marker in ROOT.glob("*/py.typed")} == set(MAY_IMPORT)
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_a_folder_imports_only_those_below_it(folder):
+    for path, tree in modules(folder):
+        for name, lazy in imports(path, tree):
+            allowed = (
+                {folder} | MAY_IMPORT[folder] | (MAY_IMPORT_LAZILY.get(folder, set()) if lazy else set())
+            )
+            if name.startswith("wayfold."):
+                assert name.split(".")[1] in allowed, f"{path} imports {name}"
+
+
+@pytest.mark.parametrize(("package", "home"), [("pyglet", "viewer"), ("numba", "nav")])
+def test_a_library_is_imported_by_one_folder(package, home):
+    users = {
+        folder
+        for folder in MAY_IMPORT
+        for path, tree in modules(folder)
+        if any(name.split(".")[0] == package for name, _ in imports(path, tree))
+    }
+    assert users <= {home}
+
+
+def test_one_module_touches_the_internals_of_esper():
+    users = {
+        path.as_posix()
+        for folder in MAY_IMPORT
+        for path, tree in modules(folder)
+        if any(
+            isinstance(node, ast.Attribute) and ast.unparse(node).startswith("esper._")
+            for node in ast.walk(tree)
+        )
+    }
+    assert users == {"ecs/bridge.py"}
