@@ -9,6 +9,9 @@ MAX_CORNERS = 2_000_000
 MAX_NODES = 200_000
 """Godot nodes, with every instance expanded."""
 
+MAX_SEAMS = 50_000
+"""Pairs of Godot navigation regions that touch or overlap."""
+
 MAX_NESTING = 64
 """Depth of groups, collections, brackets, nodes and instances."""
 
@@ -16,3 +19,4 @@ MAX_CROSSINGS = 1_000
 """Places where an outline crosses itself, beyond which no repair is tried."""
 
 MAX_COORDINATE = 1e12
+"""The size of any number that stands for a position or a length."""

@@ -5,9 +5,10 @@ import functools
 import numpy as np
 import shapely
 
+from ..limits import MAX_SEAMS
 from ..repair import enclosed
 from ..report import Place, Report
-from ..shapes import EMPTY, Array, Shape, apply, capsule, ellipse, moved, thin_wall, union
+from ..shapes import EMPTY, Array, Shape, apply, capsule, ellipse, moved, polygons, thin_wall, union
 from .project import Resource
 from .properties import Properties, numbers_in, points_in
 
@@ -21,7 +22,7 @@ def shape_area(shape: Resource, legacy: bool, transform: Array, place: Place, re
     """The area of a Shape2D under a transform. Segments are thin walls."""
     match shape.kind:
         case "RectangleShape2D":
-            x, y = shape.vector("extents", (10, 10)) if legacy else shape.vector("size", (20, 20)) / 2
+            x, y = shape.vector("extents") if "extents" in shape else shape.vector("size", (20, 20)) / 2
             area = shapely.box(-x, -y, x, y)
         case "CircleShape2D":
             area = ellipse(2 * shape.size("radius", 10), 2 * shape.size("radius", 10))
@@ -75,20 +76,27 @@ def navigation_area(mesh: Resource, report: Report) -> Shape:
     return functools.reduce(_add_outline, sorted(outlines, key=lambda area: -area.area), EMPTY)
 
 
-def seams(regions: list[Shape]) -> list[Shape]:
+def seams(regions: list[Shape], place: Place) -> list[Shape]:
     """The strips that close the hairline gaps across which Godot joins neighbouring regions."""
     strips, reach = [], _EDGE_CONNECTION_MARGIN
-    pairs = (
-        shapely.STRtree(regions).query(regions, predicate="dwithin", distance=reach) if regions else [[], []]
-    )
-    for one, other in ((regions[i], regions[j]) for i, j in zip(*pairs, strict=True) if i < j):
+    for one, other in _neighbours(regions, place):
         both = one.union(other)
         closed = both.buffer(reach / 2, join_style="mitre").buffer(-reach / 2, join_style="mitre")
         near = one.buffer(reach, join_style="mitre").intersection(other.buffer(reach, join_style="mitre"))
         strip = closed.intersection(near)
         if strip.difference(both).area > 1e-6:
-            strips.append(union(shapely.get_parts(strip)[shapely.area(shapely.get_parts(strip)) > 0]))
+            strips += polygons(strip)
     return strips
+
+
+def _neighbours(regions: list[Shape], place: Place) -> list[tuple[Shape, Shape]]:
+    tree, pairs = shapely.STRtree(regions), []
+    for index, region in enumerate(regions):
+        near = np.sort(tree.query(region, predicate="dwithin", distance=_EDGE_CONNECTION_MARGIN))
+        pairs += [(region, regions[other]) for other in near[near > index]]
+        if len(pairs) > MAX_SEAMS:
+            raise place.error(f"more than {MAX_SEAMS:,} pairs of regions touch, which is the limit")
+    return pairs
 
 
 def _add_outline(area: Shape, outline: Shape) -> Shape:

@@ -8,7 +8,7 @@ from ..limits import MAX_NESTING
 from ..model import ImportedMap, MapOptions
 from ..repair import enclosed, require_finite
 from ..report import Place
-from ..shapes import EMPTY, Array, Shape, ellipse, moved, translation, union
+from ..shapes import EMPTY, IDENTITY, Array, Shape, ellipse, moved, union
 from .legacy_tiles import LegacyTileMap
 from .navigation import agent_components, link_component, radius_of
 from .outlines import navigation_area, polygon_area, shape_area
@@ -92,7 +92,7 @@ class _Reader:
         return self.draft.finish({"y_up": False}, cell_size or self.terrain.tile_size)
 
     def _walk(self, node: Node, parent: _Visit | None) -> None:
-        if node.kind.endswith("3D") or node.kind == "Spatial":
+        if node.is_3d:
             self.has_3d = True
             self.report.warn("3D nodes were skipped", self.draft.place.within(f"node {node.name!r}"))
             return
@@ -110,9 +110,9 @@ class _Reader:
         depth = parent.depth + 1 if parent else 0
         if depth > MAX_NESTING:
             raise self.draft.place.error(f"nodes are nested more than {MAX_NESTING} deep, which is the limit")
-        transform = local_transform(properties)
-        if node.kind == "CanvasLayer" and "transform" not in properties:
-            transform = translation(*properties.vector("offset")) @ transform
+        transform = IDENTITY if node.kind in _UNPLACED else local_transform(properties)
+        if node.kind == "CanvasLayer":
+            transform = properties.transform("transform")
         if parent and node.kind not in _UNPLACED and not properties.flag("top_level"):
             transform = parent.transform @ transform
         require_finite(transform, properties.place)

@@ -52,7 +52,7 @@ class Terrain:
     def settle(self, has_3d: bool) -> None:
         """Join the regions or, if there are none, find other ground."""
         draft = self._draft
-        if strips := seams(draft.ground):
+        if strips := seams(draft.ground, draft.place):
             draft.ground += strips
             self._report.warn("gaps of up to a pixel between regions were closed, as Godot does")
         if draft.ground or draft.cells or draft.walkable:

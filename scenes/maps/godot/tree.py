@@ -13,7 +13,7 @@ from ..shapes import Array, rotation, scaling, translation
 from ..tables import Table
 from .project import Document, Project
 from .properties import Properties
-from .syntax import Section
+from .syntax import Call, Section
 
 _SCENE_SUFFIXES = (".tscn", ".escn", ".scn", ".tres", ".res")
 
@@ -28,6 +28,13 @@ class Node:
     values: dict[str, Any] = field(default_factory=dict)
     groups: list[str] = field(default_factory=list)
     children: dict[str, "Node"] = field(default_factory=dict)
+
+    @property
+    def is_3d(self) -> bool:
+        """Whether the node is in space. Godot 3's class names do not say so, but its transforms do."""
+        transform = self.values.get("transform")
+        in_space = isinstance(transform, Call) and transform.name in ("Transform", "Transform3D")
+        return in_space or self.kind.endswith("3D") or self.kind == "Spatial"
 
 
 class Builder:

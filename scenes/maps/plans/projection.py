@@ -37,7 +37,7 @@ def in_degrees(points: Array, system: str, expected: bool, report: Report) -> bo
             )
         return span < 1
     if span < 0.1 and np.abs(points).max() > 1:
-        report.warn("coordinates look like longitude and latitude; --planar keeps them as they are")
+        report.warn("coordinates look like longitude and latitude; --no-lonlat keeps them as they are")
         return True
     return False
 
@@ -47,7 +47,7 @@ def to_metres(points: Array, place: Place, report: Report) -> Callable[[Array], 
     if not (possible := _on_the_globe(points)).all():
         x, y = points[~possible][0]
         raise place.error(
-            f"({x:.10g}, {y:.10g}) is not a longitude and latitude; --planar reads plain x and y"
+            f"({x:.10g}, {y:.10g}) is not a longitude and latitude; --no-lonlat reads plain x and y"
         )
     points = _unwrapped(points)
     span = np.ptp(points, axis=0).max()

@@ -81,7 +81,7 @@ def test_skew_leans_the_y_axis(read):
 
 def test_a_plain_node_and_top_level_start_again_from_the_origin(read):
     moved = node("A", "Node2D", position="Vector2(20, 0)")
-    for rest in (node("N", "Node", "A") + body(parent="A/N"), body(parent="A", top_level="true")):
+    for rest in (node("N", "Node", "A", scale=2) + body(parent="A/N"), body(parent="A", top_level="true")):
         assert same(read("a.tscn", tscn(moved, rest)).blocked, (0, 0, 10, 10))
 
 
@@ -142,6 +142,7 @@ def test_a_body_with_disabled_shapes_is_an_obstacle_that_is_switched_off(read):
         (node("A", "Node2D", script='ExtResource("9")'), "scripts are not run"),
         (node("A", "AnimationPlayer", autoplay='"walk"'), "animations are not played"),
         (node("A", "StaticBody3D"), "3D nodes were skipped"),
+        (node("A", "MeshInstance", transform=f"Transform( {'1, ' * 11}1 )"), "3D nodes were skipped"),
         (node("A", "CollisionPolygon2D"), "its parent is not a body"),
         (node("A", heading='instance_placeholder="res://b.tscn"'), "only a script loads a placeholder"),
         (body(kind="RigidBody2D"), "neither walks nor blocks"),
@@ -164,6 +165,10 @@ def test_regions_join_across_a_hairline_gap_but_not_a_wide_one(read):
     assert "were closed" in parts(0.25).warnings
     assert not parts(0).warnings
     assert len(parts(2).zone.geoms) == 2
+
+
+def test_a_heap_of_regions_is_refused_before_they_are_joined(refusal):
+    assert "pairs of regions" in refusal("a.tscn", tscn(*(region(f"R{n}", "floor") for n in range(330))))
 
 
 def test_the_options_name_nodes_and_groups(read):

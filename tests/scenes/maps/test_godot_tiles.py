@@ -69,6 +69,13 @@ def test_cells_lie_where_each_shape_and_layout_puts_them(read, shape, layout, ax
     assert (cell.centroid.coords[0], cell.area) == (centre, area)
 
 
+def test_painted_tiles_are_the_ground_without_the_scraps_behind_walls(read):
+    band = "PackedVector2Array(-1, -5, 1, -5, 1, 5, -1, 5)"
+    resources = tile_set().replace("PackedVector2Array(1, 2, 4, 2, 4, 3, 1, 3)", band)
+    tiles = layer([(0, 0, 0, 2, 0, 0), (1, 0, *WALL, 0)])
+    assert same(read("a.tscn", tscn(tiles, resources=resources, floor=False)).free, (0, 0, 14, 10))
+
+
 def test_switched_off_collisions_and_unknown_tiles_are_reported(read):
     tiles = layer([(0, 0, *WALL, 0), (1, 0, 7, 0, 0, 0)], collision_enabled="false")
     imported = read("a.tscn", tscn(tiles, resources=tile_set()))
