@@ -7,6 +7,7 @@ from .ground import Ground
 from .movement import MovementSystem, teleport
 from .nav_graph import NavGraphSystem
 from .parents import ParentSystem
+from .orders import order_group
 from .path_follow import PathFollowSystem
 from .placement import Placement
 from .scripts import ScriptSystem
@@ -28,6 +29,7 @@ __all__ = [
     "TimerSystem",
     "ZoneConstraintSystem",
     "default_systems",
+    "order_group",
     "teleport",
     "warm_up",
 ]
