@@ -15,6 +15,7 @@ from ..components import Body, NavLayers
 from ..ecs import World
 from ..nav import NOTHING
 from ..nav.geometry import Floats, Point, as_size
+from ..nav.kernels.space import cast_rays
 from ..systems.ground import Ground
 from ..systems.neighbours import Ids, Neighbours
 from .places import Place, Places, locate_each
@@ -82,7 +83,7 @@ def cast_ray(world: World, start: Place, end: Place) -> Hit | None:
     if hit == NOTHING:
         return None
     x, y = (origin + fraction * (goal - origin)).tolist()
-    return Hit((x, y), fraction * math.dist(origin, goal), hit if hit > 0 else None)
+    return Hit((x, y), fraction * math.dist(origin, goal), int(hit) if hit > 0 else None)
 
 
 def cast_ray_each(world: World, starts: Places, ends: Places) -> tuple[Floats, Ids]:
@@ -90,7 +91,11 @@ def cast_ray_each(world: World, starts: Places, ends: Places) -> tuple[Floats, I
     (origins, casters), (goals, _) = locate_each(world, starts), locate_each(world, ends)
     if len(origins) != len(goals):
         raise ValueError(f"each ray needs a start and an end, but there are {len(origins)} and {len(goals)}")
-    return world.resource(Ground).sight().cast(origins, goals, casters)
+    fractions = np.empty(
+        len(origins)
+    )  # The kernel swaps the obstacle that a ray ignores for the one it hits.
+    cast_rays(world.resource(Ground).sight().arrays, origins, goals, fractions, casters)
+    return fractions, casters
 
 
 def free_point(world: World, place: Place, body: int | None = None) -> Point:

@@ -11,10 +11,12 @@ from ..components import Area, Obstacle, Position
 from ..components.checks import PointLike
 from ..ecs import World
 from ..nav.geometry import Floats, Point, as_point, as_points
-from ..systems.neighbours import Ids
+from ..systems.neighbours import Ids, Neighbours
 
 Place = PointLike | int
 Places = NDArray[Any] | Sequence[Place]
+
+_FLOAT = np.dtype(np.float64)
 
 
 def locate(world: World, place: Place) -> Point:
@@ -35,10 +37,11 @@ def locate_each(world: World, places: Places) -> tuple[Floats, Ids]:
     """The (n, 2) points of some places, and the entity of each, or 0."""
     if isinstance(places, np.ndarray):
         if places.ndim != 1 or places.dtype.kind not in "iu":
-            return _points(places), np.zeros(len(places), np.int64)
-        rows = world.resource(_Directory).rows_of(places)
-        if rows is not None:
-            return _points(world.column(Position).take(rows, axis=0)), places.astype(np.int64)
+            points = _points(places)
+            return points, np.zeros(len(points), np.int64)
+        entities = places.astype(np.int64)
+        if (points := world.resource(Neighbours).points_of(entities)) is not None:
+            return points, entities
     points = np.array([locate(world, place) for place in places], np.float64).reshape(-1, 2)
     return points, np.array(
         [place if isinstance(place, int | np.integer) else 0 for place in places], np.int64
@@ -47,23 +50,5 @@ def locate_each(world: World, places: Places) -> tuple[Floats, Ids]:
 
 def _points(array: NDArray[Any]) -> Floats:
     """What `as_points` gives, without its copy where the array is fit for a kernel as it is."""
-    fit = array.dtype == np.float64 and array.shape[1:] == (2,) and array.flags.carray
+    fit = array.dtype is _FLOAT and array.shape[1:] == (2,) and array.flags.carray
     return array if fit and np.vdot(array, array) < 1e100 else as_points(array, "places")
-
-
-class _Directory:
-    """Finds the rows of many entities at once."""
-
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._rows = self._ids = np.zeros(0, np.int64)
-
-    def rows_of(self, entities: NDArray[Any]) -> Ids | None:
-        """None unless all of them have a Position."""
-        rows = self._world.rows(Position)
-        if not len(rows):
-            return None
-        if rows is not self._rows:
-            self._rows, self._ids = rows, self._world.ids[rows]
-        at = self._ids.searchsorted(entities)
-        return rows.take(at) if self._ids.take(at, mode="clip").tobytes() == entities.tobytes() else None

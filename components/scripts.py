@@ -30,7 +30,7 @@ def register_script(script: F, name: str | None = None) -> F:
     claim(_scripts, name, script)
     if isinstance(script, type) and dataclasses.is_dataclass(script):
         register(script, name)
-    return script
+    return script  # type: ignore
 
 
 def registered_scripts() -> Mapping[str, Any]:

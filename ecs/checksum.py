@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Set
@@ -11,7 +12,7 @@ import numpy as np
 
 from .snapshot import system_states
 from .store import Columns, Living, Store
-from .values import Encoder
+from .values import Encoder, Tangled
 
 if TYPE_CHECKING:
     from .world import World
@@ -27,8 +28,6 @@ class _Canonical(Encoder):
         return sorted(super().pairs(mapping), key=lambda pair: json.dumps(pair[0]))
 
     def unsupported(self, value: object, cause: str) -> Any:
-        if cause == "it contains itself":
-            return cause
         if isinstance(value, Mapping):
             return self.pairs(value)
         if isinstance(value, Set):
@@ -38,6 +37,31 @@ class _Canonical(Encoder):
         if isinstance(value, list | tuple | bytearray):
             return self.encode(list(value))
         return type(value).__name__
+
+
+class _Graph(_Canonical):
+    """For objects that refer to each other in rings or long chains: each is numbered, and written once."""
+
+    def flatten(self, root: object) -> list[Any]:
+        self._nodes, self._numbers = [root], {id(root): 0}
+        return [self._compound(node) for node in self._nodes]
+
+    def encode(self, value: Any) -> Any:
+        frozen = getattr(getattr(value, "__dataclass_params__", None), "frozen", True)
+        if frozen and not isinstance(value, list | dict):
+            with contextlib.suppress(Tangled):
+                return super().encode(value)
+        if id(value) not in self._numbers:
+            self._numbers[id(value)] = len(self._nodes)
+            self._nodes.append(value)
+        return {"node": self._numbers[id(value)]}
+
+
+def _text(value: object) -> bytes:
+    try:
+        return json.dumps(_Canonical().encode(value)).encode()
+    except Tangled:
+        return json.dumps(_Graph().flatten(value)).encode()
 
 
 def checksum(world: World) -> str:
@@ -74,7 +98,7 @@ def _digest(values: Any) -> bytes:
 
 def _chunks(value: Any) -> Iterator[bytes]:
     if not isinstance(value, np.ndarray) or value.dtype.hasobject:
-        yield json.dumps(_Canonical().encode(value)).encode()
+        yield _text(value)
     elif value.dtype.names:  # field by field, since the padding between fields holds anything
         for name in value.dtype.names:
             yield from _chunks(value[name])

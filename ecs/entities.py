@@ -9,7 +9,7 @@ from .bridge import Record
 from .component import Component, detached, expire, values_of
 from .signals import Bus, Connection, Despawned, subjects
 from .storage import Storage
-from .store import Columns, Living
+from .store import Columns, Living, Store
 from .tree import ROOT, TREE_TYPES, Parent, Reparented
 
 T = TypeVar("T")
@@ -183,9 +183,9 @@ class Entities(Storage):
                 signals += store.replaced
             elif traits.added:
                 signals.append(traits.added)
-            self._put(entity, row, kind, component)
+            self._put(entity, row, store, component)
             for other in traits.brings:
-                if other not in record and all(other is not queued for queued, _ in pending):
+                if other not in record and other not in dict(pending):
                     pending.append((other, other()))
         if in_tree:
             self._tree.insert(entity, row, record)
@@ -195,8 +195,8 @@ class Entities(Storage):
             if self._bus.listening(signal):
                 self._bus.post(signal(entity))
 
-    def _put(self, entity: int, row: int, kind: type, component: Any) -> None:
-        store = self._store(kind)
+    def _put(self, entity: int, row: int, store: Store, component: Any) -> None:
+        kind = store.kind
         if isinstance(store, Columns):
             store.write(row, component)
             component = self._records[entity].get(kind)

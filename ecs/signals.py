@@ -42,7 +42,7 @@ class Bus:
         self._queue: deque[tuple[Connection, object]] = deque()
         self._errors: list[Exception] = []
         self._serial = 0
-        self._depth = 0
+        self.depth = 0  # of `with` blocks
         self.muted = False  # then only immediate handlers hear anything
 
     def connect(
@@ -93,17 +93,17 @@ class Bus:
                 self._call(connection, signal)
 
     def __enter__(self) -> None:
-        self._depth += 1
+        self.depth += 1
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
-            if self._depth == 1 and (error is None or isinstance(error, Exception)):
+            if self.depth == 1 and (error is None or isinstance(error, Exception)):
                 while self._queue:
                     self._call(*self._queue.popleft())
                 self._settle()
         finally:
-            self._depth -= 1
-        if self._errors and not self._depth:
+            self.depth -= 1
+        if self._errors and not self.depth:
             self._raise_first()
 
     def _call(self, connection: Connection, signal: object) -> None:

@@ -188,7 +188,7 @@ def _fill(world: World, records: dict[int, Record]) -> None:
     for entity, record in records.items():
         world._create(entity)
         for kind, component in record.items():
-            world._put(entity, world._row_of[entity], kind, component)
+            world._put(entity, world._row_of[entity], world._store(kind), component)
         world._tree.insert(entity, world._row_of[entity], record)
     world._bus.muted = True
     try:

@@ -212,7 +212,7 @@ class Storage:
             chosen = store.mask if chosen is None else chosen & store.mask
         rows = np.flatnonzero(np.asarray(chosen))
         rows = rows[np.argsort(self.ids[rows], kind="stable")].astype(np.int64, copy=False)
-        rows.flags.writeable = False
+        rows.setflags(write=False)
         return rows
 
     def _store(self, kind: type) -> Store:

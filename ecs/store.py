@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .component import Component, EntitySignal, Traits, handle, values_of
+from .component import Component, EntitySignal, Traits, handle
 
 if TYPE_CHECKING:
     from .entities import Entities
+
+_MUTABLE = (list, dict, set)
 
 
 def grown(array: NDArray[Any], capacity: int) -> NDArray[Any]:
@@ -68,7 +70,7 @@ class Columns(Store):
             if item.dtype:  # a memoryview gives Python numbers, and at twice numpy's speed
                 self.cells[index] = self.numbers(item.name).data
             else:
-                self.cells[index] += [None] * (capacity - len(self.cells[index]))
+                self.cells[index] += [0] * (capacity - len(self.cells[index]))
 
     def numbers(self, name: str) -> NDArray[Any]:
         """A view of one numeric field, by row."""
@@ -78,21 +80,20 @@ class Columns(Store):
 
     def write(self, row: int, component: Component) -> None:
         """Copy a component's values into a row."""
-        for cell, value in zip(self.cells, values_of(component), strict=False):
-            cell[row] = value
+        source_row = component._row
+        for cell, source in zip(self.cells, component._cells, strict=False):
+            cell[row] = source[source_row]
         for index in self._objects:
             value = self.cells[index][row]
-            if isinstance(value, list | dict | set) or (
-                isinstance(value, np.ndarray) and value.flags.writeable
-            ):
+            if isinstance(value, _MUTABLE) or (isinstance(value, np.ndarray) and value.flags.writeable):
                 self.cells[index][row] = value.copy()
 
     def handle(self, row: int) -> Component:
         return handle(self, row)
 
     def clear(self, row: int) -> None:
-        for cell, item in zip(self.cells, self.layout, strict=True):
-            cell[row] = 0 if item.dtype else None
+        for cell in self.cells:
+            cell[row] = 0
 
     def entity(self, row: int) -> int:
         return int(self._owner.ids[row])

@@ -9,6 +9,7 @@ import json
 import math
 from collections import Counter, deque
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,13 @@ from .registry import class_named, name_of
 _PLAIN = frozenset({type(None), bool, int, str})
 _SEQUENCES = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _MAPPINGS = {"dict": dict, "Counter": Counter}
+
+
+_DEEPEST = 64
+
+
+class Tangled(SnapshotError):
+    """A value is not a tree of modest depth."""
 
 
 class Encoder:
@@ -35,7 +43,9 @@ class Encoder:
         if kind is float:
             return value if math.isfinite(value) else {"float": repr(value)}
         if id(value) in self._open:
-            return self.unsupported(value, "it contains itself")
+            raise Tangled("it contains itself")
+        if len(self._open) > _DEEPEST:
+            raise Tangled(f"it is nested more than {_DEEPEST} deep")
         self._open.add(id(value))
         try:
             return self._compound(value)
@@ -78,7 +88,8 @@ class Encoder:
             return {"record": [self.name(kind), [self.encode(item) for item in value]]}
         if dataclasses.is_dataclass(kind):
             return self._dataclass(value)
-        what = f"a {kind.__name__}" + (f" ({value.__name__})" if hasattr(value, "__name__") else "")
+        name = getattr(value, "__name__", None)
+        what = f"the {kind.__name__} {name}" if name else f"a {kind.__name__}"
         return self.unsupported(value, f"{what} is not plain data or a dataclass")
 
     def _array(self, value: Any) -> Any:
@@ -107,7 +118,10 @@ class Encoder:
         name = self.name(type(value))
         body = [name, self._attributes(name, fields)]
         # Attributes that are not fields, as `__post_init__` may set, are part of the state too.
-        if extras := sorted(getattr(value, "__dict__", {}).keys() - fields.keys()):
+        others = sorted(getattr(value, "__dict__", {}).keys() - fields.keys())
+        if extras := [
+            key for key in others if not isinstance(getattr(type(value), key, None), cached_property)
+        ]:
             body.append(self._attributes(name, {key: getattr(value, key) for key in extras}))
         return {"object": body}
 
@@ -117,7 +131,7 @@ class Encoder:
             try:
                 encoded[key] = self.encode(item)
             except SnapshotError as error:
-                raise SnapshotError(f"{name}.{key}: {error}") from None
+                raise type(error)(f"{name}.{key}: {error}") from None
         return encoded
 
 

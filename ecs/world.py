@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
-from typing import Any, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 import esper
 import numpy as np
@@ -59,6 +59,9 @@ class World(Entities):
 
     def __repr__(self) -> str:
         return f"<World at tick {self.tick}: {len(self._records)} entities, {len(self._slots)} systems>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a World cannot be copied or pickled; use snapshot and restore, or save_world")
 
     @property
     def dt(self) -> float:
@@ -219,11 +222,12 @@ class World(Entities):
         snapshot.restore(self, state, setup)
 
     def _run_tick(self) -> None:
-        if self._stepping:
-            raise RuntimeError("a world cannot be stepped from inside its own step")
+        if self._stepping or self._bus.depth:
+            raise RuntimeError("a world cannot be stepped from inside its own step or handlers")
         schedule = self._schedule
         if schedule is None:
             check_needs(self.systems)
+            self.emit()  # whatever a Ctrl-C left in the queue
             schedule = self._schedule = in_order(self._slots)
         tick, dt, journal, doomed = self.tick, self._dt, self._journal, self._bridge.doomed
         if self._timed < _TIMED_TICKS:
@@ -243,6 +247,7 @@ class World(Entities):
                     start = end
             self.tick = tick + 1
         except BaseException as error:
+            self._schedule = None
             if slot is not None:
                 error.add_note(f"in {slot.name} at tick {tick}")
             self._take_raw_edits()

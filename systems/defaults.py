@@ -53,5 +53,6 @@ def warm_up() -> None:
     world.system(NavGraphSystem).graph(0.1).space.contains([(1, 1)])
     world.resource(Ground).sight().cast([(1, 1)], [(2, 2)])
     neighbours, question = world.resource(Neighbours), (np.ones((1, 2)), np.zeros(1, np.int64), 1.0, None)
+    neighbours.points_of(np.zeros(1, np.int64))
     neighbours.within(*question)
     neighbours.nearest(*question, 1)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..components import Position
 from ..ecs import World
 from ..nav.geometry import Floats
-from ..nav.kernels.neighbours import MEMBER, PAIR, PointIndex, find_nearest, find_within, refresh
+from ..nav.kernels.neighbours import MEMBER, PAIR, PointIndex, find_nearest, find_within, look_up, refresh
 
 Ids = NDArray[np.int64]
 
@@ -24,7 +24,8 @@ class Neighbours:
     """One index for each group that is asked about.
 
     Positions can be written at any time, so every search first checks that none has moved. In
-    each search, `skip` names the entity, or 0, that the place with the same number must not find.
+    each search, `places` is a C-contiguous (n, 2) array of floats, and `skip` names the entity, or 0,
+    that the place with the same number must not find.
     """
 
     def __init__(self, world: World) -> None:
@@ -46,6 +47,15 @@ class Neighbours:
         ids, distances = np.empty((len(places), count), np.int64), np.empty((len(places), count))
         find_nearest(self._index(among), places, skip, radius, ids, distances)
         return ids, distances
+
+    def points_of(self, entities: Ids) -> Floats | None:
+        """The positions of a C-contiguous array of entities; None unless each has a finite one."""
+        world, points = self._world, np.empty((len(entities), 2))
+        return (
+            points
+            if look_up(entities, world.ids, world.rows(Position), world.column(Position), points)
+            else None
+        )
 
     def _index(self, among: str | type | None) -> PointIndex:
         world, positions = self._world, self._world.column(Position)

@@ -95,7 +95,7 @@ class ScriptSystem(System):
         recipe, finish = script.resolved, partial(self._on_finish, entity)
         if isinstance(recipe, Behaviour):
             if hasattr(recipe, "me") and not recipe.me._root.ended:  # another entity is using it
-                recipe = self._keep(script, copy.deepcopy(recipe))
+                recipe = self._keep(script, copy.deepcopy(recipe, {id(self.world): self.world}))
             object.__setattr__(recipe, "me", me)
             task = BehaviourTask(me, finish, lambda: recipe)
         elif isinstance(recipe, type):

@@ -45,7 +45,10 @@ class SpawnerSystem(System):
         spawner.spawned += len(points)
         if spawner.rate is not None:
             spawner.owed -= len(points)
-        born = [world.spawn(Position(x, y), *map(_fresh, template)) for x, y in points.tolist()]
+        born = [
+            world.spawn(Position(x, y), *(_fresh(part, world) for part in template))
+            for x, y in points.tolist()
+        ]
         world.emit(*(Spawned(each, entity) for each in born))
 
 
@@ -127,8 +130,8 @@ class _Crowd:
         self.points.append((x, y))
 
 
-def _fresh(component: Any) -> Any:
+def _fresh(component: Any, world: World) -> Any:
     """A template's component for one entity, which shares no state with its siblings."""
     if isinstance(component, Script) and isinstance(component.behaviour, ScriptClass):
-        return Script(copy.deepcopy(component.behaviour))
-    return component if isinstance(component, Component) else copy.deepcopy(component)
+        return Script(copy.deepcopy(component.behaviour, {id(world): world}))
+    return component if isinstance(component, Component) else copy.deepcopy(component, {id(world): world})

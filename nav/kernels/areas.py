@@ -1,11 +1,11 @@
 """Sweeps every body's move through the areas near it, and tells where visits begin and end."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .jit import Array, helper, inline, kernel
+from .jit import Array, fixed_kernel, helper, inline
 from .lists import Lists, record, span
 
 SLABS = 64
@@ -50,7 +50,7 @@ class Findings(NamedTuple):
 @inline
 def _note(found: Findings, entity: int, area: int, when: float, entered: bool) -> None:
     if found.counts[1] < len(found.events):
-        event = found.events[found.counts[1]]
+        event: Any = found.events[found.counts[1]]
         event.entity, event.area, event.when, event.entered = entity, area, when, entered
     found.counts[1] += 1
 
@@ -137,7 +137,8 @@ def _sweep_pair(
     for leg in range(np.int64(head.count) + 1):
         to_x, to_y = after[row, 0], after[row, 1]
         if leg < head.count:
-            to_x, to_y = bends.items[head.start + leg].x, bends.items[head.start + leg].y
+            bend: Any = bends.items[head.start + leg]
+            to_x, to_y = bend.x, bend.y
         to_x, to_y = to_x - after[area.row, 0], to_y - after[area.row, 1]
         # It takes a little more to leave than to enter, so that standing on the outline is one visit.
         reach = movers.radii[row] + (2 * area.skin if inside else area.skin)
@@ -183,13 +184,13 @@ def _end_visits(visits: Array, old: int, entity: int, area: int, found: Findings
     return old
 
 
-@kernel
+@fixed_kernel
 def sweep_areas(table: AreaTable, movers: Movers, bends: Lists, visits: Array, found: Findings) -> None:
     """From the visits under way, sorted by entity and area, find a tick's events and the visits after it."""
-    sieve, old = table.sieve, np.int64(0)
+    sieve, old = table.sieve, 0
     found.counts[0] = found.counts[1] = 0
     for row in movers.rows:
-        entity = movers.ids[row]
+        entity: Any = movers.ids[row]
         x0, y0, x1, y1 = _box(movers, bends, row)
         left, right, low, high = (
             _slab(table, 0, x0),
@@ -214,10 +215,10 @@ def sweep_areas(table: AreaTable, movers: Movers, bends: Lists, visits: Array, f
                 inside = (
                     old < len(visits) and visits[old].entity == entity and visits[old].area == area.entity
                 )
-                old += inside
+                old += int(inside)
                 if _sweep_pair(table, area, movers, bends, row, inside, found):
                     if found.counts[0] < len(found.visits):
-                        visit = found.visits[found.counts[0]]
+                        visit: Any = found.visits[found.counts[0]]
                         visit.entity, visit.area = entity, area.entity
                     found.counts[0] += 1
-    _end_visits(visits, old, np.int64(2**63 - 1), np.int64(0), found)
+    _end_visits(visits, old, 2**63 - 1, 0, found)

@@ -1,10 +1,10 @@
 """An index of moving points, and the searches for those near a place."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .grid import Grid, bucket_at, buckets_between, rows_near
-from .jit import Array, helper, inline, kernel
+from .jit import Array, fixed_kernel, helper, inline
 from .lists import record
 
 MEMBER = record(x="f8", y="f8", entity="i8")
@@ -48,7 +48,7 @@ def _fit(index: PointIndex) -> None:
     )
 
 
-@kernel
+@fixed_kernel
 def refresh(index: PointIndex, positions: Array, ids: Array, rows: Array) -> bool:
     """Sort the points again if any has moved. Gives False, with nothing sorted, if one is not finite."""
     seen, starts, moved = index.seen, index.starts, index.frame[2] == 0
@@ -72,8 +72,24 @@ def refresh(index: PointIndex, positions: Array, ids: Array, rows: Array) -> boo
     for at in range(len(rows)):  # Filling each bucket from its end leaves `starts` at its beginning.
         bucket = bucket_at(grid, seen[at, 0], seen[at, 1])
         starts[bucket] -= 1
-        member = index.members[starts[bucket]]
+        member: Any = index.members[starts[bucket]]
         member.x, member.y, member.entity = seen[at, 0], seen[at, 1], ids[rows[at]]
+    return True
+
+
+@fixed_kernel
+def look_up(entities: Array, ids: Array, rows: Array, positions: Array, points: Array) -> bool:
+    """Copy out the positions of some entities, by bisecting rows in id order. Gives False if one has none."""
+    for at in range(len(entities)):
+        low, high = 0, len(rows)
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if ids[rows[middle]] < entities[at] else (low, middle)
+        if low == len(rows) or ids[rows[low]] != entities[at]:
+            return False
+        points[at, 0], points[at, 1] = positions[rows[low], 0], positions[rows[low], 1]
+        if not abs(points[at, 0]) + abs(points[at, 1]) < 1e60:
+            return False
     return True
 
 
@@ -83,7 +99,7 @@ def _members_near(index: PointIndex, grid: Grid, row: int, x: float, reach: floa
     return range(index.starts[buckets.start], index.starts[buckets.stop])
 
 
-@kernel
+@fixed_kernel
 def find_within(index: PointIndex, places: Array, skip: Array, radius: float, pairs: Array) -> int:
     """Write a PAIR for each member within a radius of each place, and count on past the room for them."""
     grid, count = _grid(index), 0
@@ -117,7 +133,7 @@ def _rank(ids: Array, distances: Array, place: int, entity: int, distance: float
         ids[place, at], distances[place, at] = entity, distance
 
 
-@kernel
+@fixed_kernel
 def find_nearest(
     index: PointIndex, places: Array, skip: Array, radius: float, ids: Array, distances: Array
 ) -> None:
@@ -125,7 +141,7 @@ def find_nearest(
     grid, wanted = _grid(index), ids.shape[1]
     for place in range(len(places)):
         x, y = places[place, 0], places[place, 1]
-        reach = grid.size * math.sqrt(wanted)
+        reach = grid.size * math.sqrt(0.5 * wanted + 0.5)
         while True:  # Widen the square until it holds the circle through the last of the nearest.
             for rank in range(wanted):
                 ids[place, rank], distances[place, rank] = 0, math.inf

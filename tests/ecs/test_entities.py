@@ -1,12 +1,12 @@
 import copy
 import gc
-import tracemalloc
 import weakref
 from dataclasses import dataclass
 
 import esper
 import numpy as np
 import pytest
+from memory import growth
 
 from wayfold.components import Body, CellRef, NavAgent, Position, Velocity
 from wayfold.ecs import Component, Despawned, Groups, Name, NotFoundError, Parent, System, World, field
@@ -171,20 +171,6 @@ def test_a_cycle_of_parents_is_refused():
         with pytest.raises(ValueError, match="cycle"):
             world.add(top, Parent(parent))
     assert not world.has(top, Parent)
-
-
-def growth(work, times):
-    """The bytes that stay allocated after repeating some work, once it has warmed up."""
-    for _ in range(50):
-        work()
-    gc.collect()
-    tracemalloc.start()
-    for _ in range(times):
-        work()
-    gc.collect()
-    held = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    return held
 
 
 def test_memory_stays_flat_over_spawns_and_despawns():

@@ -158,3 +158,23 @@ def test_a_snapshot_needs_a_new_world_with_its_systems():
 def test_two_classes_cannot_share_a_name():
     with pytest.raises(ValueError, match="'Position' is taken"):
         register(Item, name="Position")
+
+
+def test_components_that_refer_to_each_other_in_a_long_ring_are_checksummed():
+    def ring(mood):
+        world, packs = World(), [Pack(None) for _ in range(2000)]
+        for index, pack in enumerate(packs):
+            pack.content = (packs[index - 1], packs[index - 2])
+            world.spawn(pack)
+        packs[1000].item = Item(mood)
+        return world.checksum()
+
+    assert ring(Mood.CALM) == ring(Mood.CALM) != ring(Mood.CROSS)
+
+
+def test_attributes_that_are_not_fields_are_saved_too():
+    world, twin = holding(None), World()
+    world.get(1, Pack).weight = 3
+    twin.restore(world.snapshot())
+    assert twin.get(1, Pack).weight == 3
+    assert twin.checksum() == world.checksum() != holding(None).checksum()

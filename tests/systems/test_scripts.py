@@ -4,6 +4,7 @@ import traceback
 from dataclasses import dataclass, field
 
 import pytest
+from memory import growth
 
 from wayfold.ai import Behaviour, Patrol, ScriptError
 from wayfold.components import NavAgent, Obstacle, Position, Script, ScriptFinished, register_script
@@ -287,3 +288,19 @@ def test_handlers_must_be_connected_again_when_loaded():
     twin.restore(world.snapshot())
     twin.emit(Bell())
     assert twin.get(entity, Script).behaviour.heard == 1
+
+
+def test_scripts_that_are_cancelled_leave_nothing_behind():
+    async def busy(me):
+        me.connect(Bell, print)
+        await me.first(me.wait(1e6), me.signal(Bell), Patrol([(19, 5)]), sleeper(me))
+
+    world = World(default_systems(FIELD))
+
+    def cycle():
+        entity = world.spawn(Position(1, 5), NavAgent(2), Script(busy))
+        world.step()
+        world.despawn(entity)
+
+    assert growth(cycle, 600) < 60_000
+    assert not world.listening(Bell)
