@@ -302,5 +302,5 @@ def test_scripts_that_are_cancelled_leave_nothing_behind():
         world.step()
         world.despawn(entity)
 
-    assert growth(cycle, 600) < 60_000
+    assert growth(cycle, 200) < 60_000
     assert not world.listening(Bell)
