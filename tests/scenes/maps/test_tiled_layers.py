@@ -239,7 +239,7 @@ def test_xml_entities_are_refused_but_the_old_doctype_is_not(read, refusal):
 @pytest.mark.parametrize("orientation", ["orthogonal", "isometric", "staggered", "hexagonal"])
 def test_merging_scattered_tiles_loses_none(read, orientation):
     cells = np.argwhere(np.random.default_rng(0).random((24, 24)) < 0.5)
-    body = tileset() + tile_layer("Walls", dict.fromkeys(cells.tolist(), 1), 24, 24)
+    body = tileset() + tile_layer("Walls", dict.fromkeys(map(tuple, cells.tolist()), 1), 24, 24)
     settings = {"orientation": orientation, "width": 24, "height": 24, "tilewidth": 20, "hexsidelength": 4}
     whole, free = (read("a.tmx", tmx(content, **settings)).free for content in ("", body))
     assert free.is_valid
