@@ -9,6 +9,7 @@ from .check import check
 from .convert import convert
 from .group import Wayfold
 from .path import path
+from .render import render
 from .replay import replay
 from .run import run
 
@@ -16,6 +17,7 @@ COMMANDS = [
     run,
     path,
     check,
+    render,
     convert,
     replay,
 ]

@@ -1,8 +1,11 @@
 """`wayfold path`"""
 
+from pathlib import Path
+
 import click
 
-from .options import SceneInput, finite, json_option, print_json, scene_input
+from .options import OUTPUT, SceneInput, finite, json_option, print_json, scene_input
+from .pictures import check_suffix
 
 Point = tuple[float, float]
 
@@ -17,13 +20,29 @@ Point = tuple[float, float]
 @click.option(
     "--layers", type=click.IntRange(0, 2**32 - 1), default=1, metavar="MASK", help="Its navigation layers."
 )
+@click.option("-o", "--output", type=OUTPUT, metavar="OUT.png", help="Draw the path on the map.")
 @json_option
-def path(source: SceneInput, start: Point, goal: Point, radius: float, layers: int, as_json: bool) -> None:
+def path(
+    source: SceneInput,
+    start: Point,
+    goal: Point,
+    radius: float,
+    layers: int,
+    output: Path | None,
+    as_json: bool,
+) -> None:
     """Find the shortest path between two points, as the scene stands at its start."""
     from ..systems import NavGraphSystem
 
     world = source.world()
     found = world.system(NavGraphSystem).graph(radius, layers).find_path(start, goal)
+    if output:
+        from ..viewer.images import save_png
+        from ..viewer.route import render_route
+
+        check_suffix(output, ".png")
+        source.check_outputs(world, output)
+        save_png(render_route(world, found, goal, radius), output)
     points = found.points.tolist()
     if as_json:
         print_json({"reached": bool(found.reached), "length": float(found.length), "points": points})

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -11,3 +12,21 @@ def shared_data():
     if not DATA.is_dir():
         pytest.skip("the third-party maps are not in ../shared/data")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def lacking():
+    """Skips a test for want of graphics; fails it where WAYFOLD_REQUIRE_GL says that they must be there."""
+    return pytest.fail if os.environ.get("WAYFOLD_REQUIRE_GL") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def gl(lacking):
+    """For tests that render."""
+    from wayfold.ecs import World
+    from wayfold.viewer import ViewerError, render
+
+    try:
+        render(World(), (1, 1))
+    except ViewerError as error:
+        lacking(str(error))

@@ -1,0 +1,24 @@
+"""Watch, play and render worlds. pyglet is loaded only when something is drawn."""
+
+from typing import TYPE_CHECKING, Any
+
+from . import backend
+from .backend import ViewerError
+from .camera import Camera, project, unproject
+from .layers import LAYERS
+from .rendering import render
+from .sketch import Sketch
+
+if TYPE_CHECKING:
+    from .painter import Painter
+
+__all__ = ["LAYERS", "Camera", "Painter", "Sketch", "ViewerError", "project", "render", "unproject"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Painter":
+        backend.start(window=False)
+        from .painter import Painter
+
+        return Painter
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

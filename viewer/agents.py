@@ -1,0 +1,135 @@
+"""Agents, their paths and their targets, read from the columns with no loop over them."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..components import Area, Body, CellRef, Link, NavAgent, NavState, Obstacle, Position, Region, Velocity
+from ..ecs import Groups, World
+from ..nav.geometry import Floats
+from ..systems import PathFollowSystem
+from . import palette
+from .camera import Camera
+from .polygons import Ints
+from .sketch import Sketch
+
+AGENT = np.dtype(
+    [("place", "f4", 2), ("velocity", "f4", 2), ("radius", "f4"), ("colour", "u1", 4), ("state", "f4")]
+)
+MOST_PATHS = 1000
+"""With more agents than this, their paths would hide the map, and only the selection's are drawn."""
+
+_MOST_SELECTED_PATHS = 32
+_MOST_TEAMS = 32
+
+
+class Agents:
+    """The entities that move or have a body. `places` is by row, and is where they are drawn."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._revision = -1
+        self._teams: set[str] = set()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Catch up with the world."""
+        world = self._world
+        self.places: Floats = world.interpolated(Position)
+        if self._revision == world.revision:
+            return
+        self._revision = world.revision
+        mobile = world.mask(Body) | world.mask(Velocity) | world.mask(CellRef)
+        shaped = world.mask(Area) | world.mask(Link) | world.mask(Region)
+        placed = world.rows(Position)
+        placed = placed[~world.mask(Obstacle)[placed]]
+        self.rows: Ints = placed[mobile[placed]]
+        self.markers: Ints = placed[~(mobile | shaped)[placed]]
+        self._colours = self._team_colours()
+
+    def records(self, origin: Floats, camera: Camera | None) -> NDArray[Any]:
+        """An AGENT for each; the farthest first, if there is a camera to sort them for."""
+        world, rows = self._world, self.rows
+        if camera and len(rows):
+            depths = self.places.take(rows, axis=0) @ camera.basis[1]
+            ranks = (depths.max() - depths) * (65535 / (np.ptp(depths) or 1))
+            rows = rows.take(np.argsort(ranks.astype(np.uint16), kind="stable"))  # 16 bits sort by radix
+        records = np.empty(len(rows), AGENT)
+        _pairs(records["place"])[:] = _pairs(self.places).take(rows) - complex(*origin)
+        _pairs(records["velocity"])[:] = _pairs(world.column(Velocity)).take(rows)
+        records["radius"] = world.column(Body).take(rows)
+        records["colour"].view(np.uint32)[:, 0] = self._colours.view(np.uint32).take(rows)
+        records["state"] = world.column(NavAgent)["state"][rows]
+        return records
+
+    def sketch_markers(self, sketch: Sketch) -> None:
+        """A small ring for each entity that is only a place."""
+        if len(self.markers):
+            sketch.discs(self.places[self.markers], palette.MUTED, pixels=3.5, ring=1.25)
+
+    def sketch_paths(self, sketch: Sketch, selected: Collection[int]) -> None:
+        """The way that each agent has left to go, and its target. The selection's are brighter."""
+        world, follower = self._world, self._world.try_system(PathFollowSystem)
+        rows = world.rows(NavAgent, Position)
+        if not follower or not len(rows):
+            return
+        if len(rows) <= MOST_PATHS:
+            entities, legs = follower.legs()
+        else:
+            chosen = [each for each in sorted(selected)[:_MOST_SELECTED_PATHS] if world.has(each, NavAgent)]
+            if not chosen:
+                return
+            paths = [follower.path(entity) for entity in chosen]
+            entities = np.repeat(chosen, [max(len(path) - 1, 0) for path in paths])
+            legs = np.concatenate([np.stack([path[:-1], path[1:]], axis=1) for path in paths])
+        owners = rows[np.searchsorted(world.ids[rows], entities)]
+        starts = np.diff(entities, prepend=0) != 0
+        legs = legs.copy()
+        legs[starts, 0] = self.places[owners[starts]]
+        colours = self._colours[owners]
+        colours[:, 3] = np.clip(520 / np.sqrt(len(rows)), 22, 170)
+        colours[np.isin(entities, list(selected)), 3] = 230
+        sketch.lines(legs, colours, 1.4)
+        ends = np.roll(starts, -1)
+        sketch.discs(legs[ends, 1], colours[ends] * (1, 1, 1, 2.0), pixels=3, ring=1.2)
+        if len(rows) <= MOST_PATHS:
+            self._sketch_missed_targets(sketch, rows)
+
+    def _sketch_missed_targets(self, sketch: Sketch, rows: Ints) -> None:
+        """A red ring on each point that an agent wants and cannot reach."""
+        agents = self._world.column(NavAgent)
+        states = agents["state"][rows]
+        stranded = (states == NavState.NO_WAY) | (states == NavState.UNREACHABLE)
+        missed = rows[stranded & agents["has_point"][rows]]
+        if len(missed):
+            wanted = np.column_stack([agents["target_x"][missed], agents["target_y"][missed]])
+            sketch.discs(wanted, palette.faded(palette.BAD, 0.8), pixels=4, ring=1.5)
+
+    def _team_colours(self) -> NDArray[np.uint8]:
+        """By row, the colour of a group that the entity is in. A group named after a colour wins."""
+        world = self._world
+        unknown = self.rows[world.mask(Groups)[self.rows]]
+        for name in self._teams:
+            unknown = unknown[~world.mask(name)[unknown]]
+        while len(unknown) and len(self._teams) < _MOST_TEAMS:
+            groups, unknown = world.get(int(world.ids[unknown[0]]), Groups), unknown[1:]
+            for name in groups:
+                self._teams.add(name)
+                unknown = unknown[~world.mask(name)[unknown]]
+        colours = np.empty((world.capacity, 4), np.uint8)
+        packed = colours.view(np.uint32)[:, 0]
+        packed[:] = _packed(palette.AGENT)
+        for name in [*sorted(self._teams, reverse=True), *palette.TEAMS]:
+            packed[world.mask(name)] = _packed(palette.of_group(name))
+        return colours
+
+
+def _packed(colour: palette.Colour) -> np.uint32:
+    return np.array(colour, np.uint8).view(np.uint32)[0]
+
+
+def _pairs(points: NDArray[Any]) -> NDArray[Any]:
+    """An (n, 2) array seen as n complex numbers, which numpy gathers and copies several times faster."""
+    return points.view(np.complex64 if points.dtype == np.float32 else np.complex128)[:, 0]

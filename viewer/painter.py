@@ -1,0 +1,228 @@
+"""Draws a world, layer by layer, into a pyglet window."""
+
+import dataclasses
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pyglet
+import shapely
+from pyglet import gl
+
+from ..components import Area, Body, Link, NavAgent, Obstacle, Position, Region
+from ..ecs import World
+from ..nav.geometry import Floats, as_size
+from ..scenes import view_of
+from . import fixtures, meshes, palette
+from .agents import AGENT, Agents
+from .camera import Camera
+from .captions import Captions, in_pixels, sketch_names
+from .layers import choose_layers
+from .meshes import Drawing, Mesh
+from .polygons import lifted
+from .scenery import Fixtures, Terrain
+from .sightlines import GraphView
+from .sketch import Sketch
+from .terrain import slab_depth
+from .watch import outline, zone_of
+
+Overlay = Callable[[Sketch], object]
+
+_SHOWN = ("obstacles", "areas", "links", "agents", "paths")
+_BEHIND_WALLS = 0.3  # how much shows of an agent that a building hides
+
+
+class Painter:
+    """Draws a world into a window that is yours to run. It only reads the world.
+
+    `show` and `hide` name layers. `projection` overrides the scene's, and `radius` is that of the
+    graph on show: by default the commonest among the agents.
+    """
+
+    camera: Camera
+    layers: set[str]
+    """The layers that are drawn."""
+    overlays: list[Overlay]
+    """Functions that add to a `Sketch` each frame, which is drawn over the world."""
+    selected: set[int]
+    """The entities that are highlighted."""
+
+    def __init__(
+        self,
+        world: World,
+        window: pyglet.window.BaseWindow,
+        *,
+        show: Iterable[str] = (),
+        hide: Iterable[str] = (),
+        projection: str | None = None,
+        radius: float | None = None,
+    ) -> None:
+        self.world, self.window = world, window
+        view, zone = view_of(world), zone_of(world)
+        self.camera = Camera(dataclasses.replace(view, projection=projection or view.projection), window.size)
+        self.usual_layers = set(_SHOWN)
+        if zone and zone.cell_size:
+            self.usual_layers |= {"cells", "heights"}
+        if self.camera.view.projection == "isometric":
+            self.usual_layers.add("heights")
+        self.layers = choose_layers(self.usual_layers, show, hide)
+        self.radius = None if radius is None else as_size(radius, "radius")
+        self.nav_layers = 1
+        self.overlays, self.selected = [], set()
+        self.clock: Callable[[], float] = time.perf_counter
+        self.graph: GraphView | None = None
+        self._extent = _extent(world)
+        self._origin = origin = self._extent[:, :2].mean(axis=0)
+        window.switch_to()
+        self._terrain = Terrain(world, self.camera, origin)
+        self._regions = Fixtures(world, Region, fixtures.sketch_regions, self.camera, origin)
+        self._areas = Fixtures(world, Area, fixtures.sketch_areas, self.camera, origin)
+        self._links = Fixtures(world, Link, fixtures.sketch_links, self.camera, origin)
+        self._obstacles = Fixtures(world, Obstacle, fixtures.sketch_obstacles, self.camera, origin)
+        self.agents, self._bodies = Agents(world), Mesh("agent", AGENT)
+        self._under, self._over, self._captions = Drawing(), Drawing(), Captions()
+        self.fit()
+
+    @property
+    def raised(self) -> bool:
+        """Whether things stand up from the ground."""
+        return "heights" in self.layers
+
+    def fit(self, left: float = 0) -> None:
+        """Point the camera at the whole map, leaving `left` pixels free at the left."""
+        self.camera.fit(self._extent[:, :2], self._extent[:, 2] * self.raised, left)
+
+    def draw(self, viewport: tuple[int, int, int, int] | None = None) -> None:
+        """Draw over what is in the window, or in the part `(x, y, width, height)` of its framebuffer."""
+        self.camera.size = viewport[2:] if viewport else self.window.size
+        with meshes.painting(viewport or (0, 0, *self.window.get_framebuffer_size())):
+            uniforms = meshes.uniforms(self.camera, self._origin, self.raised)
+            self.agents.refresh()
+            self._draw_ground(uniforms)
+            self._draw_routes(uniforms)
+            self._draw_standing(uniforms)
+            self._draw_overlays(uniforms)
+
+    def close(self) -> None:
+        """Stop listening to the world."""
+        self._drop_graph()
+        for each in (self._regions, self._areas, self._links, self._obstacles):
+            each.watch.close()
+
+    def _draw_ground(self, uniforms: dict[str, Any]) -> None:
+        if self._regions.refresh():
+            self._terrain.forget_regions()
+        self._terrain.ground.draw(uniforms)
+        self._regions.flat.draw(uniforms)
+        if "obstacles" in self.layers:
+            self._obstacles.refresh()
+            with meshes.darkening():
+                self._obstacles.shadows.draw(uniforms)
+        if "cells" in self.layers:
+            self._terrain.cells().draw(uniforms)
+        for layer, each in (("areas", self._areas), ("obstacles", self._obstacles), ("links", self._links)):
+            if layer in self.layers:
+                each.refresh()
+                each.flat.draw(uniforms)
+
+    def _draw_routes(self, uniforms: dict[str, Any]) -> None:
+        if graph := self._wanted_graph():
+            graph.draw(uniforms, self.clock())
+        sketch = Sketch(self._origin)
+        if "paths" in self.layers:
+            self.agents.sketch_paths(sketch, self.selected)
+        if "agents" in self.layers:
+            self.agents.sketch_markers(sketch)
+        if self.selected:
+            self._sketch_selection(sketch)
+        self._under.upload(sketch)
+        self._under.draw(uniforms)
+
+    def _draw_standing(self, uniforms: dict[str, Any]) -> None:
+        """Buildings fill the depth buffer. Agents are sorted, since their edges are see-through."""
+        records = np.zeros(0, AGENT)
+        if "agents" in self.layers:
+            records = self.agents.records(self._origin, self.camera if self.raised else None)
+        self._bodies.upload(records)
+        if "obstacles" not in self.layers or not self.raised:
+            if "obstacles" in self.layers:
+                self._obstacles.solid.draw(uniforms)
+            self._bodies.draw(uniforms)
+            return
+        with meshes.depth_test(gl.GL_LEQUAL, write=True):
+            self._obstacles.solid.draw(uniforms)
+        with meshes.depth_test(gl.GL_GREATER, write=False):
+            self._bodies.draw(uniforms | {"opacity": _BEHIND_WALLS})
+        with meshes.depth_test(gl.GL_LEQUAL, write=False):
+            self._bodies.draw(uniforms)
+
+    def _draw_overlays(self, uniforms: dict[str, Any]) -> None:
+        sketch = Sketch(self._origin)
+        if self.overlays:
+            with in_pixels(self.window, self.camera.size):
+                for overlay in self.overlays:
+                    overlay(sketch)
+            meshes.blend()  # pyglet's own shapes switch it off
+        if "names" in self.layers:
+            sketch_names(sketch, self.world, self.camera)
+        if "ids" in self.layers:
+            self._terrain.sketch_ids(sketch, self.camera)
+        self._over.upload(sketch)
+        self._over.draw(uniforms)
+        if sketch.captions:
+            with in_pixels(self.window, self.camera.size):
+                self._captions.draw(sketch.captions, self.camera, self.raised)
+
+    def _sketch_selection(self, sketch: Sketch) -> None:
+        world, rows = self.world, self.agents.rows
+        chosen = np.isin(world.ids, np.fromiter(self.selected, np.int64))
+        rows = np.concatenate([rows, self.agents.markers])
+        rows = rows[chosen[rows]]
+        reach = np.maximum(world.column(Body)[rows] * 1.25, 3.5 / self.camera.zoom) + 2 / self.camera.zoom
+        sketch.discs(self.agents.places[rows], palette.SELECTED, reach, ring=1.4)
+        for kind in (Obstacle, Area, Region, Link):
+            for entity in world.ids[chosen & world.mask(kind)].tolist():
+                points = outline(world, entity, kind)
+                sketch.path([*points, points[0]], palette.SELECTED, 5 if kind is Obstacle else 2.5)
+
+    def _wanted_graph(self) -> GraphView | None:
+        zone = self._terrain.zone() if "graph" in self.layers else None
+        if not zone:
+            self._drop_graph()
+            return None
+        if self.radius is None:
+            self.radius = commonest_radius(self.world)
+        if not self.graph or self.graph.key != (zone, self.radius, self.nav_layers):
+            self._drop_graph()
+            self.graph = GraphView(self.world, zone, self.radius, self.nav_layers, self._origin)
+        return self.graph
+
+    def _drop_graph(self) -> None:
+        if self.graph:
+            self.graph.close()
+        self.graph = None
+
+
+def commonest_radius(world: World) -> float:
+    """The radius that most agents have; 0 if there are none."""
+    radii, counts = np.unique(world.column(Body)[world.rows(NavAgent)], return_counts=True)
+    return float(radii[counts.argmax()]) if len(radii) else 0.0
+
+
+def _extent(world: World) -> Floats:
+    """The (n, 3) points that a picture of the whole world must hold."""
+    zone, points = zone_of(world), []
+    if zone:
+        hull = shapely.get_coordinates(zone.shape.convex_hull)
+        points += [lifted(hull, 0.0), lifted(hull, -slab_depth(zone))]
+    else:
+        places, radii = (world.column(kind)[world.rows(Position)] for kind in (Position, Body))
+        points += [lifted(places + side * (radii[:, None] + 1), 0.0) for side in (-1, 1)]
+    for kind in (Region,) if zone else (Region, Area, Link):
+        points += [lifted(outline(world, entity, kind), 0.0) for entity, _ in world.query(kind)]
+    for entity, obstacle in world.query(Obstacle):
+        if obstacle.height or not zone:
+            points.append(lifted(outline(world, entity, Obstacle), obstacle.height))
+    extent = np.concatenate(points)
+    return extent if len(extent) else np.array([(-10.0, -10, 0), (10, 10, 0)])

@@ -1,0 +1,100 @@
+"""Pictures of a world as arrays, with or without a display."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..ecs import World
+from ..nav.geometry import as_size
+from . import backend
+from .layers import choose_layers
+from .sketch import Sketch
+
+if TYPE_CHECKING:
+    from .offscreen import Offscreen
+    from .painter import Painter
+
+LARGEST_PICTURE = 8192 * 4096
+"""In pixels. Smooth edges take 36 bytes for each."""
+
+
+def render(
+    world: World,
+    size: tuple[int, int] = (960, 600),
+    *,
+    show: Iterable[str] = (),
+    hide: Iterable[str] = (),
+    projection: str | None = None,
+    radius: float | None = None,
+    bounds: tuple[float, float, float, float] | None = None,
+    draw: Callable[[Sketch], object] | None = None,
+) -> NDArray[np.uint8]:
+    """A picture of a world as a (height, width, 3) array of RGB, for a `size` of (width, height).
+
+    It holds the whole map, or the ground within `bounds`: the least x and y, then the greatest.
+    `draw(sketch)` adds your own shapes; the other options are those of `Painter`. What is static stays
+    on the graphics card with the world, so a second picture costs only what moves.
+    """
+    size = checked_size(size)
+    radius = None if radius is None else as_size(radius, "radius")
+    with _offscreen().current():
+        painter = world.resource(_Painters).get(projection)
+        painter.layers = choose_layers(painter.usual_layers, show, hide)
+        painter.overlays = [draw] if draw else []
+        if radius is not None:
+            painter.radius = radius
+        painter.camera.size = size
+        if bounds is None:
+            painter.fit()
+        else:
+            painter.camera.fit(_corners(bounds))
+        return _offscreen().capture(size, lambda: painter.draw((0, 0, *size)))
+
+
+def checked_size(size: tuple[int, int]) -> tuple[int, int]:
+    """A picture's width and height, or a ValueError."""
+    if np.shape(size) != (2,) or not all(isinstance(side, Integral) and int(side) > 0 for side in size):
+        raise ValueError(f"a size is a width and a height in whole pixels above zero, not {size!r}")
+    width, height = int(size[0]), int(size[1])
+    if width * height > LARGEST_PICTURE:
+        raise ValueError(f"a picture can have {LARGEST_PICTURE:,} pixels, and {width} by {height} is more")
+    return width, height
+
+
+class _Painters:
+    """A world's offscreen painters, one for each projection. They go when the world does."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._made: dict[str | None, Painter] = {}
+
+    def get(self, projection: str | None) -> Painter:
+        from .painter import Painter
+
+        if projection not in self._made:
+            painter = self._made[projection] = Painter(
+                self._world, _offscreen().window, projection=projection
+            )
+            painter.clock = lambda: self._world.time
+        return self._made[projection]
+
+
+@cache
+def _offscreen() -> Offscreen:
+    backend.start(window=False)
+    from .offscreen import Offscreen
+
+    return Offscreen()
+
+
+def _corners(bounds: tuple[float, float, float, float]) -> list[tuple[float, float]]:
+    box = np.asarray(bounds, float)
+    if box.shape != (4,) or not np.isfinite(box).all() or (box[:2] >= box[2:]).any():
+        raise ValueError(f"bounds are the least x and y and then the greatest, not {bounds!r}")
+    return [(x, y) for x in box[::2] for y in box[1::2]]

@@ -1,0 +1,92 @@
+"""What stays on the graphics card from frame to frame, and is sent again only when it changes."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..components import Region
+from ..ecs import World
+from ..nav import Zone
+from ..nav.geometry import Floats
+from .camera import Camera
+from .fixtures import Sheets
+from .meshes import Drawing
+from .sketch import Sketch
+from .terrain import CellIds, sketch_cells, sketch_ground
+from .watch import Watch, outline, zone_of
+
+_BATCH = 128  # ids that are sketched together: an edit costs this many, however large the town
+
+
+class Fixtures:
+    """The drawings of every component of one kind."""
+
+    def __init__(
+        self,
+        world: World,
+        kind: type,
+        sketcher: Callable[[Sheets, World, Sequence[int], Camera], None],
+        camera: Camera,
+        origin: Floats,
+    ) -> None:
+        self._world, self._kind, self._sketcher = world, kind, sketcher
+        self._camera, self._origin = camera, origin
+        self._batches: dict[int, Sheets] = {}
+        self.watch = Watch(world, kind)
+        self.flat, self.shadows, self.solid = Drawing(), Drawing(), Drawing()
+
+    def refresh(self) -> bool:
+        """Catch up with the world, and say whether anything had changed."""
+        stale = {entity // _BATCH for entity in self.watch.changes()}
+        if not stale:
+            return False
+        ids = self._world.ids[self._world.rows(self._kind)]
+        for batch in stale:
+            self._batches.pop(batch, None)
+            first, last = np.searchsorted(ids, [batch * _BATCH, (batch + 1) * _BATCH])
+            if first < last:
+                sheets = self._batches[batch] = Sheets(*(Sketch(self._origin) for _ in Sheets._fields))
+                self._sketcher(sheets, self._world, ids[first:last].tolist(), self._camera)
+        for index, drawing in enumerate((self.flat, self.shadows, self.solid)):
+            drawing.upload(*(self._batches[batch][index] for batch in sorted(self._batches)))
+        return True
+
+
+class Terrain:
+    """The drawings of the zone. Those of its cells are made when they are first shown."""
+
+    def __init__(self, world: World, camera: Camera, origin: Floats) -> None:
+        self._world, self._origin, self._base = world, origin, zone_of(world)
+        sketch = Sketch(origin)
+        if self._base:
+            sketch_ground(sketch, self._base, camera)
+        self.ground = Drawing(sketch)
+        self.forget_regions()
+
+    def forget_regions(self) -> None:
+        """Drop what was worked out from the Regions, since they have changed."""
+        self._zone: Zone | None = None
+        self._cells: Drawing | None = None
+        self._ids: CellIds | None = None
+
+    def zone(self) -> Zone | None:
+        """The zone with its Regions."""
+        if self._base and not self._zone:
+            added = [outline(self._world, entity, Region) for entity, _ in self._world.query(Region)]
+            self._zone = self._base.extended(added) if added else self._base
+        return self._zone
+
+    def cells(self) -> Drawing:
+        """The outlines of the cells."""
+        if not self._cells:
+            sketch = Sketch(self._origin)
+            if zone := self.zone():
+                sketch_cells(sketch, zone)
+            self._cells = Drawing(sketch)
+        return self._cells
+
+    def sketch_ids(self, sketch: Sketch, camera: Camera) -> None:
+        """Add the ids of the cells in view."""
+        if zone := self.zone():
+            self._ids = self._ids or CellIds(zone)
+            self._ids.sketch(sketch, camera)

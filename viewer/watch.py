@@ -1,0 +1,80 @@
+"""Reading a world without touching it: its zone, its shapes, and which of them have changed."""
+
+from typing import Any
+
+import numpy as np
+
+from ..components import (
+    Area,
+    Link,
+    LinkChanged,
+    LinkSpawned,
+    Obstacle,
+    ObstacleChanged,
+    ObstacleSpawned,
+    Position,
+    Region,
+    RegionChanged,
+    RegionSpawned,
+)
+from ..components.areas import AreaChanged
+from ..ecs import World
+from ..nav import Zone
+from ..nav.geometry import Floats
+
+_EDITS: dict[type, tuple[type, ...]] = {
+    Obstacle: (ObstacleSpawned, ObstacleChanged),
+    Region: (RegionSpawned, RegionChanged),
+    Link: (LinkSpawned, LinkChanged),
+    Area: (AreaChanged,),
+}
+
+
+def zone_of(world: World) -> Zone | None:
+    """The zone that a world's systems were given, without its Regions."""
+    zones = (getattr(system, "zone", None) for system in world.systems)
+    return next((zone for zone in zones if isinstance(zone, Zone)), None)
+
+
+def outline(world: World, entity: int, kind: type[Obstacle | Region | Area | Link]) -> Floats:
+    """A component's polygon, or a link's two ends, in world space."""
+    part = world.get(entity, kind)
+    points = np.array([part.start, part.end]) if isinstance(part, Link) else part.polygon
+    return points + world.column(Position)[world.row(entity)]
+
+
+class Watch:
+    """Notices the entities whose component of one kind has come, gone, moved or been edited."""
+
+    def __init__(self, world: World, kind: type) -> None:
+        self._world, self._kind = world, kind
+        self._ids, self._places = np.zeros(0, np.int64), np.zeros((0, 2))
+        self._known: set[int] = set()
+        self._edited: set[int] = set()
+        self._connections = [world.connect(edit, self._note, immediate=True) for edit in _EDITS[kind]]
+
+    def changes(self) -> set[int]:
+        """The entities that have changed since the last call."""
+        world = self._world
+        rows = world.rows(self._kind)
+        changed, self._edited = self._edited, set()
+        if not len(rows) and not self._known:
+            return changed
+        ids, places = world.ids.take(rows), world.column(Position).take(rows, axis=0)
+        if not (np.array_equal(ids, self._ids) and np.array_equal(places, self._places)):
+            kept, now, then = np.intersect1d(ids, self._ids, assume_unique=True, return_indices=True)
+            moved = kept[(places[now] != self._places[then]).any(axis=1)]
+            came_or_went = np.setxor1d(ids, self._ids, assume_unique=True).tolist()
+            changed.update(moved.tolist(), came_or_went)
+            self._known.symmetric_difference_update(came_or_went)
+            self._ids, self._places = ids, places
+        return changed
+
+    def close(self) -> None:
+        """Stop listening to the world."""
+        for connection in self._connections:
+            self._world.disconnect(connection)
+
+    def _note(self, signal: Any) -> None:
+        if signal.entity in self._known:
+            self._edited.add(signal.entity)
