@@ -1,9 +1,10 @@
 """How every command ends when something goes wrong."""
 
-import errno
 import os
 import sys
+import traceback
 import warnings
+from pathlib import Path
 from typing import Any
 
 import click
@@ -32,17 +33,24 @@ class Wayfold(click.Group):
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(INTERRUPTED)
-        except (ValueError, OSError) as error:
-            if _passed_through(error, ctx.meta.get("plugins", ())):
-                raise
-            if isinstance(error, OSError) and error.errno == errno.EPIPE:
+        except Exception as error:
+            if not _is_bad_input(error) or _from_plugin(error, ctx.meta.get("plugins", ())):
                 raise
             raise Refusal(_message(error)) from error
 
 
+def _is_bad_input(error: BaseException) -> bool:
+    """Whether this is a refusal, or a script's failure that comes of one. Click sees to a closed pipe."""
+    if isinstance(error, ValueError | OSError):
+        return not isinstance(error, BrokenPipeError)
+    if not type(error).__module__.startswith("wayfold."):
+        return False
+    return _is_bad_input(error.__cause__) if error.__cause__ else isinstance(error, KeyError)
+
+
 def _message(error: Exception) -> str:
     if not isinstance(error, OSError) or not error.strerror:
-        return str(error)
+        return str(error) + "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
     if error.filename is None:
         _abandon_standard_output()
     return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
@@ -56,8 +64,17 @@ def _abandon_standard_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _passed_through(error: BaseException, files: list[str]) -> bool:
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename not in files:
-        frames = frames.tb_next
-    return frames is not None
+def _from_plugin(error: BaseException | None, plugins: list[Path]) -> bool:
+    """Whether an error, or its cause, passed through a plugin or a module of the user's beside it."""
+    if error is None:
+        return False
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        module = frame.f_globals.get("__name__", "").partition(".")[0]
+        file = Path(frame.f_code.co_filename)
+        for plugin in plugins:
+            beside = plugin.parent / module
+            if file == plugin or (
+                module != "wayfold" and (beside == file.with_suffix("") or beside in file.parents)
+            ):
+                return True
+    return _from_plugin(error.__cause__, plugins)

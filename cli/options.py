@@ -7,6 +7,7 @@ import json
 import math
 import os
 import tomllib
+import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,7 @@ seed_option = click.option(
 
 def _note_plugins(ctx: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> tuple[Path, ...]:
     """Note the plugins, so that an error from their code is told from bad input."""
-    ctx.meta["plugins"] = [str(path.resolve()) for path in paths]
+    ctx.meta["plugins"] = [path.resolve() for path in paths]
     return paths
 
 
@@ -126,11 +127,18 @@ def scene_input(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def load_plugins(paths: tuple[Path, ...]) -> None:
-    """Run each plugin, in the order given."""
-    from ..scenes import load_plugin
+    """Run each plugin, in the order given. One that fails is bad input."""
+    from ..scenes import SceneError, load_plugin
 
     for path in paths:
-        load_plugin(path)
+        try:
+            load_plugin(path)
+        except SceneError:
+            raise
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [f"line {frame.lineno}" for frame in frames if Path(frame.filename) == path.resolve()]
+            raise SceneError(path, lines[-1] if lines else "", f"{type(error).__name__}: {error}") from None
 
 
 def split_assignment(text: str) -> tuple[str, str]:

@@ -31,8 +31,6 @@ class Origin:
         self.view = View()
         self.loaded = False
         self.scene: Scene | None = None
-        self.revision = -1
-        """The world's revision when its scene had been built."""
         self.setups: list[str] = []
         """The names of the registered setups that were run, to be run again on loading."""
         self.added: list[object] = []

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from .. import ai, ecs  # noqa: F401 - importing ai registers Patrol and the other actions
 from ..components.scripts import ScriptClass, register_script
@@ -38,7 +38,7 @@ def register(thing: T, name: str | None = None) -> T:
         claim(_setups, name or thing.__name__, thing)
     else:
         raise TypeError(f"register takes a class or a function, got {thing!r}")
-    return thing
+    return cast(T, thing)
 
 
 def setup_named(name: str) -> Setup:

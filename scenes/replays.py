@@ -130,25 +130,29 @@ def replay(
 
 
 def _describe_start(world: World) -> dict[str, Any]:
-    """The scene and seed if the world is as they built it; else its state, if that can be saved."""
-    origin = world.resource(Origin)
-    if origin.scene and world.tick == 0 and world.revision == origin.revision:
+    """The scene and seed of a world that has not run yet, and its state if that can be saved."""
+    origin, start = world.resource(Origin), {}
+    if origin.scene and world.tick == 0:
         documents, given = pack_documents(origin.scene._document), origin.scene._given
-        return {"documents": documents, "parameters": given, "seed": world.seed, "setups": origin.setups}
+        start = {"documents": documents, "parameters": given, "seed": world.seed, "setups": origin.setups}
     with suppress(SnapshotError):
-        return {"world": describe_world(world)}
-    return {}
+        start["world"] = describe_world(world)
+    return start
 
 
 def _rebuild_start(start: dict[str, Any], path: FilePath, setup: Setup | str | None) -> World:
-    if "world" in start:
-        return rebuild_world(start["world"], path, setup)
-    if "documents" not in start:
-        cause = "the recorded world came from no scene and could not be saved; pass one like it to replay"
+    """Build the scene again; the saved state serves for a world that had been edited since its build."""
+    if "documents" in start:
+        with reading(path):
+            scene = Scene(unpack_documents(start["documents"], str(path)), start["parameters"])
+            world = scene._world_before_setup(start["seed"])
+            names = [name for name in start["setups"] if setup_named(name)]
+        world.resource(Origin).run_setups(*names, setup)
+        if "world" not in start or world.checksum() == start["checksum"]:
+            return world
+    if "world" not in start:
+        cause = (
+            "the recorded world was not fresh from a scene and could not be saved; pass one like it to replay"
+        )
         raise SceneError(path, "", cause)
-    with reading(path):
-        scene = Scene(unpack_documents(start["documents"], str(path)), start["parameters"])
-        world = scene._world_before_setup(start["seed"])
-        names = [name for name in start["setups"] if setup_named(name)]
-    world.resource(Origin).run_setups(*names, setup)
-    return world
+    return rebuild_world(start["world"], path, setup)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..components import Departed, NavAgent, NavState, Position, Script, Spawner, TargetReached
 from ..ecs import World
+from ..ecs.interrupt import Interrupt
 from .commands import CommandSystem
 from .schedule import ScheduleSystem
 
@@ -60,21 +61,22 @@ def run_world(
     """Run exactly `ticks` ticks, or else up to `limit` of them until the schedule and the agents are done.
 
     `until(world)` replaces that end condition, and also cuts a run of `ticks` short. `each_tick(world)`
-    is called after every tick.
+    is called after every tick. Ctrl-C waits for the end of the tick.
     """
     done = until or is_finished
     may_stop = ticks is None or until is not None
     tally = _Tally(world)
     connections = [world.connect(kind, tally.arrive) for kind in (TargetReached, Departed)]
     try:
-        for _ in range(limit if ticks is None else ticks):
-            if may_stop and done(world):
-                break
-            started = world.time
-            world.step()
-            tally.count(started)
-            if each_tick:
-                each_tick(world)
+        with Interrupt() as interrupt:
+            for _ in range(limit if ticks is None else ticks):
+                if interrupt.pending or (may_stop and done(world)):
+                    break
+                started = world.time
+                world.step()
+                tally.count(started)
+                if each_tick:
+                    each_tick(world)
     finally:
         for connection in connections:
             world.disconnect(connection)

@@ -107,9 +107,7 @@ class Scene:
         if parameters:
             return self.with_parameters(parameters).build(seed, setup)
         world = self._world_before_setup(seed)
-        origin = world.resource(Origin)
-        origin.run_setups(*self._setups, setup)
-        origin.revision = world.revision
+        world.resource(Origin).run_setups(*self._setups, setup)
         return world
 
     def instantiate(
