@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry as Shape
 
-Array = NDArray[np.floating[Any]]
+Array = NDArray[np.float64]
 
 IDENTITY = np.eye(3)
 SWAP_AXES = IDENTITY[[1, 0, 2]]

@@ -76,7 +76,7 @@ class _Reader:
             return self.draft.finish({"y_up": False}, cell_size)
         self.report.note(f"coordinates are those of objects: along the grid, {self.grid.size[1]:g} to a tile")
         view = {"y_up": False, "projection": "isometric"}
-        return self.draft.finish(view, to_scene=np.linalg.inv(self.grid.to_screen))
+        return self.draft.finish(view, to_scene=np.linalg.inv(self.grid.to_screen).astype(float))
 
     def _extent(self) -> Shape:
         if self.infinite and self.painted:
