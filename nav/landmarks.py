@@ -4,7 +4,7 @@ import numpy as np
 
 from .geometry import Floats
 from .kernels.jit import Array
-from .kernels.landmarks import LANDMARKS, Landmarks
+from .kernels.landmarks import LANDMARKS, Landmarks, measure_nodes
 from .kernels.lists import resized
 from .kernels.search import Chart
 from .searcher import Searcher
@@ -12,6 +12,7 @@ from .sightlines import Sightlines
 
 # With fewer nodes than this, a search is over before landmarks could help it.
 FEWEST_NODES = 64
+_CANDIDATES = 200  # about this many nodes are considered
 
 
 def no_landmarks(lines: Sightlines) -> Landmarks:
@@ -26,17 +27,25 @@ def choose_landmarks(bare: Sightlines) -> Landmarks:
         return no_landmarks(bare)
     no_levels, no_exits = np.zeros((0, LANDMARKS), np.int32), np.zeros(0, np.int64)
     searcher = Searcher(Chart(bare.space.arrays, bare.arrays, no_landmarks(bare), no_levels, no_exits))
-    walks, chosen = np.empty((len(nodes), LANDMARKS)), []
-    nearest = _walks_on_mainland(searcher, nodes)
+    mainland = np.flatnonzero(np.isfinite(_walks_on_mainland(searcher, nodes)))
+    candidates = mainland[:: max(4, len(mainland) // _CANDIDATES)].copy()
+    graph, walks = (
+        bare.arrays._replace(nodes=resized(nodes, len(nodes))),
+        np.full((len(nodes), LANDMARKS), np.inf),
+    )
+    landmarks, levels = no_landmarks(bare), np.zeros(walks.shape, np.int32)
+    chosen, longest = candidates[0], 0.0
     for mark in range(LANDMARKS):
-        chosen.append(int(np.argmax(np.where(np.isfinite(nearest), nearest, -1))))
-        walks[:, mark] = searcher.walks_from(nodes["x"][chosen[-1]], nodes["y"][chosen[-1]])
-        nearest = np.minimum(nearest, walks[:, mark]) if mark else walks[:, 0]
-    # A walk can end at a landmark from any side.
-    nodes = resized(nodes, len(nodes))
-    nodes["tx"][chosen] = nodes["ty"][chosen] = 0
-    longest = walks[np.isfinite(walks)].max(initial=0) + (grid.columns + grid.rows) * grid.size
-    return Landmarks(bare.space.arrays, bare.arrays._replace(nodes=nodes), walks, float(longest) / 2**30)
+        walks[:, mark] = found = searcher.walks_from(nodes["x"][chosen], nodes["y"][chosen])
+        graph.nodes["tx"][chosen] = graph.nodes["ty"][chosen] = (
+            0  # A walk can end at a landmark from any side.
+        )
+        longest = max(longest, float(found[np.isfinite(found)].max(initial=0)))
+        unit = (longest + (grid.columns + grid.rows) * grid.size) / 2**30
+        landmarks = Landmarks(bare.space.arrays, graph, walks, unit)
+        measure_nodes(landmarks, bare.scanner, nodes, candidates, searcher.memory.walks, levels)
+        chosen = candidates[levels[candidates, : mark + 1].min(axis=1).argmax()]
+    return landmarks
 
 
 def _walks_on_mainland(searcher: Searcher, nodes: Array) -> Floats:

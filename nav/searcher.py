@@ -100,9 +100,8 @@ class Searcher:
     def walks_from(self, x: float, y: float) -> Floats:
         """For each node, the length of the best path from a free point that can go on round it."""
         grid = self.chart.space.grid
-        nowhere = np.array(
-            [[grid.x - grid.size, grid.y - grid.size]]
-        )  # is never reached: the tree grows whole
+        # Two starts that are never reached, and that share the tree, make it grow to every node.
+        nowhere = np.array([[grid.x - grid.size, grid.y - grid.size]] * 2)
         self.many(nowhere, point_goals(np.array([[x, y]])), 0, 1, False)
         marks = self.memory.marks[: len(self.chart.graph.nodes)]
         return np.where(marks["stamp"] > self.memory.tree["stamp"], marks["cost"], np.inf)

@@ -7,10 +7,12 @@ are measured over the bare zone. Whatever is built on it only makes walks longer
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from .graph import Graph
 from .jit import Array, fixed_kernel, helper, inline
-from .scan import Scanner, scan_round
-from .space import Space, distance, is_clear
+from .scan import Scanner, confirms, scan_round
+from .space import Space, distance
 
 LANDMARKS = 16
 
@@ -36,7 +38,7 @@ def measure(landmarks: Landmarks, scanner: Scanner, x: float, y: float, best: Ar
         away, better = distance(x, y, node.x, node.y), False
         for mark in range(LANDMARKS):
             better |= walks[mark] + away < best[mark]
-        if better and is_clear(landmarks.space, x, y, node.x, node.y):
+        if better and confirms(landmarks.space, x, y, node, away):
             for mark in range(LANDMARKS):
                 best[mark] = min(best[mark], walks[mark] + away)
     for mark in range(LANDMARKS):
@@ -46,9 +48,11 @@ def measure(landmarks: Landmarks, scanner: Scanner, x: float, y: float, best: Ar
 @inline
 def least_walk(landmarks: Landmarks, levels: Array, slot: int, others: Array) -> float:
     """A lower bound on the walk between a node and the point with the `others` levels."""
-    widest = 0
-    for mark in range(LANDMARKS):
-        widest = max(widest, abs(levels[slot, mark] - others[mark]))
+    widest = np.int32(0)
+    for mark in range(LANDMARKS):  # in 32 bits throughout, so that it becomes a few vector instructions
+        gap = np.int32(levels[np.uint64(slot), mark] - others[mark])
+        gap = gap if gap > 0 else np.int32(-gap)
+        widest = gap if gap > widest else widest
     return (widest - 1) * landmarks.unit
 
 

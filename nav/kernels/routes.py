@@ -86,7 +86,9 @@ def answer(
     Waypoints go into `points` (n, 2), and the link that leads to each, or NOTHING, into `links` (n,).
     With `bare` they are the corners themselves, not the nodes on their skin. `check` tests the ends first."""
     used, rooted_at = 0, -1
-    for query in queries:
+    for index in range(len(queries)):
+        query = queries[index]
+        search.tree[0].whole = index + 1 < len(queries) and queries[index + 1].first_goal == query.first_goal
         own = goals[query.first_goal : query.first_goal + query.goal_count]
         query.first, query.count, query.cost = used, BLOCKED, math.inf
         if check and not (

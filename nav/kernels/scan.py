@@ -15,7 +15,7 @@ from .grid import column_at, row_at
 from .inflate import NO_NODE
 from .jit import Array, helper, inline
 from .lists import record, span
-from .space import Space
+from .space import Space, is_clear
 
 BEAM = record(low="f8", high="f8", line="i8")
 
@@ -56,18 +56,21 @@ def slopes(right: tuple[float, float], left: tuple[float, float]) -> tuple[float
 
 
 @inline
-def _shadow(wall: Any, view: View, far: float) -> tuple[float, float]:
-    """The slopes that a wall's near side shades from `far` on."""
-    left, right = (
-        turned(view, wall.ax - view.x, wall.ay - view.y),
-        turned(view, wall.bx - view.x, wall.by - view.y),
-    )
-    if left[0] * right[1] >= left[1] * right[0] or min(left[0], right[0]) > far:
-        return math.inf, -math.inf
-    if max(left[0], right[0]) > far:
-        cut = (far, left[1] + (far - left[0]) / (right[0] - left[0]) * (right[1] - left[1]))
-        left, right = (cut, right) if left[0] > far else (left, cut)
-    return slopes(right, left)
+def _shadow(wall: Any, view: View, far: float) -> tuple[float, float, bool]:
+    """The slopes that a wall's near side shades from `far` on, and whether it does.
+
+    Every case is worked out and one is picked: that is cheaper than branches which cannot be foreseen."""
+    left_ahead, left_aside = turned(view, wall.ax - view.x, wall.ay - view.y)
+    right_ahead, right_aside = turned(view, wall.bx - view.x, wall.by - view.y)
+    left, right = left_aside / left_ahead, right_aside / right_ahead
+    cut = left_aside * (right_ahead - far) + right_aside * (far - left_ahead)
+    cut /= (right_ahead - left_ahead) * far
+    high = left if left_ahead > 0 else math.inf
+    low = right if right_ahead > 0 else -math.inf
+    high = cut if left_ahead > far else high
+    low = cut if right_ahead > far else low
+    within = ((left_ahead <= far) | (right_ahead <= far)) & ((left_ahead > 0) | (right_ahead > 0))
+    return low, high, within & (left_ahead * right_aside < left_aside * right_ahead)
 
 
 @inline
@@ -101,11 +104,11 @@ def _collect(
         spot = graph.spots.items[at]
         dx, dy = spot.x - view.x, spot.y - view.y
         ahead, aside = turned(view, dx, dy)
-        if (aside >= low * ahead - margin) & (aside <= high * ahead + margin):
-            faced = -ahead <= aside < ahead or (dx == 0 and dy == 0 and view.fx == 1)
-            node = graph.nodes[spot.node]
-            if faced and node.live and touches(node, dx, dy, space.eps) and count < len(found):
-                found[count], count = spot.node, count + 1
+        # Each direction is in exactly one facing, and a node at the very spot is in the first.
+        faced = ((-ahead <= aside) & (aside < ahead)) | ((dx == 0) & (dy == 0) & (view.fx == 1))
+        if faced & (aside >= low * ahead - margin) & (aside <= high * ahead + margin):
+            node, found[count] = graph.nodes[spot.node], spot.node
+            count += node.live & touches(node, dx, dy, space.eps) & (count + 1 < len(found))
     return count
 
 
@@ -133,7 +136,7 @@ def scan(
         bottom = top - 1
         low, high, line = beams[bottom].low, beams[bottom].high, beams[bottom].line
         beams[bottom].line += 1
-        far = centre[0] + (line + 0.5) * grid.size
+        far = max(centre[0] + (line + 0.5) * grid.size, space.eps)
         near = max(0.0, far - grid.size)
         rightmost = (min(low * near, low * far) - centre[1] - space.eps) * grid.per_unit + 0.5
         leftmost = (max(high * near, high * far) - centre[1] + space.eps) * grid.per_unit + 0.5
@@ -146,12 +149,19 @@ def scan(
                     watch(graph, block_at(grid, x, y), watcher)
                 count = _collect(space, graph, scanner.found, count, bucket, view, low, high)
                 for at in span(space.walls, bucket):
-                    shade_low, shade_high = _shadow(space.walls.items[at], view, far)
-                    if (shade_low < high) & (shade_high > low):
+                    shade_low, shade_high, shades = _shadow(space.walls.items[at], view, far)
+                    if shades & (shade_low < high) & (shade_high > low):
                         top = _shade(beams, bottom, top, shade_low, shade_high)
         if not inside:
             top = bottom
     return count
+
+
+@inline
+def confirms(space: Space, x: float, y: float, node: Any, away: float) -> bool:
+    """Whether a node that a scan from (x, y) found is in sight. Only the last stretch can be in doubt."""
+    share = min(1.0, 1.5 * space.grid.size / away)
+    return is_clear(space, node.x, node.y, node.x + (x - node.x) * share, node.y + (y - node.y) * share)
 
 
 @helper

@@ -26,8 +26,11 @@ _TURN_SLACK = 1e-3
 MARK = record(cost="f8", stamp="i8", parent="i4", port="i4", turn="f4", goal="i4")
 LINKED = -2  # in `goal`
 
-# The start that the tree is growing toward, and the best way to it so far.
-TREE = record(stamp="i8", size="i8", x="f8", y="f8", link_floor="f8", cost="f8", node="i8", goal="i8")
+# The start that the tree is growing toward, and the best way to it so far. A tree that other starts will
+# use must be `whole`: it cannot leave out what is of no use to this one.
+TREE = record(
+    whole="?", stamp="i8", size="i8", x="f8", y="f8", link_floor="f8", cost="f8", node="i8", goal="i8"
+)
 
 
 class Chart(NamedTuple):
@@ -139,17 +142,38 @@ def _redirect(chart: Chart, search: Search, goals: Array) -> None:
             _offer(chart, search, goals, signed(search.heap[at].node), signed(search.heap[at].goal))
 
 
+@inline
+def _heads_home(chart: Chart, search: Search, slot: int) -> bool:
+    """Whether the tree's way to a node stays taut if it goes on straight to the start."""
+    tree, mark, node = search.tree[0], search.marks[slot], chart.graph.nodes[slot]
+    dx, dy = tree.x - node.x, tree.y - node.y
+    taut = turn_at(node, dx, dy, math.sqrt(dx * dx + dy * dy)) >= mark.turn - _TURN_SLACK
+    return (
+        taut
+        & (port_of(chart.graph.nodes, slot, dx, dy) == mark.port)
+        & touches(node, dx, dy, chart.space.eps)
+    )
+
+
+@inline
+def _leads_on(chart: Chart, search: Search, slot: int) -> bool:
+    """Whether a node is worth opening. On a jagged map most ways end at a corner with nothing round it."""
+    mark, edges = search.marks[slot], chart.graph.edges
+    head = edges.heads[mark.port]
+    if head.count > 0 and edges.items[head.start].turn >= mark.turn - _TURN_SLACK:
+        return True
+    return (
+        search.tree[0].whole or chart.graph.nodes[slot].partner != NO_NODE or _heads_home(chart, search, slot)
+    )
+
+
 @helper
 def _try_finish(chart: Chart, search: Search, slot: int) -> None:
     """Keep the way from the start through a closed node, if it is taut, clear and the best so far."""
-    tree, mark, nodes = search.tree[0], search.marks[slot], chart.graph.nodes
+    tree, nodes = search.tree[0], chart.graph.nodes
     node = nodes[slot]
-    dx, dy = tree.x - node.x, tree.y - node.y
-    if port_of(nodes, slot, dx, dy) != mark.port or not touches(node, dx, dy, chart.space.eps):
-        return
-    length = math.sqrt(dx * dx + dy * dy)
-    cost = mark.cost + length
-    if cost > tree.cost or turn_at(node, dx, dy, length) < mark.turn - _TURN_SLACK:
+    cost = search.marks[slot].cost + distance(tree.x, tree.y, node.x, node.y)
+    if cost > tree.cost or not _heads_home(chart, search, slot):
         return
     if cost == tree.cost:
         held = nodes[tree.node]
@@ -186,8 +210,9 @@ def _reach(chart: Chart, search: Search, parent: int, cost: float, port: int, tu
             turn,
             goal,
         )
-        estimate = cost + _estimate(chart, search, slot)
-        tree.size = push(search.heap, tree.size, chart.graph.nodes, estimate, slot, NO_GOAL)
+        if _leads_on(chart, search, slot):
+            estimate = cost + _estimate(chart, search, slot)
+            tree.size = push(search.heap, tree.size, chart.graph.nodes, estimate, slot, NO_GOAL)
 
 
 @helper
