@@ -28,6 +28,7 @@ HANDED_OVER, STRANDED, NOT_FINITE = range(3)
 PROGRESS = record(done="i8", fitted="i8", events="i8")
 
 _MOST_SLIDES = 16
+_LONGEST_MOVE = 8e9  # in eps, which unlike the grid is the same whenever a space was built
 
 
 class Clamp(NamedTuple):
@@ -54,7 +55,7 @@ def _slide(
 ) -> tuple[float, float]:
     """Where a move from a free point ends. What is left of it at a wall goes on along that wall's skin."""
     want_x, want_y = to_x - x, to_y - y
-    excess = max(abs(want_x), abs(want_y)) / (4 * (space.grid.columns + space.grid.rows) * space.grid.size)
+    excess = max(abs(want_x), abs(want_y)) / (_LONGEST_MOVE * space.eps)
     if excess > 1:  # Far more than crosses the map, and would only cost precision.
         want_x, want_y = want_x / excess, want_y / excess
     dx, dy = want_x, want_y

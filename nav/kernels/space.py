@@ -33,9 +33,13 @@ def crossing(wall: Any, x: float, y: float, dx: float, dy: float) -> float:
 
     Two walls judge the corner that they share by the same sum, so no move slips between them."""
     ax, ay, bx, by = wall.ax - x, wall.ay - y, wall.bx - x, wall.by - y
-    left, right, ahead = dx * ay - dy * ax, dx * by - dy * bx, ax * by - ay * bx
-    if (left >= 0) & (right <= 0) & (ahead <= 0) & (ahead >= right - left) & (left > right):
-        return ahead / (right - left)
+    left, right = dx * ay - dy * ax, dx * by - dy * bx
+    if (left >= 0) & (right <= 0) & (left > right):
+        # From the wall's own span: the difference of two long products would lose a short wall in rounding.
+        wx, wy = wall.bx - wall.ax, wall.by - wall.ay
+        ahead, closing = ax * wy - ay * wx, dx * wy - dy * wx
+        if (ahead <= 0) & (ahead >= closing) & (closing < 0):
+            return ahead / closing
     return math.inf
 
 
