@@ -77,14 +77,15 @@ class NavGraph:
         points, links, length = found
         return Path(points.copy(), length, True, _crossings(links) if self.links.given else ())
 
-    def find_paths(self, starts: Any, goals: Any) -> list[Path]:
-        """A path for each start and its goal. Starts that have the same goal share one search."""
+    def find_paths(self, starts: Any, goals: Any, *, threads: int = 1) -> list[Path]:
+        """A path for each start and its goal. Starts that have the same goal share one search.
+        More `threads` give the same paths sooner."""
+        if not isinstance(threads, int) or threads < 1:
+            raise ValueError(f"threads must be a whole number from 1, not {threads!r}")
         starts, goals = as_points(starts, "starts"), as_points(goals, "goals")
         if len(starts) != len(goals):
             raise ValueError(f"there are {len(starts)} starts but {len(goals)} goals")
-        return self._paths(
-            Router(self.space, self.searcher, self._bare).to_points(starts, goals), starts, goals
-        )
+        return self._paths(self._router.to_points(starts, goals, threads), starts, goals)
 
     def find_nearest(self, start: Any, points: Any = (), areas: Iterable[Any] = ()) -> Path:
         """The shortest path to any of some points or into any of some polygons, in one search."""
@@ -94,9 +95,7 @@ class NavGraph:
         )
         if not len(places.points) and not places.areas:
             raise ValueError("find_nearest needs at least one point or area")
-        return self._paths(
-            Router(self.space, self.searcher, self._bare).to_places(starts, places), starts, None
-        )[0]
+        return self._paths(self._router.to_places(starts, places), starts, None)[0]
 
     def add_obstacle(self, polygon: Any) -> int:
         """Block a polygon, and return its id."""
@@ -168,6 +167,7 @@ class NavGraph:
         self.searcher = Searcher(
             Chart(self.space.arrays, self._lines.arrays, self._landmarks, self._levels, _NO_SLOTS)
         )
+        self._router = Router(self.space, self.searcher, self._bare)
 
     def _patched(self, new_slots: Array, box: Box | None = None) -> None:
         """Bring all that a search reads up to date with an edit."""

@@ -36,7 +36,7 @@ class Router:
     def __init__(self, space: FreeSpace, searcher: Searcher, bare: bool = False) -> None:
         self._space, self._searcher, self._bare = space, searcher, bare
 
-    def to_points(self, starts: Floats, goals: Floats) -> Routes:
+    def to_points(self, starts: Floats, goals: Floats, threads: int = 1) -> Routes:
         """A route from each start to its own goal. Starts that have the same goal share one search."""
         origins, ends = self._space.settle(starts), self._space.settle(goals)
         routes = Routes.standing(origins.points)
@@ -45,8 +45,8 @@ class Router:
         order = np.lexsort(goals.T)
         opens_run = np.append(True, (np.diff(goals[order], axis=0) != 0).any(axis=1))[: len(order)]
         run = np.maximum.accumulate(np.arange(len(order)) * opens_run)
-        found = self._searcher.many(
-            origins.points[order], point_goals(ends.points[order]), run, 1, self._bare
+        found = self._searcher.each(
+            origins.points[order], point_goals(ends.points[order]), run, self._bare, threads
         )
         routes.replace(order, found)
         unsure = (found.count == 0) | ends.tied[order]

@@ -1,5 +1,6 @@
 """Runs the search kernels, and owns their working memory."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,6 +17,8 @@ from .kernels.routes import QUERY, answer
 from .kernels.search import MARK, TREE, Chart, Search
 from .kernels.shore import SEGMENT
 from .sightlines import scanner_for
+
+_LEAST_SHARE = 16  # fewer queries than this are not worth a thread
 
 
 @dataclass
@@ -65,7 +68,8 @@ class Searcher:
         self._query["goal_count"] = 1
         # Views through which one query's numbers go in and out faster than through numpy.
         self._query_floats, self._goal_floats = self._query.view(float).data, self._goal.view(float).data
-        self._cost_at = QUERY.fields["cost"][1] // 8 if QUERY.fields else 0
+        self._cost = self._query["cost"].data
+        self._others: list[Searcher] = []  # for more threads
         self._allot(chart)
 
     def use(self, chart: Chart) -> None:
@@ -84,7 +88,7 @@ class Searcher:
         goal[0] = goal[2] = goal_x
         goal[1] = goal[3] = goal_y
         used = self._answer(self._goal, self._query, bare, True)
-        return (self._points[:used], self._links[:used], query[self._cost_at]) if used else None
+        return (self._points[:used], self._links[:used], self._cost[0]) if used else None
 
     def many(
         self, starts: Floats, goals: Array, first_goal: Array | int, goal_count: int, bare: bool
@@ -96,6 +100,25 @@ class Searcher:
         used = self._answer(np.ascontiguousarray(goals), queries, bare, False)
         first, count, cost = (queries[name].copy() for name in ("first", "count", "cost"))
         return Routes(self._points[:used].copy(), self._links[:used].copy(), first, count, cost, count > 0)
+
+    def each(self, starts: Floats, goals: Array, goal_of: Array, bare: bool, threads: int) -> Routes:
+        """Like `many` with one goal a start, shared out among threads. Neighbours that have the same goal stay
+        together, so that the answers do not depend on how many threads there are."""
+        if threads == 1 or len(starts) < _LEAST_SHARE * threads:
+            return self.many(starts, goals, goal_of, 1, bare)
+        cuts = np.searchsorted(goal_of, goal_of[len(starts) * np.arange(1, threads) // threads])
+        shares = np.split(np.arange(len(starts)), cuts)
+        self._others += [Searcher(self.chart) for _ in range(threads - 1 - len(self._others))]
+
+        def search(searcher: Searcher, share: Array) -> Routes:
+            searcher.use(self.chart)
+            return searcher.many(starts[share], goals, goal_of[share], 1, bare)
+
+        routes = Routes.standing(starts)
+        with ThreadPoolExecutor(threads) as pool:
+            for share, found in zip(shares, pool.map(search, [self, *self._others], shares), strict=True):
+                routes.replace(share, found)
+        return routes
 
     def walks_from(self, x: float, y: float) -> Floats:
         """For each node, the length of the best path from a free point that can go on round it."""

@@ -21,6 +21,9 @@ from numba.core.registry import cpu_target
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+if getattr(config, "DISABLE_JIT", False):
+    raise ImportError("Wayfold's kernels run only when compiled: unset NUMBA_DISABLE_JIT")
+
 
 def as_kernel(function: Callable[..., Any]) -> Any:
     """A dispatcher that Python can call, which leaves the interpreter lock while it runs."""
