@@ -113,15 +113,15 @@ class Bridge:
             *(self.processors, self.processor_by_type, False, {}, {}),
         )
 
-    def run(self, work: Callable[[Any], Any], argument: Any) -> Any:
-        """Call `work(argument)` with this as esper's current world."""
+    def run(self, work: Callable[[], None]) -> None:
+        """Call `work` with this as esper's current world."""
         with _turn:
             outer, first = esper.current_world, self._name not in _contexts
             try:
                 if first:
                     _contexts[self._name] = self._context
                 esper.switch_world(self._name)
-                return work(argument)
+                work()
             finally:
                 esper.switch_world(outer)
                 if first:

@@ -1,7 +1,7 @@
 """Ctrl-C that waits for the end of a tick."""
 
-import signal
-import threading
+# `signal` wraps these functions to make enums of their results, which takes longer than a small tick.
+from _signal import SIGINT, default_int_handler, getsignal, signal  # type: ignore
 from types import FrameType
 
 
@@ -9,23 +9,24 @@ class Interrupt:
     """Within this context the first Ctrl-C only sets `pending`, and is raised on leaving.
 
     A second one is raised at once, so that a system that hangs can still be stopped. A program
-    that handles SIGINT itself is left alone.
+    that handles SIGINT itself is left alone, and so is an outer `Interrupt`.
     """
 
-    def __init__(self) -> None:
-        self.pending = False
-        self._installed = False
+    pending = False
+    _installed = False
 
     def __enter__(self) -> "Interrupt":
-        main = threading.current_thread() is threading.main_thread()
-        if main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            self._installed = True
-            signal.signal(signal.SIGINT, self._note)
+        if getsignal(SIGINT) is default_int_handler:
+            try:
+                signal(SIGINT, self._note)
+                self._installed = True
+            except ValueError:  # Only the main thread may set a handler, and only it is interrupted.
+                pass
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         if self._installed:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal(SIGINT, default_int_handler)
         if self.pending and error is None:
             raise KeyboardInterrupt
 

@@ -158,16 +158,12 @@ class World(Entities):
         """Run whole ticks.
 
         If a system raises, its tick is left unfinished and uncounted. The next step finishes it,
-        starting with the system after the one that failed.
+        starting with the system after the one that failed. Ctrl-C waits for the end of the tick.
         """
-        if ticks == 1:
-            return self._bridge.run(World._run_tick, self)
-        ticks = _count(ticks, "ticks")
+        end = self.tick + _count(ticks, "ticks")
         with Interrupt() as interrupt:
-            for _ in range(ticks):
-                if interrupt.pending:
-                    break
-                self._bridge.run(World._run_tick, self)
+            while self.tick < end and not interrupt.pending:
+                self._bridge.run(self._run_tick)
 
     def step_until(self, condition: Callable[[], object], limit: int = 10_000) -> int:
         """Step until `condition()` holds, and return the number of ticks that took.
@@ -177,12 +173,11 @@ class World(Entities):
         if not callable(condition):
             raise TypeError(f"step_until takes a function to ask before each tick, got {condition!r}")
         start, end = self.tick, self.tick + _count(limit, "limit")
-        with Interrupt() as interrupt:
-            while not interrupt.pending and not condition():
-                if self.tick >= end:
-                    headline = f"the condition did not hold within {limit} ticks (now at tick {self.tick})"
-                    raise StepLimitError("\n".join([headline, *self._report()]))
-                self.step()
+        while not condition():
+            if self.tick >= end:
+                headline = f"the condition did not hold within {limit} ticks (now at tick {self.tick})"
+                raise StepLimitError("\n".join([headline, *self._report()]))
+            self.step()
         return self.tick - start
 
     def advance(self, seconds: float, max_ticks: int | None = None) -> int:

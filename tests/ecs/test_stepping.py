@@ -156,7 +156,8 @@ def test_ctrl_c_waits_for_the_end_of_the_tick():
     world = World([Raw(lambda: world.tick == 3 and signal.raise_signal(signal.SIGINT)), Drift()], dt=1)
     entity = world.spawn(Position(0, 0))
     with pytest.raises(KeyboardInterrupt):
-        world.step(100)
+        for _ in range(100):
+            world.step()
     assert signal.signal(signal.SIGINT, previous) is signal.default_int_handler
     assert world.tick == world.get(entity, Position).x == 4
 
