@@ -68,7 +68,7 @@ class NavGraph:
         return self.space.radius
 
     def find_path(self, start: Any, goal: Any) -> Path:
-        """The shortest path between two points. A start outside free space moves to the nearest free point."""
+        """The shortest path between two points. A blocked start moves to the nearest free point."""
         x, y = as_point(start, "start")
         goal_x, goal_y = as_point(goal, "goal")
         found = self.searcher.one(x, y, goal_x, goal_y, self._bare)
@@ -110,7 +110,7 @@ class NavGraph:
         self.take(obstacle)
 
     def add_link(self, start: Any, end: Any, cost: float | None = None, two_way: bool = True) -> int:
-        """Join two points, and return the link's id. `cost` is a length to walk, by default the link's own."""
+        """Join two points, and return the link's id. `cost` is a length to walk, by default its own."""
         start, end, link = (
             as_point(start, "the link's start"),
             as_point(end, "the link's end"),
@@ -128,7 +128,7 @@ class NavGraph:
         self._patched(_NO_SLOTS)
 
     def edges(self) -> Floats:
-        """The (n, 2, 2) end points of the edges, for drawing and tests. Which edges are kept is not promised."""
+        """The (n, 2, 2) end points of the edges, for drawing and tests. Which are kept is not promised."""
         return self._lines.segments()
 
     def copy(self) -> Self:

@@ -21,7 +21,7 @@ def no_landmarks(lines: Sightlines) -> Landmarks:
 
 
 def choose_landmarks(bare: Sightlines) -> Landmarks:
-    """Landmarks for a graph without obstacles, each as far as can be from those before. They keep the graph."""
+    """Landmarks for a graph without obstacles, each as far as can be from the others. They keep it."""
     nodes, grid = bare.arrays.nodes, bare.space.arrays.grid
     if nodes["live"].sum() < FEWEST_NODES:
         return no_landmarks(bare)

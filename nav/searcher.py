@@ -67,7 +67,8 @@ class Searcher:
         self._query, self._goal = np.zeros(1, QUERY), np.zeros(1, SEGMENT)
         self._query["goal_count"] = 1
         # Views through which one query's numbers go in and out faster than through numpy.
-        self._query_floats, self._goal_floats = self._query.view(float).data, self._goal.view(float).data
+        self._query_floats: Array = self._query.view(float).data
+        self._goal_floats: Array = self._goal.view(float).data
         self._cost = self._query["cost"].data
         self._others: list[Searcher] = []  # for more threads
         self._allot(chart)
@@ -102,7 +103,7 @@ class Searcher:
         return Routes(self._points[:used].copy(), self._links[:used].copy(), first, count, cost, count > 0)
 
     def each(self, starts: Floats, goals: Array, goal_of: Array, bare: bool, threads: int) -> Routes:
-        """Like `many` with one goal a start, shared out among threads. Neighbours that have the same goal stay
+        """Like `many` with one goal a start, shared out among threads. Neighbours with the same goal stay
         together, so that the answers do not depend on how many threads there are."""
         if threads == 1 or len(starts) < _LEAST_SHARE * threads:
             return self.many(starts, goals, goal_of, 1, bare)

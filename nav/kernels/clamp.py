@@ -1,4 +1,4 @@
-"""Keeps moves in free space: sweeps each from where the body last stood, and slides it along what it meets."""
+"""Keeps moves in free space: sweeps each from where the body last stood, and slides it along walls."""
 
 import math
 from typing import Any, NamedTuple

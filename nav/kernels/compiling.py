@@ -53,7 +53,7 @@ def _widened(argument: Any) -> Any:
 
 
 class _KernelLibrary(JITCodeLibrary):
-    """Code that is optimised once, as a whole. numba's earlier passes only serve to prune reference counts."""
+    """Code that is optimised once, as a whole. numba's earlier passes only prune reference counts."""
 
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
@@ -80,7 +80,7 @@ class _KernelCompiler(compiler.Compiler):
         state.library = _KernelLibrary(state.targetctx.codegen(), func.__qualname__)
         state.library.enable_object_caching()
         collecting = gc.isenabled()
-        gc.disable()  # Compiling makes millions of objects that stay, and the collector would keep visiting them.
+        gc.disable()  # It would keep visiting the millions of objects that compiling makes.
         try:
             return super().compile_extra(func)
         finally:

@@ -5,14 +5,13 @@ A kernel has no runtime behind it: it cannot allocate, and so passes arrays on w
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
-from numpy.typing import NDArray
 
 from .compiling import as_helper, as_kernel
 
-Array = NDArray[Any]
+Array: TypeAlias = Any  # a numpy array, mostly of records, whose fields no type checker can see
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -5,7 +5,7 @@ with the same goals go on growing one tree. A goal is a free segment; a point is
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .graph import Graph, port_of, touches, turn_at
 from .grid import buckets_along, rows_near
@@ -79,16 +79,20 @@ def _estimate(chart: Chart, search: Search, slot: int) -> float:
     return least
 
 
-@helper
-def _offer(chart: Chart, search: Search, goals: Array, slot: int, goal: int) -> None:
-    """Open a node at the cost that its mark holds, or straight from a goal."""
-    cost, node, tree = search.marks[slot].cost, chart.graph.nodes[slot], search.tree[0]
+@inline
+def _priority(chart: Chart, search: Search, goals: Array, slot: int, goal: int) -> float:
+    """The least that a way through a node can cost: as its mark has it, or straight from a goal."""
+    cost, node = search.marks[slot].cost, chart.graph.nodes[slot]
     if goal >= 0:
         x, y = nearest_on(goals[goal].ax, goals[goal].ay, goals[goal].bx, goals[goal].by, node.x, node.y)
         cost = distance(x, y, node.x, node.y)
-    tree.size = push(
-        search.heap, tree.size, chart.graph.nodes, cost + _estimate(chart, search, slot), slot, goal
-    )
+    return cost + _estimate(chart, search, slot)
+
+
+@inline
+def _offer(chart: Chart, search: Search, goals: Array, slot: int, goal: int) -> None:
+    tree, estimate = search.tree[0], _priority(chart, search, goals, slot, goal)
+    tree.size = push(search.heap, tree.size, chart.graph.nodes, estimate, slot, goal)
 
 
 @helper
@@ -136,10 +140,16 @@ def _redirect(chart: Chart, search: Search, goals: Array) -> None:
     for at in range(scan_round(chart.space, chart.graph, search.scanner, tree.x, tree.y)):
         if search.marks[search.scanner.found[at]].stamp == tree.stamp + 1:
             _try_finish(chart, search, search.scanner.found[at])
-    waiting, tree.size = tree.size, 0
-    for at in range(waiting):
-        if search.marks[search.heap[at].node].stamp <= tree.stamp:
-            _offer(chart, search, goals, signed(search.heap[at].node), signed(search.heap[at].goal))
+    heap, waiting, least = search.heap, 0, math.inf
+    for at in range(tree.size):
+        if search.marks[heap[at].node].stamp <= tree.stamp:
+            heap[waiting] = heap[at]
+            heap[waiting].estimate = _priority(chart, search, goals, heap[at].node, heap[at].goal)
+            least, waiting = min(least, heap[waiting].estimate), waiting + 1
+    tree.size = waiting
+    if least < tree.cost:  # Otherwise the tree has nothing to add, and its heap may stay out of order.
+        for at in range(waiting):
+            push(heap, at, chart.graph.nodes, heap[at].estimate, heap[at].node, heap[at].goal)
 
 
 @inline
@@ -246,9 +256,9 @@ def _grow(chart: Chart, search: Search, goals: Array) -> None:
 
 @helper
 def find_way(chart: Chart, search: Search, goals: Array, x: float, y: float, planted: bool) -> bool:
-    """Leave the best way from (x, y) to the goals in the tree's `cost`, and its first `node`, or its `goal` if
-    it is straight. `planted` says whether the tree is already rooted at these goals; so does the result."""
-    tree: Any = search.tree[0]
+    """Leave in the tree the best way from (x, y) to the goals: its `cost`, and its first `node` or, if it is
+    straight, its `goal`. `planted` says whether the tree is rooted at these goals; so does the result."""
+    tree = search.tree[0]
     tree.x, tree.y, tree.link_floor = x, y, link_floor(chart, x, y)
     tree.cost, tree.node, tree.goal = math.inf, NO_NODE, NO_GOAL
     floor = tree.link_floor

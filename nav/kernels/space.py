@@ -57,9 +57,10 @@ def first_hit(space: Space, x: float, y: float, dx: float, dy: float, ignore: in
     while 0 <= column < grid.columns and 0 <= row < grid.rows:
         for at in span(space.walls, row * grid.columns + column):
             fraction = crossing(walls[at], x, y, dx, dy)
-            if fraction <= min(first, 1.0) and walls[at].owner != ignore:
-                if fraction < first or _sorts_before(walls[at], walls[hit]):
-                    first, hit = fraction, signed(at)
+            if fraction > min(first, 1.0) or walls[at].owner == ignore:
+                continue
+            if fraction < first or _sorts_before(walls[at], walls[hit]):
+                first, hit = fraction, signed(at)
         if min(next_x, next_y) > min(first, 1.0):
             break
         if next_x < next_y:
