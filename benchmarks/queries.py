@@ -1,0 +1,122 @@
+"""`find_path` on game maps against pyastar2d, and in towns against Detour."""
+
+import statistics
+from functools import partial
+
+import numpy as np
+import shapely
+
+from . import terrain
+from .harness import Missing, attempt, check
+from .peers.recast import NavMesh
+from .table import UNJUDGED, Row, lead, verdict, versus
+
+GAME_MAPS = ("brc202d", "Aurora", "Berlin_0_256")
+GRID_TARGET = 33
+
+
+class Asker:
+    """Asks a graph a map's queries, having checked its answers. A call gives the mean seconds a query."""
+
+    def __init__(self, bench, ground, graph):
+        self._bench, self._graph, self._pairs = bench, graph, ground.queries.pairs
+        self.lengths = check_paths(ground, ground.queries, self._ask())
+
+    def __call__(self):
+        return self._bench.seconds(self._ask) / len(self._pairs)
+
+    def _ask(self):
+        find_path = self._graph.find_path
+        return [find_path(start, goal) for start, goal in self._pairs]
+
+
+class GridSearch:
+    """The same with pyastar2d, diagonals allowed."""
+
+    def __init__(self, bench, grid):
+        import pyastar2d
+
+        weights = np.where(grid.walkable, 1, np.inf).astype(np.float32)
+        self._bench, self._find = bench, partial(pyastar2d.astar_path, weights, allow_diagonal=True)
+        self._pairs = [((int(y), int(x)), (int(v), int(u))) for (x, y), (u, v) in grid.queries.pairs]
+
+    def __call__(self):
+        seconds, paths = self._bench.timed(lambda: [self._find(*pair) for pair in self._pairs])
+        self.lengths = np.array([np.hypot(*np.diff(path, axis=0).T).sum() for path in paths])
+        return seconds / len(paths)
+
+
+class MeshSearch:
+    """The same with Detour."""
+
+    def __init__(self, bench, town, tile):
+        self._mesh, self._queries = NavMesh(bench, town, tile=tile, watershed=True), town.queries
+
+    def __call__(self):
+        seconds, self.lengths = self._mesh.find_paths(self._queries)
+        return seconds / len(self._queries)
+
+
+def check_paths(ground, queries, paths, radius=0):
+    """Check that paths join their ends, keep clear and are as long as they and the map's file say."""
+    lines, lengths = [shapely.linestrings(p.points) for p in paths], np.array([p.length for p in paths])
+    ends = np.array([path.points[[0, -1]].ravel() for path in paths])
+    joined = np.allclose(ends, np.hstack([queries.starts, queries.goals]), 0, terrain.TOLERANCE)
+    check(joined and all(path.reached for path in paths), f"a path misses its goal in {ground.name}")
+    check(np.allclose(shapely.length(lines), lengths, 1e-6), f"a path misstates its length in {ground.name}")
+    if radius:
+        ground.check_clear(lines, radius)
+    else:
+        ground.check_clear(lines)
+        shortest = not queries.exact or np.allclose(lengths, queries.lengths, 1e-6, terrain.TOLERANCE)
+        check(shortest, f"a path is not the shortest in {ground.name}")
+    return lengths
+
+
+def excess(peer, shortest):
+    """How a peer's paths compare with the shortest, in words."""
+    if isinstance(peer, Missing):
+        return ""
+    ratios = peer.lengths / shortest[: len(peer.lengths)]
+    words = f"its paths are {np.nanmean(ratios) - 1:+.1%} on the shortest"
+    return words + (f"; it found none for {lost}" if (lost := np.isnan(ratios).sum()) else "")
+
+
+def against_pyastar(bench, grid, graph):
+    """A row for one grid map, and how many times faster Wayfold is; None without the peer."""
+    ours, theirs = Asker(bench, grid, graph), attempt(GridSearch, bench, grid)
+    our_time, their_time = bench.race(3, ours, theirs)
+    row = versus(f"`find_path` on {grid.name}", our_time, "pyastar2d", their_time)
+    row.notes = excess(theirs, ours.lengths)
+    return row, None if isinstance(theirs, Missing) else their_time / our_time
+
+
+def on_grids(bench):
+    """`find_path` on three game maps, against pyastar2d."""
+    grids = [grid for name in GAME_MAPS if (grid := terrain.game_map(bench, name))]
+    leads = []
+    for grid in grids or [terrain.maze(*bench.size((100, 150), (6, 10)), loops=0.3)]:
+        row, ratio = against_pyastar(bench, grid, grid.graph())
+        leads.append(ratio)
+        yield row
+    row = Row("Geometric mean of the game maps", "", target=f"{GRID_TARGET}x faster", result=UNJUDGED)
+    if len(grids) < len(GAME_MAPS):
+        row.notes = f"missing: {', '.join(GAME_MAPS)} from ../shared/data"
+    elif all(leads):
+        mean = statistics.geometric_mean(leads)
+        row.against, row.ratio, row.result = "pyastar2d", lead(mean), verdict(mean >= GRID_TARGET)
+    yield row
+
+
+def in_towns(bench):
+    """`find_path` in the towns of 1,000 and 10,000, against Detour."""
+    for count in bench.size((1_000, 10_000), (20,)):
+        town = terrain.town(bench, count)
+        ours = Asker(bench, town, town.graph())
+        usual, coarse = (attempt(MeshSearch, bench, town, tile) for tile in (32, 128))
+        our_time, usual_time, coarse_time = bench.race(7, ours, usual, coarse)
+        work = f"`find_path` in the {town.name}"
+        yield versus(work, our_time, "Detour", usual_time, times=2, notes=excess(usual, ours.lengths))
+        yield versus(
+            "The same", our_time, "Detour, 128-unit tiles", coarse_time, notes=excess(coarse, ours.lengths)
+        )

@@ -1,0 +1,115 @@
+"""Whole ticks of `default_systems` with crowds in a town: against pyrvo, under edits, orders and scale."""
+
+import inspect
+from functools import partial
+
+import numpy as np
+
+from wayfold.components import NavAgent, NavState
+from wayfold.systems import default_systems
+
+from . import terrain
+from .harness import attempt, check
+from .table import Row, duration, memory, relative, under, versus
+from .townsfolk import DT, RADIUS, SPEED, Builders, Commuters, Townsfolk
+
+ROUND = 20  # ticks
+SHORT_TRIP = 60  # units along each axis
+
+
+def _town_and_count(bench):
+    return terrain.town(bench, bench.size(1_000, 20)), bench.size(10_000, 100)
+
+
+def _pyrvo(bench, count):
+    from .peers.orca import OpenCrowd
+
+    crowd = OpenCrowd(bench, count, RADIUS, SPEED, DT)
+    crowd.walk(bench.size(30, 1))
+    return partial(crowd.walk, bench.size(ROUND // 2, 1))
+
+
+def walking(bench):
+    """10,000 avoiding agents in the town of 1,000, against pyrvo; then with buildings going up and down."""
+    town, count = _town_and_count(bench)
+    calm, busy = Commuters(bench, town, count), Builders(bench, town, count)
+    runners = partial(calm.walk, ROUND), attempt(_pyrvo, bench, count), partial(busy.walk, ROUND)
+    our_tick, their_tick, _ = bench.race(15, *runners)
+    work = f"Whole tick of {count:,} avoiding agents in the {town.name}"
+    yield versus(work, our_tick, "pyrvo `do_step`", their_tick, times=3, notes=calm.report())
+    median = np.median(busy.ticks)
+    work = "The same with an edit every 10 ticks: median tick"
+    yield relative(work, median, "no edits", np.median(calm.ticks), limit=1.2, notes=busy.report())
+    notes = f"worst with no edits {duration(max(calm.ticks))}"
+    yield relative("The same: worst tick", max(busy.ticks), "its median", median, limit=3, notes=notes)
+
+
+def orders(bench):
+    """The worst tick after 10,000 agents are given targets at once."""
+    town, count = _town_and_count(bench)
+    for where, goals in (("their own targets", count), ("one point", 1)):
+        folk = Townsfolk(bench, town)
+        folk.populate(count)
+        folk.world.step(2)
+        assigning = bench.seconds(folk.send, folk.agents, np.resize(folk.free_points(goals), (count, 2)))
+        folk.step_until_planned()
+        planning, folk.ticks = folk.ticks, []
+        for _ in range(bench.size(ROUND, 1)):
+            folk.step()
+        folk.check_clear()
+        check(
+            np.mean(folk.of_agents(NavAgent)["state"] == NavState.MOVING) > 0.5, "the agents did not set out"
+        )
+        notes = (
+            f"all have paths after {len(planning)} ticks; assigning the targets takes {duration(assigning)}"
+        )
+        work = f"Order {count:,} agents to {where}: worst tick"
+        yield relative(work, max(planning), "a tick afterwards", np.median(folk.ticks), notes=notes)
+
+
+def _two_sizes(bench):
+    small, large = (
+        Commuters(bench, terrain.town(bench, buildings), count, SHORT_TRIP)
+        for buildings, count in bench.size([(1_000, 10_000), (10_000, 100_000)], [(20, 50), (40, 100)])
+    )
+    small_tick, large_tick = bench.race(7, partial(small.walk, ROUND), partial(large.walk, ROUND // 2))
+    small.report()
+    work = f"Whole tick of {len(large.agents):,} agents in the {large.town.name}, on short trips"
+    baseline = f"{len(small.agents):,} at that density"
+    return relative(work, large_tick, baseline, small_tick, limit=12, notes=large.report())
+
+
+def scale(bench):
+    """100,000 agents against 10,000 at the same density, and their memory."""
+    row, peak = bench.apart(_two_sizes)
+    yield row
+    yield under("The same: peak memory", peak, 2e9, memory, notes="of a process that holds both worlds")
+
+
+def second_core(bench):
+    """Batches of queries and whole ticks with `threads=2`, whose results must be the same bit for bit."""
+    town, count = _town_and_count(bench)
+    graph, rounds = town.graph(), 7
+    starts, goals = graph.space.nearest(
+        np.random.default_rng(0).uniform(0, town.size, (count // 2, 2))
+    ).reshape(2, -1, 2)
+    work = f"`find_paths` for {len(starts):,} queries in the {town.name}, two threads"
+    if "threads" in inspect.signature(graph.find_paths).parameters:
+        one, two = (partial(graph.find_paths, starts, goals, threads=threads) for threads in (1, 2))
+        same = [
+            np.array_equal(a.points, b.points) and a.length == b.length
+            for a, b in zip(one(), two(), strict=True)
+        ]
+        check(all(same), "two threads find other paths than one")
+        alone, shared = bench.race(rounds, partial(bench.seconds, one), partial(bench.seconds, two))
+        yield versus(work, shared, "one thread", alone, notes="the same paths")
+    else:
+        yield Row(work, "missing: there is no `threads` option")
+    work = f"Whole tick of {count:,} avoiding agents, two threads"
+    if "threads" in inspect.signature(default_systems).parameters:
+        one, two = (Commuters(bench, town, count, threads=threads) for threads in (1, 2))
+        alone, shared = bench.race(rounds, partial(one.walk, ROUND), partial(two.walk, ROUND))
+        check(one.world.checksum() == two.world.checksum(), "two threads give another world than one")
+        yield versus(work, shared, "one thread", alone, notes="the same checksum")
+    else:
+        yield Row(work, "missing: there is no `threads` option")
