@@ -10,7 +10,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
 import platformdirs
@@ -39,7 +39,7 @@ def as_helper(function: Callable[..., Any], forceinline: bool) -> Any:
     specialise = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, kws: specialise(tuple(map(_widened, args)), kws)
     _helpers.append(dispatcher)
-    cpu_target.typing_context.insert_global(function, types.Dispatcher(dispatcher))
+    cast(Any, cpu_target).typing_context.insert_global(function, types.Dispatcher(dispatcher))
     return function
 
 
@@ -49,7 +49,7 @@ _helpers: list[Any] = []  # numba holds them only weakly
 def _widened(argument: Any) -> Any:
     """One version of a helper serves all narrow and literal integers, where numba would compile one each."""
     argument = types.unliteral(argument)
-    return types.int64 if isinstance(argument, types.Integer) and argument.bitwidth < 64 else argument
+    return types.int64 if argument in types.integer_domain - {types.uint64} else argument
 
 
 class _KernelLibrary(JITCodeLibrary):

@@ -19,6 +19,7 @@ QUERY = record(
     cost="f8",
 )
 BLOCKED = -1  # the start or the first goal is not free
+_NODES_A_SEARCH = 64  # one search takes about as long as growing a tree by this many nodes
 
 
 @inline
@@ -70,6 +71,25 @@ def link_of(owner: int) -> int:
     return -3 - owner
 
 
+@inline
+def _same_goals(queries: Array, index: int, later: int) -> bool:
+    return index + later < len(queries) and queries[index + later].first_goal == queries[index].first_goal
+
+
+@inline
+def _is_beside(query: Any, other: Any, goal: Any) -> bool:
+    """Whether two starts are so near that one tree serves both sooner than two would."""
+    return 4 * distance(query.x, query.y, other.x, other.y) <= distance(query.x, query.y, goal.ax, goal.ay)
+
+
+@inline
+def _count_live(chart: Chart, queries: int) -> int:
+    live = 0
+    for slot in range(len(chart.graph.nodes) if queries > 1 else 0):
+        live += chart.graph.nodes[slot].live
+    return live
+
+
 @fixed_kernel
 def answer(
     chart: Chart,
@@ -85,20 +105,26 @@ def answer(
 
     Waypoints go into `points` (n, 2), and the link that leads to each, or NOTHING, into `links` (n,).
     With `bare` they are the corners themselves, not the nodes on their skin. `check` tests the ends first."""
-    used, rooted_at = 0, -1
+    used, planted, failed, tree, size = 0, False, False, search.tree[0], _count_live(chart, len(queries))
     for index in range(len(queries)):
         query = queries[index]
-        search.tree[0].whole = index + 1 < len(queries) and queries[index + 1].first_goal == query.first_goal
         own = goals[query.first_goal : query.first_goal + query.goal_count]
         query.first, query.count, query.cost = used, BLOCKED, math.inf
         if check and not (
             is_free(chart.space, query.x, query.y) and is_free(chart.space, own[0].ax, own[0].ay)
         ):
             continue
-        if find_way(chart, search, own, query.x, query.y, rooted_at == query.first_goal):
-            rooted_at = query.first_goal
-        query.count = 0
-        if search.tree[0].cost < math.inf:
+        # Growing the tree to its end pays when many are still to use it, or when it must be done anyway.
+        tree.to_the_end = _same_goals(queries, index, 1 + size // _NODES_A_SEARCH) or failed
+        tree.whole = _same_goals(queries, index, 1) and (
+            tree.to_the_end
+            or (planted and tree.size == 0)
+            or len(own) > 1
+            or _is_beside(query, queries[index + 1], own[0])
+        )
+        planted = find_way(chart, search, own, query.x, query.y, planted) and tree.whole
+        query.count, failed = 0, tree.cost == math.inf and _same_goals(queries, index, 1)
+        if tree.cost < math.inf:
             _trace(chart, search, own, query, points, links, bare)
             used += query.count
     return used

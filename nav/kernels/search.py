@@ -27,9 +27,19 @@ MARK = record(cost="f8", stamp="i8", parent="i4", port="i4", turn="f4", goal="i4
 LINKED = -2  # in `goal`
 
 # The start that the tree is growing toward, and the best way to it so far. A tree that other starts will
-# use must be `whole`: it cannot leave out what is of no use to this one.
+# use must be `whole`: it cannot leave out what is of no use to this one. One that is grown
+# `to_the_end` answers each later start with a single scan.
 TREE = record(
-    whole="?", stamp="i8", size="i8", x="f8", y="f8", link_floor="f8", cost="f8", node="i8", goal="i8"
+    whole="?",
+    to_the_end="?",
+    stamp="i8",
+    size="i8",
+    x="f8",
+    y="f8",
+    link_floor="f8",
+    cost="f8",
+    node="i8",
+    goal="i8",
 )
 
 
@@ -147,7 +157,9 @@ def _redirect(chart: Chart, search: Search, goals: Array) -> None:
             heap[waiting].estimate = _priority(chart, search, goals, heap[at].node, heap[at].goal)
             least, waiting = min(least, heap[waiting].estimate), waiting + 1
     tree.size = waiting
-    if least < tree.cost:  # Otherwise the tree has nothing to add, and its heap may stay out of order.
+    if (
+        least < tree.cost or tree.to_the_end
+    ):  # Otherwise the tree has nothing to add, and its heap may stay out of order.
         for at in range(waiting):
             push(heap, at, chart.graph.nodes, heap[at].estimate, heap[at].node, heap[at].goal)
 
@@ -230,7 +242,7 @@ def _grow(chart: Chart, search: Search, goals: Array) -> None:
     """Close nodes in order until none can better the best way."""
     tree, nodes, edges = search.tree[0], chart.graph.nodes, chart.graph.edges
     slack = 1024 * chart.space.eps + 4 * chart.landmarks.unit
-    while tree.size > 0 and search.heap[0].estimate < tree.cost:
+    while tree.size > 0 and (search.heap[0].estimate < tree.cost or tree.to_the_end):
         estimate, slot, goal = (
             search.heap[0].estimate,
             signed(search.heap[0].node),
