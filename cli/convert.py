@@ -7,7 +7,7 @@ import click
 from .options import OUTPUT, SceneInput, check_output, json_option, print_json, print_warnings, scene_input
 
 
-@click.command()
+@click.command(short_help="Write another program's map as a Wayfold scene.")
 @scene_input
 @click.option("-o", "--output", type=OUTPUT, required=True, metavar="OUT.toml", help="The scene to write.")
 @json_option

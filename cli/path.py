@@ -10,7 +10,7 @@ from .pictures import check_suffix
 Point = tuple[float, float]
 
 
-@click.command()
+@click.command(short_help="Find the shortest path between two points.")
 @scene_input
 @click.option("--from", "start", type=(float, float), required=True, callback=finite, metavar="X Y")
 @click.option("--to", "goal", type=(float, float), required=True, callback=finite, metavar="X Y")

@@ -10,7 +10,7 @@ from .run import progress
 DIFFERS = 1
 
 
-@click.command()
+@click.command(short_help="Run a recording again, and find where it differs.")
 @click.argument("file")
 @plugin_option
 @setup_option

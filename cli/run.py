@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 TICK_LIMIT = 36_000
 
 
-@click.command()
+@click.command(short_help="Run a scene without a window, and sum it up.")
 @scene_input
 @click.option("--ticks", type=click.IntRange(min=0), metavar="N", help="Run exactly this many ticks.")
 @click.option(

@@ -1,6 +1,7 @@
 """Making components from their arguments."""
 
 import dataclasses
+import inspect
 import types
 import typing
 from collections.abc import Callable, Iterator
@@ -33,14 +34,29 @@ def make(name: str, arguments: Arguments, entity_of: EntityOf) -> Any:
     if missing := missing_arguments(kind, arguments):
         raise ValueError(f"{name} needs a value for {' and '.join(missing)}")
     values = field_values(kind, arguments, entity_of)
-    parameters = list(parameters_of(kind).values())
-    star = next((n for n, item in enumerate(parameters) if item.kind is item.VAR_POSITIONAL), 0)
-    leading = [item for n, item in enumerate(parameters) if n < star or item.kind is item.POSITIONAL_ONLY]
+    leading, star = _positional(kind)
     positional = [values.pop(item.name, item.default) for item in leading]
-    if parameters and parameters[star].kind is parameters[star].VAR_POSITIONAL:
-        rest = values.pop(parameters[star].name, [])
-        positional += rest if isinstance(rest, list | tuple) else [rest]
-    return kind(*positional, **values)
+    rest = values.pop(star, []) if star else []
+    return kind(*positional, *(rest if isinstance(rest, list | tuple) else [rest]), **values)
+
+
+@cache
+def _positional(kind: type) -> tuple[list[inspect.Parameter], str | None]:
+    """The parameters that cannot be passed by name, and the name of the `*args` that follows them."""
+    parameters = list(parameters_of(kind).values())
+    for index, item in enumerate(parameters):
+        if item.kind is item.VAR_POSITIONAL:
+            return parameters[:index], item.name
+    return [item for item in parameters if item.kind is item.POSITIONAL_ONLY], None
+
+
+def try_fields(kind: type, arguments: Arguments, entity_of: EntityOf) -> None:
+    """Check arguments that are too few to make an instance, as far as assigning them would."""
+    values = field_values(kind, arguments, entity_of)
+    if issubclass(kind, Component):
+        blank = kind.__new__(kind)
+        for key in sorted(values.keys() & kind.__dataclass_fields__):  # type: ignore[attr-defined]
+            setattr(blank, key, values[key])
 
 
 def field_values(kind: type, arguments: Arguments, entity_of: EntityOf) -> dict[str, Any]:

@@ -5,6 +5,8 @@ Times are seconds from when the scene was placed. Entities go by keys until they
 
 import dataclasses
 import itertools
+import math
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,8 +14,8 @@ from ..components import Position
 from ..ecs import Groups, Name, Parent, World
 from ..systems import teleport
 from .arguments import Arguments, missing_arguments, takes_any_keyword
-from .assembly import class_of, field_values, make, references
-from .values import Point
+from .assembly import class_of, field_values, make, references, try_fields
+from .values import REFERENCE, Point
 
 Components = dict[str, Arguments | None]
 """Arguments by class name. None takes the component away."""
@@ -66,6 +68,28 @@ def apply(world: World, events: Sequence[Event], entities: dict[int, int]) -> No
                 world.add(entity, make(name, arguments, entities.__getitem__))
 
 
+def check_saved(events: Sequence[Event], entities: dict[int, int]) -> None:
+    """Refuse now what would fail when it falls due, such as a class whose plugin has not been loaded."""
+    keys = {key: operator.index(entity) for key, entity in entities.items()}
+    keys |= {event.key: 1 for event in events if isinstance(event, Spawn)}
+    for event in events:
+        if not 0 <= event.at < math.inf:
+            raise ValueError(f"an event is at the time {event.at}")
+        if isinstance(event, Spawn):
+            subject = event.parent
+            _own_components(event, None, (0.0, 0.0))
+            for name, arguments in event.components.items():
+                make(name, arguments or {}, keys.__getitem__)
+        elif isinstance(event, Change):
+            subject = None if event.group else event.entity[REFERENCE]
+            for name, arguments in event.components.items():
+                try_fields(class_of(name), arguments or {}, keys.__getitem__)
+        else:
+            subject = event.key
+        if subject is not None and subject not in keys:
+            raise ValueError("an event is about an entity that its scene does not have")
+
+
 def position_of(world: World, entity: int | None) -> Point | None:
     """Where an entity stands, if it has a Position."""
     position = None if entity is None else world.try_get(entity, Position)
@@ -78,14 +102,7 @@ def _spawn(world: World, spawn: Spawn, entities: dict[int, int]) -> list[tuple[i
     if parent is not None and not world.alive(parent):
         entities[spawn.key] = parent  # It went with its parent, so references to it find nothing.
         return []
-    components: list[object] = [Name(spawn.name)] if spawn.name else []
-    if parent is not None:
-        components.append(Parent(parent))
-    if spawn.groups:
-        components.append(Groups(*spawn.groups))
-    if spawn.offset:
-        x, y = position_of(world, parent) or (0.0, 0.0)
-        components.append(Position(x + spawn.offset[0], y + spawn.offset[1]))
+    components = _own_components(spawn, parent, position_of(world, parent) or (0.0, 0.0))
     waiting = []
     for name, arguments in spawn.components.items():
         if all(key in entities for key in references(arguments)):
@@ -96,8 +113,20 @@ def _spawn(world: World, spawn: Spawn, entities: dict[int, int]) -> list[tuple[i
     return [(entity, name, arguments) for name, arguments in waiting]
 
 
+def _own_components(spawn: Spawn, parent: int | None, base: Point) -> list[object]:
+    """An entity's place in the tree and on the ground."""
+    components: list[object] = [Name(spawn.name)] if spawn.name else []
+    if parent is not None:
+        components.append(Parent(parent))
+    if spawn.groups:
+        components.append(Groups(*spawn.groups))
+    if spawn.offset:
+        components.append(Position(base[0] + spawn.offset[0], base[1] + spawn.offset[1]))
+    return components
+
+
 def _change(world: World, change: Change, entities: dict[int, int]) -> None:
-    members = world.group(change.group) if change.group else [entities[next(references(change.entity))]]
+    members = world.group(change.group) if change.group else [entities[change.entity[REFERENCE]]]
     for entity, (name, arguments) in itertools.product(map(int, members), change.components.items()):
         if world.alive(entity):
             _assign(world, entity, name, arguments, entities)

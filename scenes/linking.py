@@ -1,9 +1,14 @@
 """Checking a plan before any world is touched, and putting its events in order."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from ..components import Area, Obstacle, Region
+from ..nav import as_polygon
 from .arguments import Arguments, missing_arguments
-from .assembly import class_of, make, references
+from .assembly import class_of, make, references, try_fields
+from .errors import SceneError
 from .events import Change, Despawn, Event, Spawn, is_replaced_whole
 from .places import Place
 from .plan import Plan
@@ -47,7 +52,10 @@ class _Linker:
         for name, arguments in spawn.components.items():
             place = self._plan.overriders.get((spawn.key, name), own_place)
             components[name] = self._with_keys(arguments, spawn.at, place / name)
-            _try_making(name, components[name], place)
+            with _blaming_fields(name, components[name], place):
+                made = make(name, components[name], _some_entity)
+                if isinstance(made, Obstacle | Region | Area) and (at := self._plan.positions[spawn.key]):
+                    as_polygon(made.polygon + at, "the polygon, where it stands,")
             if name in ("Spawner", "Exit") and "Area" not in spawn.components:
                 raise (place / name).error(f"an entity with {name} needs an Area, to say where it is")
         self._components[spawn.key] = dict(components)
@@ -80,6 +88,8 @@ class _Linker:
             self.warnings.append(str((place / "group").error(f"no entity of the scene is in it: {cause}")))
         for name, arguments in change.components.items():
             kind, tried = class_of(name), False
+            with _blaming_fields(name, arguments or {}, place):
+                try_fields(kind, arguments or {}, _some_entity)
             for has in (self._components[key] for key in keys or ()):
                 if arguments is None:
                     has.pop(name, None)
@@ -88,20 +98,32 @@ class _Linker:
                 if change.group and missing_arguments(kind, merged):
                     continue
                 if not tried:
-                    _try_making(name, merged, place)
+                    with _blaming_fields(name, merged, place):
+                        make(name, merged, _some_entity)
                 has[name], tried = merged, True
 
 
-def _try_making(name: str, arguments: Arguments, place: Place) -> None:
+class _SomeEntity(int):
+    """Stands for the id that a reference will have."""
+
+    def __repr__(self) -> str:
+        return "an entity"
+
+
+def _some_entity(_: object) -> int:
+    return _SomeEntity(2**31 - 1)
+
+
+@contextmanager
+def _blaming_fields(name: str, arguments: Arguments, place: Place) -> Iterator[None]:
     try:
         with (place / name).blamed():
-            make(name, arguments, lambda _: 1)
-    except ValueError as error:
+            yield
+    except SceneError as error:
         # A field's own complaint starts with its name, which belongs in the place.
-        cause = getattr(error, "cause", "")
         for key in arguments:
-            if cause.startswith(prefix := f"{name}.{key}: "):
-                raise (place / name / key).error(cause.removeprefix(prefix)) from None
+            if error.cause.startswith(prefix := f"{name}.{key}: "):
+                raise (place / name / key).error(error.cause.removeprefix(prefix)) from None
         raise
 
 

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from .errors import SceneError
 from .spelling import shown, unknown
 
+LARGEST = 1e50
+
+_NUMERAL = re.compile(r"\s*[-+]?[\d.]+\s*$")
 _HEADER = re.compile(r"\s*\[\[?\s*([\w-]+)\s*(\.[^\]]*)?\]\]?\s*(#.*)?$")
 
 
@@ -83,9 +86,13 @@ class Place(NamedTuple):
 
     def number(self, value: Any, least: float = -math.inf) -> float:
         """`value`, which must be a finite number and no less than `least`."""
-        if not is_number(value) or not abs(value) <= 1e300:
-            hint = '; arithmetic starts with "="' if isinstance(value, str) else ""
-            raise self.error(f"expected a finite number, not {shown(value)}{hint}")
+        if not is_number(value):
+            hint = ""
+            if isinstance(value, str):
+                hint = "; leave out the quotes" if _NUMERAL.match(value) else '; arithmetic starts with "="'
+            raise self.error(f"expected a number, not {shown(value)}{hint}")
+        if not abs(value) <= LARGEST:
+            raise self.expected(f"a finite number, of at most {LARGEST:g}", value)
         if value < least:
             raise self.expected(f"{least:g} or more", value)
         return float(value)

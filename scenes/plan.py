@@ -51,6 +51,8 @@ class Plan:
     """The events of a scene in the order written, each with the place to blame for it."""
 
     events: list[tuple[Event, Place]] = field(default_factory=list)
+    positions: list[Point | None] = field(default_factory=list)
+    """By entity key, where each stands in the world if nothing moves before it comes."""
     overriders: dict[tuple[int, str], Place] = field(default_factory=dict)
     """By entity key and component, the override to blame instead."""
     nodes: dict[str, Node] = field(default_factory=dict)
@@ -84,6 +86,7 @@ class Plan:
         base = parent.position or (0.0, 0.0)
         position = offset and (base[0] + offset[0], base[1] + offset[1])
         node = self.nodes[path] = Node(key, path, max(parent.at, _time(layers, "at") or 0.0), position)
+        self.positions.append(position)
         if position:
             layers = [_standing_at(layer, position) for layer in layers]
         spawn = Spawn(node.at, key, parent.key, name, _groups(layers), offset, _merged_components(layers))

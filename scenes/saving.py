@@ -49,8 +49,7 @@ def load_world(path: FilePath, setup: Setup | str | None = None) -> World:
 def describe_world(world: World) -> dict[str, Any]:
     """All that a save holds, as JSON values and arrays."""
     origin = world.resource(Origin)
-    running = [system for system in world.systems if not getattr(system, "only_watches", False)]
-    ours = [system for system in (*running, *origin.removed) if type(system) in _BUILT_IN.values()]
+    ours = [system for system in (*world.systems, *origin.removed) if type(system) in _BUILT_IN.values()]
     zones: list[Zone] = []
     described = [_describe_system(system, zones) for system in ours if system not in origin.added]
     return {
@@ -59,7 +58,7 @@ def describe_world(world: World) -> dict[str, Any]:
         "setups": origin.setups,
         "zones": [_describe_zone(zone) for zone in zones],
         "systems": described,
-        "all_systems": [type(system).__name__ for system in running],
+        "all_systems": _system_names(world),
         "commands": [[tick, encode(signal)] for tick, signal in pending_commands(world)],
         "snapshot": world.snapshot(),
     }
@@ -67,31 +66,35 @@ def describe_world(world: World) -> dict[str, Any]:
 
 def rebuild_world(content: dict[str, Any], path: FilePath, setup: Setup | str | None) -> World:
     """The world that `describe_world` described. Faults in `content` are blamed on the file at `path`."""
-    setup_errors: list[BaseException] = []
-
-    def run_setups(world: World) -> None:
-        try:
-            _set_up(world, [*content["setups"], setup])
-        except Exception as error:
-            setup_errors.append(error)
-            raise
-
     try:
         with reading(path):
             world = _empty_world(content, path)
-            world.restore(content["snapshot"], run_setups)
+            world.restore(content["snapshot"], lambda world: _set_up(world, [*content["setups"], setup]))
             for tick, signal in content["commands"]:
                 send_command(world, decode(signal), tick)
-            absent = set(content["all_systems"]) - {type(system).__name__ for system in world.systems}
-            names = ", ".join(sorted(absent))
-    except ValueError:
-        if setup_errors:  # The fault is in the caller's code and not in the file.
-            raise setup_errors[0] from None
-        raise
-    if names:
-        message = f"{path}: the saved world also ran {names}; add it in a setup, or this one will differ"
-        warnings.warn(message, stacklevel=3)
+            mismatch = _mismatch(content["all_systems"], _system_names(world))
+    except _SetupFailed as failure:
+        raise failure.args[0] from failure.args[0].__cause__
+    if mismatch:
+        warnings.warn(f"{path}: {mismatch}, or this one will differ", stacklevel=3)
     return world
+
+
+def _system_names(world: World) -> list[str]:
+    """The systems in running order, but for a recorder's, which changes nothing."""
+    return [type(system).__name__ for system in world.systems if not getattr(system, "only_watches", False)]
+
+
+def _mismatch(saved: list[str], loaded: list[str]) -> str | None:
+    """How the systems fall short of those that the saved world ran."""
+    if absent := sorted(set(saved) - set(loaded)):
+        return f"the saved world also ran {', '.join(absent)}; add it in a setup"
+    for then, now in zip(
+        dict.fromkeys(saved), (name for name in dict.fromkeys(loaded) if name in saved), strict=True
+    ):
+        if then != now:
+            return f"the saved world ran {then} before {now}; give it a higher priority"
+    return None
 
 
 def _describe_system(system: object, zones: list[Zone]) -> dict[str, Any]:
@@ -149,17 +152,22 @@ def _make_system(saved: dict[str, Any], zones: list[Zone]) -> Any:
     return system
 
 
+class _SetupFailed(Exception):
+    """Carries an error of the caller's own code past the guard that blames the file."""
+
+
 def _set_up(world: World, setups: list[Setup | str | None]) -> None:
     """Run the setups, and refuse one that does again to the entities what it did before the save."""
-    if all(setup is None for setup in setups):
-        return
     before = _entities(world)
-    world.resource(Origin).run_setups(*setups)
-    if _entities(world) != before:
-        raise SnapshotError(
-            "the setup spawned or changed entities, which the save holds already; "
-            "do that only `if not wayfold.scenes.was_loaded(world)`"
-        )
+    try:
+        world.resource(Origin).run_setups(*setups)
+        if any(setups) and _entities(world) != before:
+            raise SnapshotError(
+                "the setup spawned or changed entities, which the save holds already; "
+                "do that only `if not wayfold.scenes.was_loaded(world)`"
+            )
+    except Exception as error:
+        raise _SetupFailed(error) from None
 
 
 def _entities(world: World) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..ecs import Phase, System, World
-from .events import Change, Despawn, Event, Spawn, apply
+from .events import Change, Despawn, Event, Spawn, apply, check_saved
 
 _EVENTS: dict[str, Any] = {kind.__name__: kind for kind in (Spawn, Despawn, Change)}
 
@@ -67,12 +67,13 @@ class ScheduleSystem(System):
         return {"placings": placings} if placings else {}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._keep(
-            [
-                _Placing(start, [_EVENTS[kind](*fields) for kind, *fields in events], dict(entities))
-                for start, events, entities in state.get("placings", [])
-            ]
-        )
+        placings = [
+            _Placing(start, [_EVENTS[kind](*fields) for kind, *fields in events], dict(entities))
+            for start, events, entities in state.get("placings", [])
+        ]
+        for placing in placings:
+            check_saved(placing.events, placing.entities)
+        self._keep(placings)
 
     def _keep(self, placings: list[_Placing]) -> None:
         self._placings = [placing for placing in placings if placing.done < len(placing.events)]

@@ -4,7 +4,6 @@ The results are plain data, so a schedule can be saved. A reference is a table `
 """
 
 import keyword
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .expressions import evaluate
-from .places import Place, is_number
+from .places import LARGEST, Place, is_number
 from .spelling import shown, unknown
 
 MAX_VALUES = 20_000_000
@@ -65,8 +64,7 @@ class Scope:
     def resolve(self, value: Any, place: Place, depth: int = 0) -> Any:
         """`value` with everything filled in."""
         if is_number(value):
-            if not abs(value) <= 1e300:
-                raise place.expected("a finite number", value)
+            place.number(value)
             return value
         if isinstance(value, str):
             return self._resolve_text(value, place)
@@ -81,7 +79,7 @@ class Scope:
         self.budget.spend(len(value), place)
         if isinstance(value, dict):
             return self._resolve_table(value, place, depth + 1)
-        if all(type(item) is float and math.isfinite(item) for item in value):
+        if all(type(item) in (int, float) and abs(item) <= LARGEST for item in value):
             return list(value)
         return [self.resolve(item, place / index, depth + 1) for index, item in enumerate(value)]
 
@@ -96,6 +94,8 @@ class Scope:
             value = evaluate(text[1:], self.variables | self.parameters)
         except ValueError as error:
             raise place.error(str(error)) from None
+        if is_number(value):
+            place.number(value)
         self._charge(value, place)
         return value
 

@@ -93,4 +93,4 @@ def _array(items: list[str]) -> str:
         if lines[-1] and (item[0] == '"' or len(lines[-1]) + len(item) > _WIDTH):
             lines.append("")
         lines[-1] += f" {item},"
-    return "[\n" + "".join(f"   {line}\n" for line in lines) + "]"
+    return "[\n" + "".join(f"    {part}\n" for line in lines for part in line[1:].split("\n")) + "]"

@@ -33,11 +33,14 @@ def make_zone(table: dict[str, Any], place: Place) -> Zone:
     """The zone that a resolved table describes."""
     with place.blamed():
         if "polygons" in table:
-            return _from_polygons(table["polygons"], place / "polygons")
-        if "cells" in table:
-            return _from_cells(table, place)
-        walkable = _tiles(table["grid"], place / "grid")
-        return Zone.from_grid(walkable, table.get("cell_size", 1))
+            zone = _from_polygons(table["polygons"], place / "polygons")
+        elif "cells" in table:
+            zone = _from_cells(table, place)
+        else:
+            zone = Zone.from_grid(_tiles(table["grid"], place / "grid"), table.get("cell_size", 1))
+    if not zone.area > zone.eps * zone.shape.length:
+        raise place.error("the zone is too thin for its extent; look for a stray point")
+    return zone
 
 
 def _from_polygons(polygons: Any, place: Place) -> Zone:

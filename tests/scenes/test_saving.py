@@ -1,10 +1,11 @@
+import json
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
 
 import pytest
-from scene_kit import VERSION_1, Cargo, GoTo, Loader, haulage, shuttle
+from scene_kit import VERSION_1, Cargo, GoTo, Loader, haulage, shuttle, write
 
 from wayfold.components import CellRef, NavAgent, Obstacle, Position, Script, Velocity
 from wayfold.ecs import SnapshotError, World
@@ -99,6 +100,9 @@ def test_a_forgotten_setup_is_pointed_out(path):
     save_world(World([Weather()]), path)
     with pytest.warns(UserWarning, match="also ran Weather"):
         load_world(path)
+    save_world(World([Weather(), MovementSystem()]), path)
+    with pytest.warns(UserWarning, match="Weather before MovementSystem"):
+        load_world(path, lambda world: world.add_system(Weather()))
     save_world(World([Loader()]), path)
     with pytest.raises(SceneError, match="Loader"):
         load_world(path)
@@ -187,6 +191,16 @@ def test_newer_damaged_foreign_and_oversized_files_are_told_apart(path, monkeypa
         load_world(VERSION_1 / "world.save")
     with pytest.raises(SceneError, match="too large"):
         save_world(World(), path)
+
+
+def test_a_class_that_the_schedule_will_need_must_be_registered_on_loading(path, tmp_path):
+    save_world(load_scene(write(tmp_path / "late.toml", "[[entity]]\nat = 9\nCargo = true")).build(), path)
+    content = json.dumps(read_archive(path, SAVE)["snapshot"]["systems"]["ScheduleSystem"])
+    altered = read_archive(path, SAVE)
+    altered["snapshot"]["systems"]["ScheduleSystem"] = json.loads(content.replace("Cargo", "Ballast"))
+    write_archive(path, SAVE, altered)
+    with pytest.raises(SceneError, match="no class is registered as 'Ballast'"):
+        load_world(path)
 
 
 def test_the_version_1_save_still_plays_out():

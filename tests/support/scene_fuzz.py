@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import tomllib
+import traceback
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -22,7 +23,7 @@ from wayfold.scenes import Recorder, SceneError, load_scene, load_world, replay,
 from wayfold.scenes.archive import REPLAY, SAVE, read_archive, write_archive
 
 ODD_VALUES = [
-    *(0, -1, 1, 2, 0.5, 1e-300, 1e18, 1e300, -1e300, 10**30, float("nan"), float("inf"), True, False),
+    *(0, -1, 1, 2, 0.5, 1e-300, 1e18, 1e50, 1e300, -1e300, 10**30, float("nan"), float("inf"), True, False),
     *(
         "",
         "x",
@@ -128,7 +129,7 @@ def samples(folder):
             save,
             read_archive(save, SAVE),
             lambda path, tree: write_archive(path, SAVE, tree),
-            load_world,
+            lambda path: load_world(path).step(3),
         ),
         "replay": (
             record,
@@ -157,7 +158,14 @@ def fuzz(folder, reader, seeds):
         except SceneError:
             counts["refused"] += 1
         except Exception as error:
-            faults.append((seed, error))
+            # A well-formed file can hold a command or a value that the game's own code chokes on.
+            if any(
+                Path(frame.filename).stem == "scene_kit"
+                for frame in traceback.extract_tb(error.__traceback__)
+            ):
+                counts["raised in the game's code"] += 1
+            else:
+                faults.append((seed, error))
         slowest = max(slowest, time.process_time() - started)
     return counts, slowest, faults
 
