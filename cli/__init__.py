@@ -12,6 +12,7 @@ from .path import path
 from .render import render
 from .replay import replay
 from .run import run
+from .sweep import sweep
 
 COMMANDS = [
     run,
@@ -20,6 +21,7 @@ COMMANDS = [
     render,
     convert,
     replay,
+    sweep,
 ]
 
 

@@ -14,6 +14,7 @@ T = TypeVar("T", bound=type)
 
 _classes: dict[str, type] = {}
 _names: dict[type, str] = {}
+_tables: dict[int, dict[str, Any]] = {}  # every table in which a name has been claimed, by its id
 
 
 def register(cls: T, name: str | None = None) -> T:
@@ -41,6 +42,19 @@ def claim(table: dict[str, Any], name: str, definition: Any) -> None:
     if old != new:  # a module that is loaded again defines everything again, and the new ones take over
         raise ValueError(f"the name {name!r} is taken by {old}; register {new} under another with name=...")
     table[name] = definition
+    _tables[id(table)] = table
+
+
+def claimed() -> dict[str, Any]:
+    """Every class, script and setup that has a name."""
+    return {name: definition for table in _tables.values() for name, definition in table.items()}
+
+
+def release(module: str) -> None:
+    """Free the names of all that a module defined, so that other code can take its place."""
+    for table in _tables.values():
+        for name in [name for name, definition in table.items() if definition.__module__ == module]:
+            _names.pop(table.pop(name), None)
 
 
 def registered() -> Mapping[str, type]:

@@ -1,0 +1,209 @@
+"""The shortest paths from agents that wander off them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from ...components import AnyOf, Area, Body, NavAgent, Obstacle, Position
+from ...ecs import World
+from ...nav import NOTHING, NavGraph
+from ...nav.geometry import Floats
+from ...nav.kernels.jit import Array
+from ...nav.kernels.routes import QUERY
+from ...nav.kernels.senses import read_ways
+from ...nav.kernels.shore import SEGMENT
+from ...nav.kernels.space import TOUCH
+from ...nav.router import Places, Router
+from ...nav.searcher import Routes, point_goals
+from ...systems import Ground, PathFollowSystem
+from ...systems.cohorts import bodies_of, profiles_among
+from ...systems.planner import Planner
+from .learners import Flags, Ids
+
+
+class Ways(NamedTuple):
+    """The shortest path from each of n places."""
+
+    directions: Floats
+    lengths: Floats
+    spare: Floats
+    """How long a path may be when one has arrived; minus infinity if it does not reach the target."""
+    links: list[tuple[int, float, Floats]]
+    """For each whose first leg ends at a link: its index, how far the link is, and where it leads."""
+
+
+class Guide:
+    """Finds the ways of some agents to their targets, from wherever they stand.
+
+    Where those ways may end is worked out once, so that each step costs one search kernel for each size of
+    body. A guide serves while the ground, the bodies and the targets stay as they are.
+    """
+
+    def __init__(self, world: World, rows: Ids) -> None:
+        self._world, self._ground, self._rows = world, world.resource(Ground), rows
+        self._ground.catch_up()
+        self._parties: list[_Party] = []
+        self.spaces = []
+        indices = np.zeros(world.capacity, np.int64)
+        indices[rows] = np.arange(len(rows))
+        for profile, group in profiles_among(self._ground, bodies_of(world), rows).items():
+            graph = self._ground.graph_of(profile)
+            self.spaces.append((graph.space, indices[group]))
+            self._parties.append(_Party(world, graph, group, indices[group]))
+        quarries = sorted({entity for party in self._parties for entity in party.quarries})
+        self._quarries = np.array([world.row(entity) for entity in quarries], np.int64)
+        self._revisions = world.revision, self._ground.revision
+        self._watched = world.column(NavAgent)["trip"], world.column(Body), world.column(Position)
+        self._made_for = self._circumstances()
+
+    def serves(self) -> bool:
+        """Whether the ground, the bodies and the targets are as they were."""
+        self._ground.catch_up()
+        unedited = self._revisions == (self._world.revision, self._ground.revision)
+        return unedited and self._circumstances() == self._made_for
+
+    def ways(self, positions: Floats) -> Ways:
+        """The ways from a position for each agent."""
+        count = len(positions)
+        if len(self._parties) == 1 and len(self._parties[0].members) == count:
+            return self._parties[0].ways(positions)
+        ways = Ways(np.zeros((count, 2)), np.zeros(count), np.full(count, -np.inf), [])
+        for party in self._parties:
+            members = party.members
+            found = party.ways(positions[members])
+            ways.directions[members], ways.lengths[members], ways.spare[members] = found[:3]
+            ways.links.extend((members[index], away, end) for index, away, end in found.links)
+        return ways
+
+    def _circumstances(self) -> tuple[object, ...]:
+        (trips, radii, positions), rows = self._watched, self._rows
+        quarries = len(self._quarries) and positions[self._quarries].tobytes()
+        return trips[rows].tobytes(), radii[rows].tobytes(), quarries
+
+
+class _Party:
+    """The agents that share a graph and have somewhere to go, each with a standing query for its way."""
+
+    def __init__(self, world: World, graph: NavGraph, rows: Ids, indices: Ids) -> None:
+        self._graph, self._router = graph, Router(graph.space, graph.searcher)
+        agents = world.column(NavAgent)[rows]
+        targets = {
+            index: _locate(world, graph, rows[index])
+            for index in np.flatnonzero(~agents["has_point"]).tolist()
+        }
+        self.quarries = {entity for target in targets.values() if target for entity in target.entities}
+        """The entities that are targets."""
+        bound = np.ones(len(rows), bool)
+        bound[[index for index, target in targets.items() if not target]] = False
+        self.members, agents = indices[bound], agents[bound]
+        self._points = np.column_stack([agents["target_x"], agents["target_y"]])
+        self._margins = agents["arrive_distance"] + TOUCH * graph.space.eps
+        self._places: dict[int, Places] = {}
+        for member, target in zip(
+            np.flatnonzero(~agents["has_point"]).tolist(), filter(None, targets.values()), strict=True
+        ):
+            self._margins[member] += target.touching
+            if isinstance(target.place, Places):
+                self._places[member] = target.place
+            else:
+                self._points[member] = target.place
+        self._goals, self._spare = np.zeros(0, SEGMENT), self._margins.copy()
+        self._queries = np.zeros(len(agents), QUERY)
+        self._starts = structured_to_unstructured(self._queries[["x", "y"]])  # a view
+        self._aim(world.column(Position)[rows[bound]], np.ones(len(agents), bool))
+
+    def ways(self, positions: Floats) -> Ways:
+        """The ways from a position for each member."""
+        ways, unanswered = self._search(positions)
+        if unanswered:  # Someone stands outside free space, or a teleport or a link has cut it off.
+            starts = self._graph.space.settle(positions).points
+            ways, unanswered = self._search(starts)
+            if unanswered:
+                self._aim(starts, self._queries["count"] < 1)
+                ways, _ = self._search(starts)
+                self._spare[self._queries["count"] < 1] = -np.inf
+        return ways
+
+    def _search(self, starts: Floats) -> tuple[Ways, int]:
+        graph, queries, count = self._graph, self._queries, len(starts)
+        searcher, self._starts[:] = graph.searcher, starts
+        searcher._answer(self._goals, queries, False, True)
+        ways = Ways(np.zeros((count, 2)), np.zeros(count), self._spare, [])
+        if graph.links.given:
+            ways.links.extend(_links_ahead(queries, searcher._points, searcher._links))
+        return ways, read_ways(queries, searcher._points, ways.directions, ways.lengths)
+
+    def _aim(self, starts: Floats, asking: Flags) -> None:
+        """Give some members their goals: the target's own, or with no way there the nearest point."""
+        to_point = asking.copy()
+        to_point[list(self._places)] = False
+        if to_point.any():
+            ends = _ends(self._router.to_points(starts[to_point], self._points[to_point]))
+            spare = self._margins[to_point] - np.hypot(*(ends - self._points[to_point]).T)
+            self._spare[to_point] = np.where(spare >= 0, spare, -np.inf)
+            self._give_each(to_point, ends)
+        sharing: dict[bytes, list[int]] = {}
+        for member, places in self._places.items():
+            if asking[member]:
+                outlines = np.vstack([places.points, *places.solids, *places.areas])
+                sharing.setdefault(outlines.tobytes(), []).append(member)
+        for group in sharing.values():
+            self._aim_at_places(starts, np.array(group), self._places[group[0]])
+
+    def _aim_at_places(self, starts: Floats, group: Ids, places: Places) -> None:
+        routes = self._router.to_places(starts[group], places)
+        self._give_all(group[routes.reached], self._router._goals(places))
+        self._give_each(group[~routes.reached], _ends(routes)[~routes.reached])
+        self._spare[group] = np.where(routes.reached, self._margins[group], -np.inf)
+
+    def _give_each(self, members: Array, points: Floats) -> None:
+        self._give_all(members, point_goals(points))
+        self._queries["first_goal"][members] += np.arange(len(points))
+        self._queries["goal_count"][members] = 1
+
+    def _give_all(self, members: Array, goals: Array) -> None:
+        self._queries["first_goal"][members] = len(self._goals)
+        self._queries["goal_count"][members] = len(goals)
+        self._goals = np.concatenate([self._goals, goals])
+
+
+class _Target(NamedTuple):
+    """Where a target that is no plain point lies now."""
+
+    place: Floats | Places
+    entities: list[int]
+    touching: float  # how far from a body's centre one touches it
+
+
+def _locate(world: World, graph: NavGraph, row: int) -> _Target | None:
+    target = world.get(int(world.ids[row]), NavAgent).target
+    wanted = () if target is None else target if isinstance(target, AnyOf) else [target]
+    planner = Planner(world, world.system(PathFollowSystem).fleet)
+    spots = [spot for place in wanted if (spot := planner._spot(graph, place))]
+    if not spots:
+        return None
+    points, solids, areas = (
+        [spot.outline for spot in spots if spot.kind is kind] for kind in (Position, Obstacle, Area)
+    )
+    place = (
+        points[0][0] if len(spots) == len(points) == 1 else Places(np.reshape(points, (-1, 2)), solids, areas)
+    )
+    radius = min(spot.radius for spot in spots)
+    return _Target(
+        place, [spot.entity for spot in spots if spot.entity], radius and radius + world.column(Body)[row]
+    )
+
+
+def _ends(routes: Routes) -> Floats:
+    return routes.points[routes.first + routes.count - 1]
+
+
+def _links_ahead(queries: Array, points: Floats, links: Array) -> list[tuple[int, float, Floats]]:
+    """The answers whose first leg is a link, or ends at one."""
+    answered = np.flatnonzero(queries["count"] > 1)
+    first = queries["first"][answered]
+    start = first + ((links[first + 1] == NOTHING) & (queries["count"][answered] > 2))
+    ahead = links[start + 1] != NOTHING
+    away = np.hypot(*(points[start] - points[first]).T)
+    return list(zip(answered[ahead].tolist(), away[ahead].tolist(), points[start[ahead] + 1], strict=True))

@@ -1,0 +1,60 @@
+"""The batch of agents that actions, observations and rewards are worked out for."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...ecs import World
+from ...nav import FreeSpace
+from ...nav.geometry import Floats
+
+Ids = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(slots=True)
+class Learners:
+    """The n agents that a policy steers, as they stand after a step. Each array has an item for each."""
+
+    world: World
+    entities: Ids
+    rows: Ids
+    """Their rows in the world's columns. That of one who is `gone` means nothing."""
+    positions: Floats
+    speeds: Floats
+    """The top speed of each, from its NavAgent."""
+    directions: Floats
+    """Unit vectors along the shortest path to each one's target; zeros for one with no target."""
+    lengths: Floats
+    """The length of that path. With no way to the target, it leads to the nearest point."""
+    progress: Floats
+    """By how much the step's own move shortened that path."""
+    arrived: Flags
+    """Whether it is at its target, or has left by an exit."""
+    gone: Flags
+    """Whether it was despawned in the step. Its position and its path are then the last known."""
+    spaces: list[tuple[FreeSpace, Ids]]
+    """Each free space that some of them walk in, with their indices."""
+
+    def __len__(self) -> int:
+        return len(self.entities)
+
+    def joined_by(self, lost: Self, present: Flags) -> Self:
+        """These and some who are gone, in the order in which `present` tells the two apart."""
+        order = np.argsort(np.argsort(~present, kind="stable"))
+        arrays = (np.concatenate([getattr(self, name), getattr(lost, name)])[order] for name in _ARRAYS)
+        spaces = [(space, np.flatnonzero(present)[members]) for space, members in self.spaces]
+        return type(self)(self.world, *arrays, spaces)  # type: ignore[call-arg]
+
+    def lost(self, gone: Flags, departed: Flags) -> Self:
+        """Those who are gone. One that `departed` by an exit has arrived, and made the rest of its way."""
+        lost = type(self)(self.world, *(getattr(self, name)[gone] for name in _ARRAYS), [])  # type: ignore[call-arg]
+        lost.gone[:], lost.arrived = True, departed[gone]
+        lost.progress = np.where(lost.arrived, lost.lengths, 0.0)
+        lost.lengths -= lost.progress
+        return lost
+
+
+_ARRAYS = [field.name for field in fields(Learners)[1:-1]]

@@ -1,0 +1,70 @@
+"""The default observation."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...components import CellRef, Position
+from ...ecs import World
+from ...nav import as_size
+from ...nav.kernels.senses import EACH_NEIGHBOUR, RAYS, Observers, Walkers, observe
+from ...systems import ZoneConstraintSystem
+from ...systems.neighbours import Neighbours
+from ..checks import whole
+from .learners import Learners
+
+_SECONDS_IN_SIGHT = 3.0
+
+
+class Senses:
+    """The way to the target, own velocity, range-finder rays and the nearest neighbours.
+
+    Called with `Learners`, it gives a float32 array with `size` numbers from -1 to 1 for each. `sight` is
+    how far rays reach and neighbours are noticed; by default, as far as the agent walks in three seconds.
+    """
+
+    def __init__(self, rays: int = 16, neighbours: int = 4, sight: float | None = None) -> None:
+        self.rays, self.neighbours = whole(rays, "rays"), whole(neighbours, "neighbours")
+        self.sight = None if sight is None else as_size(sight, "sight")
+        self.size = RAYS + self.rays + self.neighbours * EACH_NEIGHBOUR
+        angles = np.linspace(0, math.tau, self.rays, endpoint=False)
+        self._fan = np.column_stack([np.cos(angles), np.sin(angles)])
+
+    def __repr__(self) -> str:
+        return f"Senses(rays={self.rays}, neighbours={self.neighbours}, sight={self.sight})"
+
+    def __call__(self, learners: Learners) -> NDArray[np.float32]:
+        world, count = learners.world, len(learners)
+        sight = learners.speeds * _SECONDS_IN_SIGHT if self.sight is None else np.full(count, self.sight)
+        if self.neighbours:
+            near = world.resource(Neighbours).nearest(
+                learners.positions, learners.entities, math.inf, CellRef, self.neighbours
+            )
+        else:
+            near = np.empty((count, 0), np.int64), np.empty((count, 0))
+        observers = Observers(
+            learners.rows, learners.speeds, sight, learners.directions, learners.lengths, *near
+        )
+        walkers = world.resource(_Crowd).walkers()
+        seen = np.zeros((count, self.size), np.float32)
+        for space, members in learners.spaces:
+            observe(space.arrays, walkers, observers, members, self._fan, seen)
+        return seen
+
+
+class _Crowd:
+    """Keeps the arrays of everyone who walks the ground from one structural change to the next."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._revision = world, -1
+
+    def walkers(self) -> Walkers:
+        world = self._world
+        if self._revision != world.revision:
+            velocity = world.system(ZoneConstraintSystem).real_velocity
+            self._walkers = Walkers(
+                world.rows(Position, CellRef), world.ids, world.column(Position), velocity
+            )
+            self._revision = world.revision
+        return self._walkers

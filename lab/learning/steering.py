@@ -1,0 +1,44 @@
+"""The system through which a policy moves its agents."""
+
+import numpy as np
+
+from ...components import NavAgent, NavState, Position, Velocity
+from ...ecs import Phase, System
+from .learners import Flags, Ids
+
+_IDLE = int(NavState.IDLE)
+
+
+class Steering(System):
+    """Gives entities their `velocities`. They keep their targets, but count as idle, so no path moves them."""
+
+    phase = Phase.GRAPH
+
+    def take(self, entities: Ids) -> None:
+        """Steer these from now on, and no others."""
+        self.entities, self.velocities = entities, np.zeros((len(entities), 2))
+        self.rows = np.array([self.world.row(entity) for entity in entities.tolist()], np.int64)
+        self._revision = -1
+
+    def ready(self) -> None:
+        self.take(np.zeros(0, np.int64))
+
+    def absent(self) -> Flags | None:
+        """Which of the entities are no longer agents in the world; None if all are."""
+        world, rows = self.world, self.rows
+        if self._revision != world.revision:
+            self._revision, agents = world.revision, world.column(NavAgent)
+            self._states, self._velocity = agents["state"], world.column(Velocity)
+            self.speed, self.position = agents["speed"], world.column(Position)
+            there = (
+                (world.ids[rows] == self.entities) & world.mask(NavAgent)[rows] & world.mask(Position)[rows]
+            )
+            self._absent = None if there.all() else ~there
+        return self._absent
+
+    def process(self, dt: float) -> None:
+        rows, velocities = self.rows, self.velocities
+        if (absent := self.absent()) is not None:
+            rows, velocities = rows[~absent], velocities[~absent]
+        self._states[rows] = _IDLE
+        self._velocity[rows] = velocities

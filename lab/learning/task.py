@@ -1,0 +1,145 @@
+"""What is to be learnt: the scene, who acts in it, and the rules."""
+
+import copy
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+from gymnasium.vector import utils
+
+from ...ecs import World
+from ...nav.geometry import Floats
+from ...nav.kernels.senses import scale_moves
+from ...scenes import Scene, load_scene
+from ...scenes.registry import Setup
+from ..checks import functions, whole
+from .learners import Flags, Learners
+from .roster import choose_agents
+from .senses import Senses
+
+RENDER_MODES = ["rgb_array"]
+
+
+def walk(learners: Learners, actions: Any) -> Floats:
+    """The default action: a velocity, as a share of top speed."""
+    moves = np.array(actions, float, order="C")
+    if moves.shape != (len(learners), 2):
+        raise ValueError(f"an action is a velocity (x, y), got {np.asarray(actions[0]).tolist()!r}")
+    scale_moves(moves, learners.speeds)
+    return moves
+
+
+def progress(learners: Learners) -> Floats:
+    """The default reward: how much shorter the step made the way to the target."""
+    return learners.progress
+
+
+def arrival(learners: Learners) -> Flags:
+    """The default end of an episode."""
+    return learners.arrived
+
+
+def world_seed(seed: int | None, random: np.random.Generator) -> int:
+    """The seed of an episode's world: the one given to `reset`, or else the environment's next."""
+    return int(random.integers(2**63)) if seed is None else seed
+
+
+class Task:
+    """The checked options of an environment."""
+
+    def __init__(
+        self,
+        scene: str | os.PathLike[str] | Scene,
+        agents: Iterable[str] | None,
+        just_one: bool,
+        *,
+        setup: Setup | str | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        action: Callable[[Learners, Any], Any] | None = None,
+        action_space: Space | None = None,
+        observation: Callable[[Learners], Any] | None = None,
+        observation_space: Space | None = None,
+        reward: Callable[[Learners], Any] | None = None,
+        terminated: Callable[[Learners], Any] | None = None,
+        max_steps: int = 5000,
+        ticks_per_step: int = 1,
+        render_mode: str | None = None,
+    ) -> None:
+        functions(action=action, observation=observation, reward=reward, terminated=terminated)
+        if render_mode not in (None, *RENDER_MODES):
+            raise ValueError(f'render_mode must be None or "rgb_array", got {render_mode!r}')
+        if action_space is not None and action is None:
+            raise ValueError(
+                "an action_space needs an `action` function that turns its actions into velocities"
+            )
+        self.scene = (scene if isinstance(scene, Scene) else load_scene(scene)).with_parameters(
+            parameters or {}
+        )
+        self.setup, self.render_mode = setup, render_mode
+        self.action, self.observation = action or walk, observation or Senses()
+        self.reward, self.terminated = reward or progress, terminated or arrival
+        self.max_steps = whole(max_steps, "max_steps", least=1)
+        self.ticks_per_step = whole(ticks_per_step, "ticks_per_step", least=1)
+        self.ticks = self.max_steps * self.ticks_per_step
+
+        self.action_space = spaces.Box(-1, 1, (2,), np.float32) if action_space is None else action_space
+        if observation_space is None:
+            if not isinstance(self.observation, Senses):
+                raise ValueError("an `observation` function of your own needs an observation_space")
+            observation_space = spaces.Box(-1, 1, (self.observation.size,), np.float32)
+        self.observation_space = observation_space
+        self._batch_space = utils.batch_space(observation_space)
+        is_box = isinstance(observation_space, spaces.Box)
+        self._box = (observation_space.shape or (), observation_space.dtype) if is_box else None
+        self._plain_actions = not isinstance(self.action_space, spaces.Dict | spaces.Tuple)
+
+        world = self.build(0, None)
+        self.metadata = {"render_modes": RENDER_MODES, "render_fps": 1 / (world.dt * self.ticks_per_step)}
+        self.agents = choose_agents(world, agents, self.ticks, just_one)
+
+    def spaces(self) -> tuple[Space, Space]:
+        """The action and observation spaces of one agent, which draw their samples apart from any other's."""
+        return copy.deepcopy(self.action_space), copy.deepcopy(self.observation_space)
+
+    def build(self, seed: int, options: Mapping[str, Any] | None) -> World:
+        """The world of one episode. `options` are those of `reset`."""
+        return self.scene.build(seed, self.setup, (options or {}).get("parameters"))
+
+    def velocities(self, learners: Learners, actions: list[Any]) -> Floats:
+        """What an action for each learner comes to."""
+        if self._plain_actions:
+            batch = np.asarray(actions)
+        else:
+            empty = utils.create_empty_array(self.action_space, len(actions))
+            batch = utils.concatenate(self.action_space, actions, empty)
+        return _checked(self.action(learners, batch), (len(learners), 2), float, "action")
+
+    def observations(self, learners: Learners) -> list[Any]:
+        """An observation for each learner."""
+        batch = self.observation(learners)
+        if self._box is None:
+            return list(utils.iterate(self._batch_space, batch))
+        shape, dtype = self._box
+        array = _checked(batch, (len(learners), *shape), dtype, "observation")
+        return [array[index].copy() for index in range(len(array))]  # The function may use its array again.
+
+    def judge(self, learners: Learners) -> tuple[list[float], list[bool]]:
+        """Each learner's reward, and whether its episode has ended."""
+        rewards = _checked(self.reward(learners), (len(learners),), float, "reward")
+        ended = _checked(self.terminated(learners), (len(learners),), bool, "terminated")
+        return rewards.tolist(), (ended | learners.gone).tolist()
+
+
+def _checked(value: Any, shape: tuple[int, ...], dtype: Any, function: str) -> Any:
+    """A function's answer as an array. One number will do for a reward or an end that all learners share."""
+    array = np.asarray(value, dtype, order="C")
+    if array.shape == shape:
+        return array
+    if array.ndim == 0 and len(shape) == 1 and value is not None:
+        return np.full(shape, array)
+    found = "None" if value is None else f"shape {array.shape}"
+    raise ValueError(
+        f"`{function}` must return an array of shape {shape}, an item for each learner; got {found}"
+    )

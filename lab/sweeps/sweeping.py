@@ -1,0 +1,114 @@
+"""The `sweep` function."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from ...ecs import World
+from ...scenes import Scene, load_plugin, load_scene
+from ...scenes.registry import Setup, setup_named
+from ...scenes.running import TICK_LIMIT
+from ...scenes.spelling import unknown
+from ..checks import functions, whole
+from ..extras import needs_extra
+from .identity import mark_of
+from .parcel import pack, registered_for
+from .plugins import Plugin
+from .processes import on_processes
+from .progress import Progress
+from .study import Build, Measure, Row, SceneBuilder, Study, list_runs
+from .table import Table
+
+FilePath = str | os.PathLike[str]
+
+
+def sweep(
+    source: FilePath | Scene | Build,
+    parameters: Mapping[str, Iterable[Any]] | None = None,
+    *,
+    seeds: int | Iterable[int] = 1,
+    output: FilePath | None = None,
+    setup: Setup | str | None = None,
+    until: Callable[[World], object] | None = None,
+    ticks: int | None = None,
+    limit: int = TICK_LIMIT,
+    measures: Mapping[str, Measure] | None = None,
+    plugins: Iterable[FilePath] = (),
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: bool = True,
+) -> list[Row]:
+    """Run every combination of some parameters with every seed, and return a row for each run, in order.
+
+    `source` is a scene, whatever `load_scene` takes, or a `build(parameters, seed)` that returns a World.
+    A run ends as in `run_world`, by `until`, `ticks` and `limit`; each of `measures` is then asked about its
+    world. One that fails has its cause in the column `error`, and the others go on.
+
+    Runs are shared among `workers` spawned processes (by default one a core; 0 runs them in this process), or
+    sent to the Dask `scheduler`, an address or a client. Rows are written to the CSV file `output` as they
+    finish, and the same call goes on from what that file holds.
+    """
+    if scheduler is not None and workers is not None:
+        raise ValueError("give either workers or a scheduler: a cluster has its own workers")
+    workers = None if workers is None else whole(workers, "workers")
+    runs = list_runs({} if parameters is None else parameters, seeds)
+    packed = [_loaded(path) for path in ([plugins] if isinstance(plugins, str | os.PathLike) else plugins)]
+    ending = None if ticks is None else whole(ticks, "ticks"), whole(limit, "limit"), until
+    study = Study(_builder(source, runs[0].parameters), setup, *ending, _checked(measures, setup, until))
+    table = Table(runs, study.measures, mark_of(study, runs, packed, registered_for(study)))
+    parcel = None if workers == 0 else pack(study, packed, shares_disk=scheduler is None)
+    if scheduler is not None:
+        with needs_extra("cluster", "distributed", "dask"):
+            from . import cluster
+
+    with ExitStack() as stack:
+        if output is not None:
+            stack.enter_context(table.kept_in(Path(output)))
+        missing = table.missing()
+        meter = stack.enter_context(Progress(len(runs), len(runs) - len(missing), progress))
+        if parcel is None or not missing:
+            results = ((run, study.perform(run)) for run in missing)
+        elif scheduler is None:
+            results = on_processes(parcel, missing, workers)
+        else:
+            results = cluster.on_cluster(
+                stack.enter_context(cluster.connected(scheduler)), parcel, missing, meter.tell
+            )
+        for run, result in stack.enter_context(closing(results)):
+            table.add(run, result)
+            meter.count(run, result)
+    return table.rows()
+
+
+def _loaded(path: FilePath) -> Plugin:
+    load_plugin(path)
+    return Plugin.read(path)
+
+
+def _builder(source: FilePath | Scene | Build, names: Iterable[str]) -> Build:
+    if callable(source):
+        return source
+    if not isinstance(source, str | os.PathLike | Scene):
+        raise TypeError(
+            f"a sweep makes its own worlds, from a scene or a build(parameters, seed); got {source!r}"
+        )
+    scene = source if isinstance(source, Scene) else load_scene(source)
+    for name in names:
+        if name not in scene.parameters:
+            hint = "" if scene.parameters else "; the scene declares none"
+            raise ValueError(f"{scene.name}: {unknown('parameter', name, scene.parameters)}{hint}")
+    _ = scene.zone  # A scene with none is refused now, and not in every run.
+    return SceneBuilder(scene)
+
+
+def _checked(
+    measures: Mapping[str, Measure] | None, setup: Setup | str | None, until: Any
+) -> dict[str, Measure]:
+    """The measures, once all the functions are known to be functions."""
+    if not isinstance(measures, Mapping | None):
+        raise TypeError(f"measures must map each column's name to a function of the world, got {measures!r}")
+    functions(setup=setup_named(setup) if isinstance(setup, str) else setup, until=until)
+    functions(**{f"measure {name!r}": measure or False for name, measure in (measures or {}).items()})
+    return dict(measures or {})
