@@ -10,7 +10,7 @@ _IDLE = int(NavState.IDLE)
 
 
 class Steering(System):
-    """Gives entities their `velocities`. They keep their targets, but count as idle, so no path moves them."""
+    """Gives entities their `velocities`. They keep their targets but count as idle, so no path moves them."""
 
     phase = Phase.GRAPH
 
