@@ -11,7 +11,7 @@ import click
 
 from wayfold.systems import warm_up
 
-from . import building, movement, queries, ticks
+from . import bad_shapes, building, floors, movement, queries, ticks
 from .harness import Bench, Missing, WrongAnswer
 from .table import FAILED, HEADER, MET, MISSED, UNJUDGED, Row, hardware
 
@@ -33,9 +33,16 @@ BENCHMARKS = {
     "edits": building.edits,
     "build": building.build,
     "tick": ticks.walking,
+    "planners": queries.against_planners,
     "orders": ticks.orders,
     "scale": ticks.scale,
     "threads": ticks.second_core,
+    "field": bad_shapes.open_field,
+    "maze": bad_shapes.maze,
+    "unreachable": bad_shapes.unreachable,
+    "load": floors.load,
+    "patch": floors.patch,
+    "start": floors.start,
     **{name: partial(_figures, name) for name in ("crowds", "ecs", "lab", "viewer")},
 }
 

@@ -17,16 +17,16 @@ class Demolitions:
     So each removal opens a shorter way for the query that follows it, and each addition cuts that way.
     """
 
-    def __init__(self, bench, town, radius):
-        self._bench, self._graph = bench, town.graph(radius)
-        self._town, self._radius, self._ids = town, radius, list(range(len(town.buildings)))
+    def __init__(self, bench, town, graph):
+        self._bench, self._town, self._graph = bench, town, graph
+        self._ids = list(range(len(town.buildings)))
         paths = [self._graph.find_path(*pair) for pair in town.queries.pairs]
         free = self._graph.space.contains(town.queries.starts)
         chosen = [n for n, path in enumerate(paths) if free[n] and path.reached and len(path.points) > 2]
         chosen = chosen[: bench.size(100, 2)]
         self.queries = town.queries[chosen]
         self.buildings = [self._building_at(paths[n].points[len(paths[n].points) // 2]) for n in chosen]
-        self._lengths = check_paths(town, self.queries, [paths[n] for n in chosen], radius)
+        self._lengths = check_paths(town, self.queries, [paths[n] for n in chosen], graph.radius)
         self._check()
 
     def _building_at(self, bend):
@@ -43,7 +43,7 @@ class Demolitions:
     def _check(self):
         paths = [self._graph.find_path(*pair) for _, pair in self._edits()]
         opened = np.array([path.length for path in paths[::2]])
-        closed = check_paths(self._town, self.queries, paths[1::2], self._radius)
+        closed = check_paths(self._town, self.queries, paths[1::2], self._graph.radius)
         check((opened < self._lengths).all(), "a building came down, but no shorter way opened")
         check(np.allclose(closed, self._lengths, 1e-9), "a patched graph answers unlike a fresh one")
 
@@ -74,7 +74,7 @@ def edits(bench):
     """Adding and removing buildings in the towns of 1,000 and 10,000, against Recast's tile rebuilds."""
     town, city = (terrain.town(bench, count) for count in bench.size((1_000, 10_000), (20, 40)))
     for radius, target in TARGETS.items():
-        ours, larger = Demolitions(bench, town, radius), Demolitions(bench, city, radius)
+        ours, larger = (Demolitions(bench, each, each.graph(radius)) for each in (town, city))
         theirs = attempt(recast_edits, bench, town, radius, ours)
         our_time, their_time, patch, large_patch = bench.race(
             5, ours.patch_and_query, theirs, ours.patch, larger.patch

@@ -1,6 +1,8 @@
-"""`find_path` on game maps against pyastar2d, and in towns against Detour."""
+"""`find_path` on game maps against pyastar2d, and in towns against Detour and three Python planners."""
 
 import statistics
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,11 +10,13 @@ import shapely
 
 from . import terrain
 from .harness import Missing, attempt, check
+from .peers.planners import Planner
 from .peers.recast import NavMesh
 from .table import UNJUDGED, Row, lead, verdict, versus
 
 GAME_MAPS = ("brc202d", "Aurora", "Berlin_0_256")
 GRID_TARGET = 33
+PLANNERS = ("pyvisgraph", "extremitypathfinder", "jupedsim")
 
 
 class Asker:
@@ -77,8 +81,8 @@ def excess(peer, shortest):
     """How a peer's paths compare with the shortest, in words."""
     if isinstance(peer, Missing):
         return ""
-    ratios = peer.lengths / shortest[: len(peer.lengths)]
-    words = f"its paths are {np.nanmean(ratios) - 1:+.1%} on the shortest"
+    ratios = peer.lengths / shortest
+    words = f"its paths are {np.nanmean(ratios):.3f} times the shortest, at worst {np.nanmax(ratios):.3f}"
     return words + (f"; it found none for {lost}" if (lost := np.isnan(ratios).sum()) else "")
 
 
@@ -120,3 +124,20 @@ def in_towns(bench):
         yield versus(
             "The same", our_time, "Detour, 128-unit tiles", coarse_time, notes=excess(coarse, ours.lengths)
         )
+
+
+def against_planners(bench):
+    """Building and querying the town of 100, against pyvisgraph, extremitypathfinder and JuPedSim."""
+    town = terrain.town(bench, bench.size(100, 5))
+    town = replace(town, queries=town.queries[:50])
+    ours = Asker(bench, town, town.graph())
+    for name in PLANNERS:
+        with ExitStack() as stack:
+            theirs = their_build = attempt(Planner, bench, name, town)
+            if not isinstance(theirs, Missing):
+                name, their_build = f"{name} {theirs.version}", stack.enter_context(theirs).build_seconds
+            (our_build,) = bench.race(3, partial(bench.seconds, town.graph))
+            our_query, their_query = bench.race(3, ours, theirs)
+        yield versus(f"Build the {town.name}", our_build, name, their_build)
+        notes = excess(theirs, ours.lengths)
+        yield versus(f"`find_path` in the {town.name}", our_query, name, their_query, notes=notes)

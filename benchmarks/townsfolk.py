@@ -39,7 +39,7 @@ class Townsfolk:
         return points
 
     def populate(self, count, candidates=None):
-        """Spawn agents apart from each other near some of the candidates, and give those candidates' indices."""
+        """Spawn agents apart from each other near some of the candidates, and give the indices of those."""
         candidates = self.free_points(4 * count) if candidates is None else candidates
         places = np.round(candidates / PITCH) * PITCH
         firsts = np.sort(np.unique(places, axis=0, return_index=True)[1])

@@ -1,0 +1,87 @@
+"""What a user waits for: loading large maps, a patch against a build, and starting up."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import tomli_w
+
+from wayfold.scenes import load_scene
+from wayfold.systems import NavGraphSystem, warm_up
+
+from . import terrain
+from .building import Demolitions
+from .harness import Missing, check
+from .queries import check_paths
+from .table import UNJUDGED, Row, duration, memory, relative, under
+
+WAYFOLD = [sys.executable, "-P", "-c", "from wayfold.cli import main; main()"]
+
+
+def _open(path):
+    world = load_scene(path).build()
+    graph = world.system(NavGraphSystem).graph()
+    world.step()
+    return graph
+
+
+def _time_opening(bench, path, ground):
+    warm_up()
+    seconds, graph = bench.timed(_open, path)
+    check_paths(ground, ground.queries, graph.find_paths(ground.queries.starts, ground.queries.goals))
+    return seconds
+
+
+def _opening(bench, name, path, ground):
+    seconds, peak = bench.apart(_time_opening, path, ground)
+    yield under(f"Load and build {name}", seconds, 5, duration)
+    yield under("The same: peak memory", peak, 1e9, memory)
+
+
+def load(bench):
+    """From a file to a world with its graph, for Aurora and the town of 10,000."""
+    if aurora := terrain.game_map(bench, "Aurora"):
+        yield from _opening(bench, "Aurora", bench.shared("maps/Aurora.map"), aurora)
+    else:
+        yield Row("Load and build Aurora", "missing: Aurora from ../shared/data", result=UNJUDGED)
+    town = terrain.town(bench, bench.size(10_000, 20))
+    entities = [{"Obstacle": {"polygon": polygon}} for polygon in town.buildings.tolist()]
+    scene = {"version": 1, "name": town.name, "zone": {"polygons": [town.outline]}, "entity": entities}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "town.toml")
+        path.write_text(tomli_w.dumps(scene), encoding="utf-8")
+        yield from _opening(bench, f"the {town.name} from a scene file", path, town)
+
+
+def patch(bench):
+    """A patch against a build, in the towns of 1,000 and 10,000."""
+    for count in bench.size((1_000, 10_000), (20,)):
+        town = terrain.town(bench, count)
+        demolitions = Demolitions(bench, town, town.graph())
+        patching, building = bench.race(3, demolitions.patch, partial(bench.seconds, town.graph))
+        yield relative(f"A patch in the {town.name}", patching, "a build", building, limit=0.05)
+
+
+def _run_rts(cache, *options):
+    """The seconds from start to exit of `wayfold run rts`, and whether it said that it was compiling."""
+    environment, start = os.environ | {"WAYFOLD_CACHE": cache}, time.perf_counter()
+    done = subprocess.run([*WAYFOLD, "run", "rts", *options], env=environment, capture_output=True, text=True)
+    check(done.returncode == 0, f"wayfold run failed: {done.stderr}")
+    return time.perf_counter() - start, "compiling" in done.stderr
+
+
+def start(bench):
+    """The first run, with an empty kernel cache, and later runs to their first tick."""
+    if bench.tiny:
+        raise Missing("compiling has no tiny size")
+    with tempfile.TemporaryDirectory() as cache:
+        cold, compiling = _run_rts(cache)
+        check(compiling, "the first run did not say that it was compiling")
+        yield under("First `wayfold run rts`, compiling, to its end", cold, 40, duration)
+        times, compiling = zip(*(_run_rts(cache, "--ticks", "1") for _ in range(3)), strict=True)
+        check(not any(compiling), "a later run compiled again")
+        yield under("A later `wayfold run rts --ticks 1`", sorted(times)[1], 2, duration)
