@@ -78,9 +78,8 @@ def test_detour_finds_near_shortest_paths_and_sees_edits(module, tmp_path):
     assert mesh.find_paths(ends)[1] == pytest.approx(28, rel=0.02)
 
 
-def test_paths_through_buildings_fail_the_run(run, monkeypatch):
-    build = NavGraph.__init__
-    monkeypatch.setattr(NavGraph, "__init__", lambda graph, zone, *_: build(graph, zone))
+def test_paths_through_buildings_fail_the_run(module, run, monkeypatch):
+    monkeypatch.setattr(module("terrain").Town, "graph", lambda town: NavGraph(town.zone()))
     result = run("planners")
     assert result.exit_code == 1
     assert "in a building" in table(result.stdout)[0]["Wayfold"]
