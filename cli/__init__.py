@@ -13,11 +13,13 @@ from .render import render
 from .replay import replay
 from .run import run
 from .sweep import sweep
+from .view import view
 
 COMMANDS = [
     run,
     path,
     check,
+    view,
     render,
     convert,
     replay,

@@ -11,14 +11,17 @@ from .sketch import Sketch
 
 if TYPE_CHECKING:
     from .painter import Painter
+    from .window import Viewer
 
-__all__ = ["LAYERS", "Camera", "Painter", "Sketch", "ViewerError", "project", "render", "unproject"]
+__all__ = ["LAYERS", "Camera", "Painter", "Sketch", "Viewer", "ViewerError", "project", "render", "unproject"]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "Painter":
-        backend.start(window=False)
-        from .painter import Painter
+    """Import the classes that need OpenGL when they are first asked for."""
+    if name not in ("Painter", "Viewer"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    backend.start(window=False)
+    from .painter import Painter
+    from .window import Viewer
 
-        return Painter
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return Painter if name == "Painter" else Viewer

@@ -90,7 +90,7 @@ class Agents:
         legs[starts, 0] = self.places[owners[starts]]
         colours = self._colours[owners]
         colours[:, 3] = np.clip(520 / np.sqrt(len(rows)), 22, 170)
-        colours[np.isin(entities, list(selected)), 3] = 230
+        colours[np.isin(entities, list(selected)), 3] = np.clip(700 / np.sqrt(len(selected) + 1), 60, 255)
         sketch.lines(legs, colours, 1.4)
         ends = np.roll(starts, -1)
         sketch.discs(legs[ends, 1], colours[ends] * (1, 1, 1, 2.0), pixels=3, ring=1.2)

@@ -28,7 +28,7 @@ class Sheets(NamedTuple):
 
 
 def sketch_obstacles(sheets: Sheets, world: World, entities: Sequence[int], camera: Camera) -> None:
-    """Buildings, flat blocks, hatched ones that stop only some layers, and the outlines of those that are off."""
+    """Buildings and flat blocks: hatched if they stop only some layers, and dashed outlines while off."""
     styles: dict[tuple[bool, bool, Pattern], list[int]] = {}
     for entity in entities:
         obstacle = world.get(entity, Obstacle)
@@ -42,7 +42,8 @@ def sketch_obstacles(sheets: Sheets, world: World, entities: Sequence[int], came
         elif tall:
             heights = np.array([world.get(entity, Obstacle).height for entity in alike])
             _shadows(sheets.shadows, footprints, heights, camera)
-            sketch_buildings(sheets.solid, footprints, heights, colours, camera, pattern)
+            walls = np.tile(palette.WALL, (len(alike), 1)) if pattern == Pattern.PLAIN else colours
+            sketch_buildings(sheets.solid, footprints, heights, walls, colours, camera, pattern)
         else:
             sketch_patches(sheets.flat, footprints, colours, 0.7, pattern=pattern)
 
@@ -91,18 +92,24 @@ def sketch_patches(
 
 
 def sketch_buildings(
-    sketch: Sketch, footprints: Polygons, heights: Floats, roofs: Floats, camera: Camera, pattern: Pattern
+    sketch: Sketch,
+    footprints: Polygons,
+    heights: Floats,
+    walls: Floats,
+    roofs: Floats,
+    camera: Camera,
+    pattern: Pattern = Pattern.PLAIN,
 ) -> None:
     """Walls, and a roof that slopes up to a flat top, all within each building's height."""
     owner, normals, edges = footprints.owner, footprints.normals(), footprints.edges()
     overhang = np.minimum(0.42 * footprints.thickness(), heights)
     top, eaves = footprints.inset(overhang), heights - 0.45 * overhang
     seen = facing(normals, camera)
-    walls = wall_shades(palette.WALL if pattern == Pattern.PLAIN else roofs[owner], normals, camera)[seen]
-    feet = walls * (0.8, 0.8, 0.85, 1)
+    tops = wall_shades(walls[owner], normals, camera)[seen]
+    feet = tops * (0.84, 0.83, 0.86, 1)
     sketch.triangles(
         strips(lifted(edges[seen], 0.0), lifted(edges[seen], eaves[owner][seen])),
-        strips(np.stack([feet, feet], axis=1), np.stack([walls, walls], axis=1)),
+        strips(np.stack([feet, feet], axis=1), np.stack([tops, tops], axis=1)),
         pattern,
     )
     slopes = strips(lifted(edges, eaves[owner]), lifted(top.edges(), heights[owner]))

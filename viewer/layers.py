@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 
 LAYERS = ("cells", "ids", "obstacles", "areas", "links", "agents", "paths", "graph", "names", "heights")
-"""In the order of their keys, 1 to 9 and then 0."""
+
+
+def key_of(layer: str) -> str:
+    """The digit that switches a layer."""
+    return "1234567890"[LAYERS.index(layer)]
 
 
 def choose_layers(usual: Iterable[str], show: Iterable[str], hide: Iterable[str]) -> set[str]:

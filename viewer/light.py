@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..nav.geometry import Floats
 from .camera import Camera, unproject
 
-_SHADE = np.array([0.40, 0.45, 0.60, 1.0])  # what is left of a colour out of the sun: dim and blue
+_SHADE = np.array([0.44, 0.45, 0.58, 1.0])  # what is left of a colour out of the sun: dim and blue
 
 
 def facing(normals: Floats, camera: Camera) -> NDArray[np.bool_]:
@@ -16,7 +16,7 @@ def facing(normals: Floats, camera: Camera) -> NDArray[np.bool_]:
 
 def wall_shades(colours: ArrayLike, normals: Floats, camera: Camera) -> Floats:
     """The colour of each upright face."""
-    return _lit(colours, 0.45 - 0.5 * _turned(normals, camera)[:, 0])
+    return _lit(colours, 0.5 - 0.5 * _turned(normals, camera)[:, 0])
 
 
 def slope_shades(colours: ArrayLike, normals: Floats, camera: Camera) -> Floats:

@@ -10,7 +10,7 @@ import pyglet
 import shapely
 from pyglet import gl
 
-from ..components import Area, Body, Link, NavAgent, Obstacle, Position, Region
+from ..components import Area, Body, Link, Obstacle, Position, Region
 from ..ecs import World
 from ..nav.geometry import Floats, as_size
 from ..scenes import view_of
@@ -25,12 +25,12 @@ from .scenery import Fixtures, Terrain
 from .sightlines import GraphView
 from .sketch import Sketch
 from .terrain import slab_depth
-from .watch import outline, zone_of
+from .watch import commonest_profile, outline, zone_of
 
 Overlay = Callable[[Sketch], object]
 
 _SHOWN = ("obstacles", "areas", "links", "agents", "paths")
-_BEHIND_WALLS = 0.3  # how much shows of an agent that a building hides
+_BEHIND_WALLS = 0.22  # how much shows of an agent that a building hides
 
 
 class Painter:
@@ -192,7 +192,7 @@ class Painter:
             self._drop_graph()
             return None
         if self.radius is None:
-            self.radius = commonest_radius(self.world)
+            self.radius, self.nav_layers = commonest_profile(self.world)
         if not self.graph or self.graph.key != (zone, self.radius, self.nav_layers):
             self._drop_graph()
             self.graph = GraphView(self.world, zone, self.radius, self.nav_layers, self._origin)
@@ -202,12 +202,6 @@ class Painter:
         if self.graph:
             self.graph.close()
         self.graph = None
-
-
-def commonest_radius(world: World) -> float:
-    """The radius that most agents have; 0 if there are none."""
-    radii, counts = np.unique(world.column(Body)[world.rows(NavAgent)], return_counts=True)
-    return float(radii[counts.argmax()]) if len(radii) else 0.0
 
 
 def _extent(world: World) -> Floats:

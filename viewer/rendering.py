@@ -47,8 +47,7 @@ def render(
         painter = world.resource(_Painters).get(projection)
         painter.layers = choose_layers(painter.usual_layers, show, hide)
         painter.overlays = [draw] if draw else []
-        if radius is not None:
-            painter.radius = radius
+        painter.radius = radius
         painter.camera.size = size
         if bounds is None:
             painter.fit()

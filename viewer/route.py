@@ -14,7 +14,7 @@ _SIZE = (1280, 800)
 
 
 def render_route(world: World, path: Path, goal: Point, radius: float) -> NDArray[np.uint8]:
-    """The map from above, with a path from a white dot to a ring, which is red if the goal is out of reach."""
+    """The map from above, with a path from a dot to a ring, which is red if the goal is out of reach."""
     start, end = path.points[0], path.points[-1]
 
     def draw(sketch: Sketch) -> None:

@@ -6,9 +6,12 @@ import numpy as np
 
 from ..components import (
     Area,
+    Body,
     Link,
     LinkChanged,
     LinkSpawned,
+    NavAgent,
+    NavLayers,
     Obstacle,
     ObstacleChanged,
     ObstacleSpawned,
@@ -34,6 +37,19 @@ def zone_of(world: World) -> Zone | None:
     """The zone that a world's systems were given, without its Regions."""
     zones = (getattr(system, "zone", None) for system in world.systems)
     return next((zone for zone in zones if isinstance(zone, Zone)), None)
+
+
+def profiles(world: World) -> list[tuple[float, int]]:
+    """Each radius and mask of navigation layers that agents have, the commonest first."""
+    rows = world.rows(NavAgent)
+    layers = np.where(world.mask(NavLayers)[rows], world.column(NavLayers)[rows], 1)
+    found, counts = np.unique(world.column(Body)[rows] + 1j * layers, return_counts=True)
+    return [(each.real, int(each.imag)) for each in found[np.argsort(-counts, kind="stable")].tolist()]
+
+
+def commonest_profile(world: World) -> tuple[float, int]:
+    """The radius and the layers that most agents have; those of a point if there are none."""
+    return next(iter(profiles(world)), (0.0, 1))
 
 
 def outline(world: World, entity: int, kind: type[Obstacle | Region | Area | Link]) -> Floats:
