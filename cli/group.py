@@ -40,12 +40,10 @@ class Wayfold(click.Group):
 
 
 def _is_bad_input(error: BaseException) -> bool:
-    """Whether this is a refusal, or a script's failure that comes of one. Click sees to a closed pipe."""
+    """Whether this is a refusal, or one of Wayfold's own errors. Click sees to a closed pipe."""
     if isinstance(error, ValueError | OSError):
         return not isinstance(error, BrokenPipeError)
-    if not type(error).__module__.startswith("wayfold."):
-        return False
-    return _is_bad_input(error.__cause__) if error.__cause__ else isinstance(error, KeyError)
+    return type(error).__module__.startswith("wayfold.")
 
 
 def _message(error: Exception) -> str:

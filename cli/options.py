@@ -92,12 +92,18 @@ class SceneInput:
 
     def world(self, seed: int | None = None, *, quiet: bool = False) -> World:
         """The world that the scene builds, or the one that was saved. Prints the scene's warnings."""
-        from ..scenes import load_world
+        from ..scenes import load_plugin, load_world
+        from ..scenes.origin import Origin
 
         if not self.is_save():
             scene = self.scene()
             print_warnings(() if quiet else scene.warnings)
-            return scene.build(seed or 0, self.setup)
+            world = scene.build(seed or 0, self.setup)
+            if not world.resource(Origin).setups:
+                hint = "is not run unless it is registered, and named by --setup or by the scene"
+                idle = (path for path in self.plugins if hasattr(load_plugin(path), "setup"))
+                print_warnings(f"{path}: its `setup` {hint}" for path in idle)
+            return world
         if seed is not None or self.assignments or self.walkable or self.blocked or self.cell_size:
             raise ValueError(f"{self.file}: a saved world takes no --seed, --set or map options")
         load_plugins(self.plugins)

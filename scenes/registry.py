@@ -1,10 +1,10 @@
 """The names by which files refer to Python code. A file can name only what has been registered."""
 
-import hashlib
 import importlib.machinery
 import importlib.util
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +22,7 @@ T = TypeVar("T", bound=Callable[..., Any])
 Setup = Callable[[World], object]
 
 _setups: dict[str, Setup] = {}
+_sources: dict[str, bytes] = {}
 
 
 def register(thing: T, name: str | None = None) -> T:
@@ -52,15 +53,15 @@ def setup_named(name: str) -> Setup:
 
 
 def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
-    """Run a Python file, once in a process, so that it registers what it defines. Return it as a module.
+    """Run a Python file so that it registers what it defines, and return it as a module.
 
-    As with a program, the modules beside it can be imported.
+    It runs again only if it has changed. As with a program, the modules beside it can be imported.
     """
     source = read_bytes(Path(path))
     file = Path(path).resolve()
-    # Named for its content, a plugin is the same module wherever a copy of it is loaded from.
-    name = f"wayfold_plugin_{hashlib.sha256(source).hexdigest()[:12]}"
-    if name in sys.modules:
+    # Named for its file, a plugin that has been edited takes over the names that it had registered.
+    name = "wayfold_plugin_" + re.sub(r"\W", "_", file.stem)
+    if name in sys.modules and _sources.get(name) == source:
         return sys.modules[name]
     loader = importlib.machinery.SourceFileLoader(name, str(file))
     spec = importlib.machinery.ModuleSpec(name, loader, origin=str(file))
@@ -73,4 +74,5 @@ def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
     except BaseException:
         del sys.modules[name]
         raise
+    _sources[name] = source
     return module

@@ -185,6 +185,15 @@ def test_a_plugin_that_does_not_load_is_bad_input(folder, code, cause):
     assert cause in wayfold("run", "walk.toml", "--plugin", "game.py", status=2).stderr
 
 
+def test_an_edited_plugin_takes_over_and_a_setup_that_nothing_names_is_pointed_out(folder):
+    for speed in (20, 30):
+        code = f"@register\ndef setup(world):\n    world.get(1, NavAgent).speed = {speed}"
+        (folder / "game.py").write_text(PLUGIN + code)
+        report = answer("run", "walk.toml", "--plugin", "game.py", "--setup", "setup")
+        assert report["ticks"] == pytest.approx(18 / speed * 60, abs=1)
+    assert "`setup` is not run" in wayfold("run", "walk.toml", "--plugin", "game.py").stderr
+
+
 def test_a_built_in_script_that_its_entity_cannot_run_is_bad_input(folder):
     write(folder / "legless.toml", "[[entity]]\nPosition = [1, 1]\nScript.Patrol.points = [[2, 2]]")
     assert "NavAgent" in wayfold("run", "legless.toml", status=2).stderr

@@ -1,4 +1,4 @@
-"""Seeded mutations of a scene, a save and a replay. Each must load and run, or raise a SceneError.
+"""Seeded mutations of a scene, a save and a replay. Each must load and run, or be refused clearly.
 
 For a long run: python tests/support/scene_fuzz.py CASES [SEED]
 """
@@ -21,6 +21,7 @@ from scene_kit import VERSION_1, GoTo, write
 
 from wayfold.scenes import Recorder, SceneError, load_scene, load_world, replay, save_world, send_command
 from wayfold.scenes.archive import REPLAY, SAVE, read_archive, write_archive
+from wayfold.systems import ScriptError
 
 ODD_VALUES = [
     *(0, -1, 1, 2, 0.5, 1e-300, 1e18, 1e50, 1e300, -1e300, 10**30, float("nan"), float("inf"), True, False),
@@ -157,6 +158,8 @@ def fuzz(folder, reader, seeds):
             counts["loaded"] += 1
         except SceneError:
             counts["refused"] += 1
+        except ScriptError:
+            counts["stopped by a script's clear error"] += 1
         except Exception as error:
             # A well-formed file can hold a command or a value that the game's own code chokes on.
             if any(
