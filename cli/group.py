@@ -36,7 +36,10 @@ class Wayfold(click.Group):
         except Exception as error:
             if not _is_bad_input(error) or _from_plugin(error, ctx.meta.get("plugins", ())):
                 raise
-            raise Refusal(_message(error)) from error
+            message = _message(error)
+            if "is registered as" in message and not ctx.meta.get("plugins"):
+                message += " (if it is your own, give its file with --plugin)"
+            raise Refusal(message) from error
 
 
 def _is_bad_input(error: BaseException) -> bool:

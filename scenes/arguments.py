@@ -89,7 +89,7 @@ def _by_name(value: Any, parameters: list[inspect.Parameter], place: Place) -> A
         return value
     if not parameters:
         raise place.expected("true or {}, since it has no fields", value)
-    in_order = isinstance(value, list) and 1 < len(value) <= len(parameters) and all(map(is_number, value))
+    in_order = isinstance(value, list) and 0 < len(value) <= len(parameters) and all(map(is_number, value))
     if in_order and parameters[0].annotation in (int, float, "int", "float"):
         return {parameter.name: item for parameter, item in zip(parameters, value, strict=False)}
     return {parameters[0].name: value}

@@ -19,9 +19,9 @@ import numpy as np
 import tomli_w
 from scene_kit import VERSION_1, GoTo, write
 
+from wayfold.ai import ScriptError
 from wayfold.scenes import Recorder, SceneError, load_scene, load_world, replay, save_world, send_command
 from wayfold.scenes.archive import REPLAY, SAVE, read_archive, write_archive
-from wayfold.systems import ScriptError
 
 ODD_VALUES = [
     *(0, -1, 1, 2, 0.5, 1e-300, 1e18, 1e50, 1e300, -1e300, 10**30, float("nan"), float("inf"), True, False),
