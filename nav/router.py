@@ -1,6 +1,6 @@
-"""Turns any starts and goals into searches between free places, and finds where to go when there is no way."""
+"""Turns any starts and goals into searches between free places, and finds where to go with no way."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import shapely
@@ -16,11 +16,15 @@ from .space import FreeSpace
 
 @dataclass
 class Places:
-    """Goals of which a route takes the nearest: (n, 2) `points`, `solids` to walk up to, `areas` to enter."""
+    """Goals of which a route takes the nearest: (n, 2) `points`, `solids` to walk up to, `areas` to enter.
+
+    A point that is not free still counts if the nearest free one is within its `leeway`.
+    """
 
     points: Floats
     solids: list[Floats] = field(default_factory=list)
     areas: list[Floats] = field(default_factory=list)
+    leeway: Floats | float = 0.0
 
     def middles(self) -> Floats:
         """One point for each place."""
@@ -54,8 +58,7 @@ class Router:
             group, goal = order[unsure & (run == first)], order[first]
             first_try = self._nearest_free(goals[goal], ends.moved[goal]) if ends.tied[goal] else None
             routes.replace(group, self._as_near_as_can_be(origins.points[group], goals[goal], first_try))
-        last = routes.points[routes.first + routes.count - 1]
-        routes.reached = np.hypot(*(last - goals).T) <= TOUCH * self._space.eps
+        routes.reached = np.hypot(*(ends_of(routes) - goals).T) <= TOUCH * self._space.eps
         return routes
 
     def to_places(self, starts: Floats, places: Places) -> Routes:
@@ -80,41 +83,44 @@ class Router:
 
     def _goals(self, places: Places) -> Array:
         """The free points and segments at which a route to some places may end, in order of coordinates."""
-        space = self._space
-        outlines = [space.skin_of(space.grow(solid)[0]) for solid in places.solids]
-        for area in places.areas:
-            # A route ends a hair inside an area, so that whoever walks it has entered.
-            inner = shapely.polygons(area).buffer(-4 * TOUCH * space.eps, join_style="mitre")
-            for ring in shapely.get_rings(shapely.get_parts(inner)):
-                corners = shapely.get_coordinates(ring)
-                outlines.append(np.hstack([corners[:-1], corners[1:]]).view(SEGMENT).ravel())
-        parts = space.free_parts(np.concatenate([np.zeros(0, SEGMENT), *outlines]))
+        space, chart = self._space, self._searcher.chart
         settled = space.settle(places.points)
-        points = np.vstack(
-            [settled.points[settled.moved <= TOUCH * space.eps], parts.view(float).reshape(-1, 2)]
-        )
-        return np.unique(np.concatenate([point_goals(points), parts]))
+        points = [settled.points[settled.moved <= places.leeway + TOUCH * space.eps]]
+        outlines = [space.skin_of(space.grow(solid)[0]) for solid in places.solids]
+        landings = np.column_stack([chart.graph.nodes[axis][chart.exits] for axis in "xy"])
+        for area in map(shapely.Polygon, places.areas):
+            # A route ends a hair inside an area, so that whoever walks it has entered; or where a link lands.
+            outlines += _segments_round(area.buffer(-4 * TOUCH * space.eps, join_style="mitre"))
+            points.append(landings[shapely.contains_xy(area, *landings.T)])
+        parts = space.free_parts(np.concatenate([np.zeros(0, SEGMENT), *outlines]))
+        ends = np.vstack([*points, parts.view(float).reshape(-1, 2)])
+        return np.unique(np.concatenate([point_goals(ends), parts]))
 
     def _as_near_as_can_be(self, starts: Floats, goal: Floats, first_try: Floats | None) -> Routes:
         """Routes to the reachable points nearest a goal, which reach nothing themselves."""
         routes, waiting = Routes.standing(starts), np.arange(len(starts))
+        if first_try is not None:
+            found = self._to_any(starts, first_try)
+            routes.replace(waiting[found.count > 0], _among(found, found.count > 0))
+            waiting = waiting[found.count == 0]
         while len(waiting):
-            asking, certain = waiting, first_try is None
-            ends = self._nearest_reachable(starts[waiting[0]], goal) if first_try is None else first_try
-            if certain and len(self._searcher.chart.exits):
-                asking = waiting[:1]  # With one-way links, who gets as near as another may still get nearer.
-            found = self._searcher.many(starts[asking], point_goals(ends), 0, len(ends), self._bare)
-            answered = found.count > 0
-            found.count[~answered], found.cost[~answered] = 1, 0.0
-            found.first[~answered] = asking[~answered] - len(routes.points)
-            routes.replace(asking, found)
-            answered[0] |= certain
-            waiting, first_try = np.setdiff1d(waiting, asking[answered]), None
+            # Those who come to the very point that the first does are on its island, and can get no nearer.
+            # With links, which may be one-way, that does not follow.
+            asking = waiting[:1] if len(self._searcher.chart.exits) else waiting
+            found = self._to_any(starts[asking], self._nearest_reachable(starts[waiting[0]], goal))
+            alike = found.count > 0
+            if alike[0]:
+                alike &= (ends_of(found) == ends_of(found)[0]).all(axis=1)
+                routes.replace(asking[alike], _among(found, alike))
+            waiting = np.setdiff1d(waiting[1:], asking[alike & alike[0]])
         routes.reached[:] = False
         return routes
 
+    def _to_any(self, starts: Floats, ends: Floats) -> Routes:
+        return self._searcher.many(starts, point_goals(ends), 0, len(ends), self._bare)
+
     def _shore_near(self, goal: Floats, reach: float) -> tuple[Floats, Floats]:
-        """The nearest point of each free stretch of skin within reach of a goal, and its distance; nearest first."""
+        """The nearest point of each free stretch of skin near a goal, and its distance; nearest first."""
         space = self._space
         parts = space.free_parts(space.skin_of(space.walls_near(*goal, reach + TIE * space.eps)))
         starts, ends = parts.view(float).reshape(-1, 2, 2).transpose(1, 0, 2)
@@ -144,3 +150,20 @@ class Router:
                 return points[(away >= away[new][index]) & (away <= away[new][index] + tie)]
             tried, reach = reach, 2 * reach
         return start[None]
+
+
+def ends_of(routes: Routes) -> Floats:
+    """The (n, 2) last points of routes."""
+    return routes.points[routes.first + routes.count - 1]
+
+
+def _among(routes: Routes, chosen: Array) -> Routes:
+    """Some of a batch's routes."""
+    return replace(
+        routes, **{name: getattr(routes, name)[chosen] for name in ("first", "count", "cost", "reached")}
+    )
+
+
+def _segments_round(shape: shapely.Geometry) -> list[Array]:
+    rings = map(shapely.get_coordinates, shapely.get_rings(shapely.get_parts(shape)))
+    return [np.hstack([corners[:-1], corners[1:]]).view(SEGMENT).ravel() for corners in rings]

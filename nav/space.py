@@ -65,6 +65,9 @@ class FreeSpace:
         self.obstacles: dict[int, Floats] = {
             key: as_polygon(shape, f"obstacle {key}") for key, shape in given
         }
+        for key in self.obstacles:
+            if not isinstance(key, int | np.integer) or not 0 <= key < 2**31:
+                raise ValueError(f"obstacle ids are whole numbers from 0 and below 2**31, but one is {key!r}")
         # Growing by a little less lets a body through a gap that it fits exactly; by a little more than
         # nothing, seals things that touch.
         reach = max(self.radius - 2 * self.eps, self.eps)

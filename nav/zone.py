@@ -152,9 +152,10 @@ def _unite(shapes: list[Any]) -> Any:
 
 
 def _close_seams(union: Any, width: float) -> Any:
-    """Fill the hairline cracks that rounding leaves where polygons meet along a slant: each would be a wall."""
-    if shapely.minimum_clearance(union) > width:
-        return union
+    """Fill the cracks that rounding leaves where polygons meet along a slant: each would be a wall."""
+    with np.errstate(all="ignore"):  # Corners a few denormals apart make shapely divide by zero.
+        if shapely.minimum_clearance(union) > width:
+            return union
     x, y = union.bounds[:2]
     near_origin = shapely.affinity.translate(union, -x, -y)
     closed = near_origin.buffer(width, join_style="mitre").buffer(-width, join_style="mitre")

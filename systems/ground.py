@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Iterable
 
 from ..components import Link, Obstacle, Region
+from ..components.checks import layer_mask
 from ..ecs import World
 from ..nav import FreeSpace, NavGraph, Zone, as_size, links
 from ..nav.geometry import Floats
@@ -16,6 +17,7 @@ from ..nav.kernels.bodies import Profile
 from .footprints import SIGHT, Footprint, Footprints
 
 MANY_GRAPHS = 16
+_OWN_SPACES = 3  # for sight, placement and points, which a world may have whatever its bodies
 
 # The last few graphs built on each zone, as they were before any edit. A world that is built again, as a
 # learning environment is at every reset, starts from a copy.
@@ -37,6 +39,7 @@ class Ground:
         self._zone: Zone | None = None
         self._spaces: dict[tuple[float, int], FreeSpace] = {}
         self._graphs: dict[tuple[float, int], NavGraph] = {}
+        self._warned = False
         self._footprints = Footprints(world, self._edit)
         self._footprints.listen()
         self.footprints = self._footprints.of
@@ -76,6 +79,8 @@ class Ground:
     def profile(self, radius: float = 0, layers: int = 1) -> Profile:
         """The group that a body belongs to. Its radius rounds up to a size class, if one is large enough."""
         radius, classes = as_size(radius, "radius"), self.size_classes
+        if type(layers) is not int or not 0 <= layers <= SIGHT:
+            layers = layer_mask(layers)
         index = bisect.bisect_left(classes, radius)
         if radius == 0 or index == len(classes):
             return Profile(math.nextafter(radius, -math.inf), radius, layers)
@@ -100,6 +105,7 @@ class Ground:
         key = profile[1:]
         if key not in self._spaces:
             self._spaces[key] = FreeSpace(self.zone, self._blocking(profile.layers), profile.radius)
+            self._warn_if_many()
         return self._spaces[key]
 
     def graph_of(self, profile: Profile) -> NavGraph:
@@ -111,13 +117,17 @@ class Ground:
                 if footprint.layers & profile.layers:
                     graph.put_link(entity, _link(footprint))
             self._graphs[key], self._spaces[key] = graph, graph.space
-            if len(self._graphs) == MANY_GRAPHS + 1:
-                warnings.warn(
-                    f"this world has more than {MANY_GRAPHS} graphs, one for each radius and set of layers, and "
-                    "each edit patches them all; set size_classes so that similar radii share one",
-                    stacklevel=2,
-                )
+            self._warn_if_many()
         return self._graphs[key]
+
+    def _warn_if_many(self) -> None:
+        if not self._warned and max(len(self._graphs), len(self._spaces) - _OWN_SPACES) > MANY_GRAPHS:
+            self._warned = True
+            warnings.warn(
+                f"this world has more than {MANY_GRAPHS} graphs or free spaces, one for each radius and set "
+                "of layers, and each edit patches them all; set size_classes so that similar radii share one",
+                stacklevel=3,
+            )
 
     def _blocking(self, layers: int) -> dict[int, Floats]:
         solids = sorted(self.footprints[Obstacle].items())
@@ -125,8 +135,8 @@ class Ground:
 
     def _edit(self, kind: type, entity: int, old: Footprint | None, new: Footprint | None) -> None:
         self.revision += 1
-        if self.journal is not None:
-            self.journal.setdefault((kind, entity), old)
+        if self.journal is not None and self.journal.setdefault((kind, entity), old) is None and new is None:
+            del self.journal[kind, entity]
         if kind is Region:
             self._zone, self._spaces, self._graphs = None, {}, {}
         elif kind is Link:

@@ -30,7 +30,7 @@ class NavGraphSystem(System):
         self._ground.catch_up()
 
     def graph(self, radius: float = 0, layers: int = 1) -> NavGraph:
-        """The graph for a body, as the world stands now. Query it; edit it through Obstacle and Link components.
+        """The graph for a body, as the world stands now. Edit it only through Obstacle and Link components.
 
         Ask again after moving an obstacle's Position or changing a Region."""
         return self._ground.graph(radius, layers)

@@ -1,11 +1,13 @@
 """Agents walk shortest paths to their targets."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ..components import (
+    Displaced,
     Link,
     LinkReached,
     NavAgent,
@@ -15,25 +17,28 @@ from ..components import (
     Position,
     TargetChanged,
     TargetReached,
+    Teleported,
     Velocity,
     WaypointReached,
 )
 from ..ecs import Phase, System
-from ..nav.geometry import Floats
+from ..nav.geometry import LARGEST, Floats
 from ..nav.kernels.bodies import WAYPOINT, Profile
 from ..nav.kernels.follow import AT_LINK, CROSSED, EVENT, FINISHED, PASSED, follow
 from ..nav.kernels.jit import Array
-from ..nav.kernels.lists import empty_lists, gather, grouped, ranges, resized, with_count
-from ..nav.kernels.trips import BROKEN, TRIP, Fleet, triage
+from ..nav.kernels.lists import empty_lists, ranges, resized, with_count
+from ..nav.kernels.trips import BROKEN, CONTENT, MAY_IMPROVE, TRIP, Fleet, triage
 from .cohorts import Cohorts, bodies_of
 from .ground import Ground
-from .movement import teleport
 from .nav_graph import NavGraphSystem
 from .planner import Planner
 from .review import Edits, review_all, review_group
+from .saved import refusing_damage
+from .saved_trips import load_trips, save_trips
 from .trails import Trails
 
 _WALKING = (NavState.MOVING, NavState.NO_WAY, NavState.CROSSING)
+_SHUT_OUT = (NavState.NO_WAY, NavState.UNREACHABLE)
 
 
 class PathFollowSystem(System):
@@ -66,7 +71,9 @@ class PathFollowSystem(System):
         self._ground, self._trails = world.resource(Ground), world.resource(Trails)
         self._ground.journal = {}
         self._cohorts = Cohorts(self._ground)
-        world.connect(TargetChanged, self._stop_if_cancelled, immediate=True)
+        world.connect(TargetChanged, self._start_or_stop, immediate=True)
+        for jump in (Teleported, Displaced):
+            world.connect(jump, self._think_again, immediate=True)
 
     @property
     def fleet(self) -> Fleet:
@@ -91,6 +98,14 @@ class PathFollowSystem(System):
         row = self.world.row(entity)
         return np.vstack([self.fleet.bodies.position[row], self._ahead(np.array([row]))[1]])
 
+    def remaining(self, entity: int) -> float:
+        """The length of the rest of an agent's path, where a link counts as its cost; 0 if it has none."""
+        path = self.path(entity)
+        if len(path) < 2:
+            return 0.0
+        row = self.world.row(entity)
+        return math.dist(*path[:2]) + self._waypoint(row, self._trips["next"][row])[2]
+
     def legs(self) -> tuple[Array, Floats]:
         """Every leg that is left of every path: the (n,) entities, and the (n, 2, 2) ends."""
         bodies, rows = self.fleet.bodies, self._rows
@@ -104,12 +119,9 @@ class PathFollowSystem(System):
         agent = self.world.get(entity, NavAgent)
         if agent.state is not NavState.CROSSING:
             raise ValueError(f"entity {entity} is not crossing a link: it is {agent.state.name}")
-        row = self.world.row(entity)
-        trip = self.fleet.trips[row]
-        trip["next"] += 1
-        trip["expected_x"], trip["expected_y"] = end = self._waypoint(row, trip["next"])[:2]
-        agent.state = NavState.MOVING if trip["reaches"] else NavState.NO_WAY
-        teleport(self.world, entity, end)
+        if len(self.path(entity)) < 3:
+            raise ValueError(f"entity {entity} is not crossing a link: its path has none ahead")
+        self.world.emit(self._land(entity))
 
     def process(self, dt: float) -> None:
         world, ground, fleet = self.world, self._ground, self.fleet
@@ -129,51 +141,59 @@ class PathFollowSystem(System):
         if self._trails.planned.items is not self._paths.items:
             self._trails.planned = self._trails.planned._replace(items=self._paths.items)
         self._cohorts.each(fleet.bodies, self._rows, self._follow_group)
-        for entity in sorted(self._crossed):
-            if (
-                world.alive(entity)
-                and (agent := world.try_get(entity, NavAgent))
-                and agent.state is NavState.CROSSING
-            ):
-                self.finish_crossing(entity)
-        if self._signals:
+        if self._signals or self._crossed:
+            self._signals += map(self._land, self._crossed)
             world.emit(*sorted(self._signals, key=lambda signal: signal.entity))
 
     def state(self) -> dict[str, Any]:
-        fleet, edits = self.fleet, self._restored.followed_by(self._ground)
-        rows = self._rows[fleet.trips["entity"][self._rows] == fleet.bodies.ids[self._rows]]
-        if not len(rows):
-            return {}
-        counts, points = gather(fleet.paths, rows)
-        trips = {f"trip_{name}": fleet.trips[name][rows] for name in _SAVED}
-        waypoints = {f"point_{name}": points[name].copy() for name in WAYPOINT.names or ()}
-        return {**trips, "counts": counts, **waypoints, "edits": edits.plain()}
+        trips = save_trips(self.world, self.fleet)
+        return trips and {**trips, "edits": self._restored.followed_by(self._ground).plain()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        world, trips = self.world, self.fleet.trips
-        rows = np.array([world.row(entity) for entity in state["trip_entity"].tolist()], np.int64)
-        for name in _SAVED:
-            trips[name][rows] = state.get(f"trip_{name}", 0)
-        trips["quarry_row"][rows] = [
-            world.row(each) if world.alive(each) else 0 for each in trips["quarry"][rows].tolist()
-        ]
-        counts, points = state["counts"], np.zeros(int(state["counts"].sum()), WAYPOINT)
-        for name in WAYPOINT.names or ():
-            points[name] = state[f"point_{name}"]
-        ahead = counts - trips["next"][rows] - (self.fleet.agents["state"][rows] == NavState.CROSSING)
-        if (trips["next"][rows] < 0).any() or ((ahead < 1) & (counts > 0)).any():
-            raise ValueError("an agent's next waypoint is not on its path")
-        self._paths = grouped(world.capacity, np.repeat(rows, counts), points)
-        self._restored, self._ground.journal, self._revision = Edits.from_plain(state["edits"]), {}, -1
+        with refusing_damage(self):
+            self._restored = Edits.from_plain(state["edits"])
+            self._trips, self._paths = load_trips(self.world, state)
+        self._ground.journal, self._revision = {}, -1
 
-    def _stop_if_cancelled(self, signal: TargetChanged) -> None:
+    def _land(self, entity: int) -> Teleported:
+        """Put an agent at the far end of its link, and return the signal that says so."""
+        row, fleet = self.world.row(entity), self.fleet
+        trip = fleet.trips[row]
+        trip["next"] += 1
+        end = self._waypoint(row, trip["next"])[:2]
+        trip["expected_x"], trip["expected_y"] = fleet.bodies.position[row] = end
+        fleet.agents["state"][row] = NavState.MOVING if trip["reaches"] else NavState.NO_WAY
+        return Teleported(entity)
+
+    def _trip_row(self, entity: int) -> int | None:
+        """An entity's row, if the trip that is kept there is its own."""
+        row = self.world.row(entity)
+        return row if row < len(self._trips) - 1 and self._trips["entity"][row] == entity else None
+
+    def _start_or_stop(self, signal: TargetChanged) -> None:
         """An agent whose trip is taken from it stands still, and its Velocity is the user's from then on."""
-        world, row = self.world, self.world.row(signal.entity)
-        cancelled = not world.mask(NavAgent)[row] or world.get(signal.entity, NavAgent).target is None
-        if cancelled and row < len(self._trips) - 1 and self._trips["entity"][row] == signal.entity:
-            if self._paths.heads["count"][row]:
-                world.column(Velocity)[row] = self._paths.heads["count"][row] = 0
-                self._trails.planned.heads["count"][row] = self._trips["next"][row] = 0
+        world, row = self.world, self._trip_row(signal.entity)
+        if row is None:
+            return
+        agent = world.get(signal.entity, NavAgent) if world.mask(NavAgent)[row] else None
+        if agent is not None and agent.target is not None:
+            agent.state = (
+                NavState.SEARCHING
+            )  # A component that replaces another may be a copy of one under way.
+            return
+        if self._paths.heads["count"][row]:
+            world.column(Velocity)[row] = self._paths.heads["count"][row] = 0
+            self._trails.planned.heads["count"][row] = self._trips["next"][row] = 0
+        if agent is None:
+            self._trips["entity"][row] = 0
+
+    def _think_again(self, signal: Teleported | Displaced) -> None:
+        """An agent that found no way may have one from where it has been put."""
+        row = self._trip_row(signal.entity)
+        if row is not None and self.world.column(NavAgent)["state"][row] in _SHUT_OUT:
+            trip = self._trips[row]
+            if trip["need"] == CONTENT:
+                trip["need"], trip["since"] = MAY_IMPROVE, self.world.tick
 
     def _forget_edits(self) -> None:
         if self._ground.journal or self._restored:
@@ -192,6 +212,8 @@ class PathFollowSystem(System):
 
     def _search(self, waiting: Array) -> None:
         trips, ids = self._trips, self._fleet.bodies.ids
+        # The zone's constraint will name an agent that is nowhere, and put it back.
+        waiting = waiting[(np.abs(self._fleet.bodies.position[waiting]) < LARGEST).all(axis=1)]
         if len(waiting) > self.searches_per_tick:
             queue = np.lexsort((trips["since"][waiting], trips["need"][waiting] < BROKEN))
             waiting = waiting[np.sort(queue[: self.searches_per_tick])]
@@ -254,6 +276,3 @@ class PathFollowSystem(System):
         counts = np.where(walking, heads["count"] - first, 0)
         at = ranges(heads["start"] + first, counts)
         return counts, np.column_stack([fleet.paths.items["x"][at], fleet.paths.items["y"][at]])
-
-
-_SAVED = tuple(name for name in TRIP.names or () if name != "quarry_row")

@@ -39,11 +39,13 @@ def check_placement(world: World, polygon: Any, connect: Any, radius: float, lay
     footprint, points = as_polygon(polygon, "the footprint"), as_points(connect, "the points to connect")
     ground = world.resource(Ground)
     separates = len(points) > 1 and _separates(ground.graph(radius, layers), footprint, points)
-    return Placement(_fits(ground, footprint), _lands_on(world, footprint), separates)
+    return Placement(
+        _fits(ground, footprint), _lands_on(world, footprint, TOUCH * ground.zone.eps), separates
+    )
 
 
 def _fits(ground: Ground, footprint: Floats) -> bool:
-    """Whether the footprint, less a hair, is on free ground: one point of it is, and no wall comes into it."""
+    """Whether the footprint, less a hair, is on free ground: one point of it is, and no wall enters it."""
     space = ground.space(0, ALL_LAYERS)
     inner = shapely.polygons(footprint).buffer(-TOUCH * space.eps, join_style="mitre")
     (x, y), reach = footprint.mean(axis=0), np.ptp(footprint, axis=0).max()
@@ -53,9 +55,9 @@ def _fits(ground: Ground, footprint: Floats) -> bool:
     return bool(space.contains(inside).all() and not np.any(shapely.intersects(inner, lines)))
 
 
-def _lands_on(world: World, footprint: Floats) -> tuple[int, ...]:
+def _lands_on(world: World, footprint: Floats, touch: float) -> tuple[int, ...]:
     bodies, rows = bodies_of(world), world.rows(Position, CellRef)
-    at, radius = bodies.position[rows], bodies.radius[rows]
+    at, radius = bodies.position[rows], bodies.radius[rows] - touch
     near = (at + radius[:, None] >= footprint.min(axis=0)) & (at - radius[:, None] <= footprint.max(axis=0))
     near = near.all(axis=1)
     shape, centres = shapely.polygons(footprint), shapely.points(at[near])

@@ -1,6 +1,6 @@
 """Finds paths for the agents whose turn it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -11,15 +11,17 @@ import shapely
 from ..components import AnyOf, Area, Body, NavAgent, Obstacle, Position
 from ..ecs import World
 from ..nav import NOTHING, NavGraph
-from ..nav.geometry import Floats, Point
+from ..nav.geometry import LARGEST, Floats, Point, as_point
 from ..nav.kernels.jit import Array
 from ..nav.kernels.lists import PoolFull, with_room
 from ..nav.kernels.space import TOUCH
 from ..nav.kernels.trips import ANSWER, Fleet, adopt
-from ..nav.router import Places, Router
+from ..nav.router import Places, Router, ends_of
 from ..nav.searcher import Routes
 from .cohorts import profiles_among
 from .ground import Ground
+
+_KINDS = (Position, Obstacle, Area)
 
 
 class Planner:
@@ -45,57 +47,79 @@ class Planner:
         has_point = self.fleet.agents["has_point"][rows]
         if has_point.any():
             self._to_points(graph, rows[has_point])
-        by_target: dict[int | AnyOf, list[int]] = {}
+        sharing: dict[tuple[Any, float], list[int]] = {}
         for row in rows[~has_point].tolist():
-            target = self._world.get(int(self.fleet.bodies.ids[row]), NavAgent).target
-            assert isinstance(target, int | AnyOf)
-            by_target.setdefault(target, []).append(row)
-        for target, sharing in by_target.items():
-            self._to_target(graph, np.array(sharing), list(target) if isinstance(target, AnyOf) else [target])
+            agent = self._world.get(int(self.fleet.bodies.ids[row]), NavAgent)
+            sharing.setdefault((agent.target, agent.arrive_distance), []).append(row)
+        for (target, _), group in sharing.items():
+            self._to_target(graph, np.array(group), target if isinstance(target, AnyOf) else [target])
 
     def _to_points(self, graph: NavGraph, rows: Array) -> None:
         agents = self.fleet.agents
         goals = np.column_stack([agents["target_x"][rows], agents["target_y"][rows]])
-        routes = Router(graph.space, graph.searcher).to_points(self.fleet.bodies.position[rows], goals)
+        if not np.abs(goals).max() < LARGEST:  # A column takes what an attribute would refuse.
+            for entity, goal in zip(self.fleet.bodies.ids[rows].tolist(), goals.tolist(), strict=True):
+                as_point(goal, f"the target of entity {entity}")
+        self._to_goals(graph, rows, goals, 0.0)
         self.fleet.trips["quarry"][rows] = 0
-        self._adopt_for_points(graph, rows, routes, goals, 0.0)
 
-    def _to_target(self, graph: NavGraph, rows: Array, wanted: list[Point | int]) -> None:
-        """Plan for rows that share a target which is, or may include, an entity."""
-        spots = [spot for place in wanted if (spot := self._spot(graph, place))]
+    def _to_target(self, graph: NavGraph, rows: Array, wanted: Iterable[Point | int | None]) -> None:
+        """Plan for rows that share an arrive distance and a target which is, or may include, an entity."""
+        spots = [spot for place in wanted if place is not None and (spot := self._spot(graph, place))]
         if not spots:
             self.lost += rows.tolist()
             return
-        bodies, router = self.fleet.bodies, Router(graph.space, graph.searcher)
-        middles = np.array([spot.outline.mean(axis=0) for spot in spots])
-        if len(spots) == 1 and spots[0].kind is Position:
-            goals, chosen = np.repeat(middles, len(rows), axis=0), np.zeros(len(rows), np.int64)
-            touching = np.where(spots[0].radius > 0, spots[0].radius + bodies.radius[rows], 0.0)
-            self._adopt_for_points(
-                graph, rows, router.to_points(bodies.position[rows], goals), goals, touching
-            )
+        if not all(np.abs(spot.outline).max() < LARGEST for spot in spots):
+            return  # They wait until the zone's constraint has put their target back.
+        homing = len(spots) == 1 and spots[0].kind is Position
+        if homing:
+            chosen = np.zeros(len(rows), np.int64)
+            self._to_goals(graph, rows, spots[0].outline[chosen], self._touching(rows, spots[0].radius))
         else:
-            outlines = {
-                kind: [spot.outline for spot in spots if spot.kind is kind]
-                for kind in (Position, Obstacle, Area)
-            }
-            places = Places(np.reshape(outlines[Position], (-1, 2)), outlines[Obstacle], outlines[Area])
-            routes = router.to_places(bodies.position[rows], places)
-            ends = shapely.points(routes.points[routes.first + routes.count - 1])
-            chosen = shapely.distance(ends[:, None], [spot.shape for spot in spots]).argmin(axis=1)
-            radii = np.array([spot.radius for spot in spots])[chosen]
-            touching = np.where(radii > 0, radii + bodies.radius[rows], 0.0)
-            corners = np.concatenate([spot.outline for spot in spots])
-            hub = (corners.min(axis=0) + corners.max(axis=0)) / 2
-            span = np.hypot(*(corners - hub).T).max() + 1.05 * graph.radius
-            beyond = np.where(routes.reached, 0.0, shapely.distance(ends, shapely.points(middles[chosen])))
-            self._adopt(graph, rows, routes, routes.reached, touching, hub, span + beyond)
-        trips, quarry = self.fleet.trips, np.array([spot.entity for spot in spots])[chosen]
-        trips["quarry"][rows], trips["homing"][rows] = quarry, len(spots) == 1 and spots[0].kind is Position
-        trips["quarry_row"][rows] = np.array(
-            [spot.entity and self._world.row(spot.entity) for spot in spots]
-        )[chosen]
-        trips["quarry_x"][rows], trips["quarry_y"][rows] = bodies.position[trips["quarry_row"][rows]].T
+            chosen = self._to_nearest(graph, rows, spots)
+        quarries = np.array([spot.entity for spot in spots])[chosen]
+        quarry_rows = np.array([spot.entity and self._world.row(spot.entity) for spot in spots])[chosen]
+        trips, places = self.fleet.trips, np.where(quarries > 0, self.fleet.bodies.position[quarry_rows].T, 0)
+        trips["quarry"][rows], trips["quarry_row"][rows], trips["homing"][rows] = (
+            quarries,
+            quarry_rows,
+            homing,
+        )
+        trips["quarry_x"][rows], trips["quarry_y"][rows] = places
+
+    def _to_goals(self, graph: NavGraph, rows: Array, goals: Floats, touching: Any) -> None:
+        """Plan for each row's way to its own point."""
+        routes = Router(graph.space, graph.searcher).to_points(self.fleet.bodies.position[rows], goals)
+        short = np.hypot(*(ends_of(routes) - goals).T)
+        self._adopt(graph, rows, routes, touching - short, goals, short)
+
+    def _to_nearest(self, graph: NavGraph, rows: Array, spots: list["_Spot"]) -> Array:
+        """Plan for the way to the nearest of some spots, and return which that is for each row."""
+        points, solids, areas = ([spot for spot in spots if spot.kind is kind] for kind in _KINDS)
+        smallest = rows[self.fleet.bodies.radius[rows].argmin()]
+        places = Places(
+            np.reshape([spot.outline for spot in points], (-1, 2)),
+            [spot.outline for spot in solids],
+            [spot.outline for spot in areas],
+            self.fleet.agents["arrive_distance"][smallest]
+            + self._touching(smallest, np.array([spot.radius for spot in points])),
+        )
+        routes = Router(graph.space, graph.searcher).to_places(self.fleet.bodies.position[rows], places)
+        ends = shapely.points(ends_of(routes))
+        # A body is at a building when it stands on the margin that its graph keeps round it.
+        margins = [1.05 * graph.radius * (spot.kind is Obstacle) for spot in spots]
+        gaps = np.maximum(shapely.distance(ends[:, None], [spot.shape for spot in spots]) - margins, 0)
+        spares = self._touching(rows[:, None], np.array([spot.radius for spot in spots])) - gaps
+        chosen = spares.argmax(axis=1)
+        corners = np.concatenate([spot.outline for spot in spots])
+        hub = (corners.min(axis=0) + corners.max(axis=0)) / 2
+        span = np.hypot(*(corners - hub).T).max() + 1.05 * graph.radius
+        self._adopt(graph, rows, routes, spares.max(axis=1), hub, span + gaps[np.arange(len(rows)), chosen])
+        return chosen
+
+    def _touching(self, rows: Array, radius: Any) -> Floats:
+        """How far from a body's centre each row touches it. A point is reached at the point itself."""
+        return np.where(radius > 0, radius + self.fleet.bodies.radius[rows], 0.0)
 
     def _spot(self, graph: NavGraph, place: Point | int) -> "_Spot | None":
         """Where a place is, if it is anywhere."""
@@ -114,27 +138,15 @@ class Planner:
             return _Spot(Position, at[None].copy(), place, world.column(Body)[world.row(place)])
         return None
 
-    def _adopt_for_points(
-        self, graph: NavGraph, rows: Array, routes: Routes, goals: Floats, touching: Any
-    ) -> None:
-        """A path that ends short of its point still reaches it, if it ends within the distance to arrive at."""
-        short = np.hypot(*(routes.points[routes.first + routes.count - 1] - goals).T)
-        reaches = short <= self.fleet.agents["arrive_distance"][rows] + touching + TOUCH * graph.space.eps
-        self._adopt(graph, rows, routes, reaches, touching - short, goals, short)
-
     def _adopt(
-        self,
-        graph: NavGraph,
-        rows: Array,
-        routes: Routes,
-        reaches: Array,
-        spare: Any,
-        hubs: Floats,
-        spans: Any,
+        self, graph: NavGraph, rows: Array, routes: Routes, spare: Floats, hubs: Floats, spans: Floats
     ) -> None:
+        """Give rows their routes. `spare` is how far before its end a route is at its target: negative if it
+        ends short, which still reaches the target if it is within the distance to arrive at."""
         answers = np.zeros(len(rows), ANSWER)
         answers["row"], answers["first"], answers["count"] = rows, routes.first, routes.count
-        answers["reaches"], answers["spare"] = reaches, spare
+        answers["reaches"] = self.fleet.agents["arrive_distance"][rows] + spare >= -TOUCH * graph.space.eps
+        answers["spare"] = spare
         tolls, crossed = np.zeros(len(routes.links)), routes.links != NOTHING
         tolls[crossed] = [graph.links.given[link].cost for link in routes.links[crossed].tolist()]
         while True:

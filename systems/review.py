@@ -91,7 +91,7 @@ def review_group(ground: Ground, edits: Edits, fleet: Fleet, rows: Array, profil
 
 
 def review_all(edits: Edits, fleet: Fleet, rows: Array, tick: int) -> None:
-    """Queue the agents that an edit with no local bound concerns: of a link, a region, or their own target."""
+    """Queue the agents that an edit with no local bound concerns: of a link, a region or their target."""
     trips, states = fleet.trips, fleet.agents["state"][rows]
     rows = rows[np.isin(states, (MOVING, NO_WAY, CROSSING, UNREACHABLE))]
     need = np.full(len(rows), MAY_IMPROVE if edits.links or edits.regions else CONTENT)

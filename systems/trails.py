@@ -13,7 +13,7 @@ class Trails:
         self._world = world
         self._planned = empty_lists(0, WAYPOINT)
         self.swept: Lists | None = None  # set by the zone's constraint
-        world.connect(Teleported, self._forget, immediate=True)
+        world.connect(Teleported, lambda signal: self.forget(signal.entity), immediate=True)
 
     @property
     def planned(self) -> Lists:
@@ -35,6 +35,7 @@ class Trails:
             self.swept = with_count(self.swept, self._world.capacity)
         return self.swept
 
-    def _forget(self, signal: Teleported) -> None:
-        row = self._world.row(signal.entity)
+    def forget(self, entity: int) -> None:
+        """Make an entity's move straight."""
+        row = self._world.row(entity)
         self.planned.heads["count"][row] = self.bends.heads["count"][row] = 0

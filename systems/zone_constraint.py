@@ -16,6 +16,7 @@ from ..nav.kernels.lists import PoolFull, empty_lists, resized, with_room
 from ..nav.kernels.space import TOUCH
 from .cohorts import Cohorts, bodies_of
 from .ground import Ground
+from .saved import refusing_damage, saved_array, saved_rows
 from .trails import Trails
 
 
@@ -43,7 +44,7 @@ class ZoneConstraintSystem(System):
 
     @property
     def real_velocity(self) -> Floats:
-        """By row, how fast each constrained entity did move in the last tick. Velocity keeps what was asked."""
+        """By row, how fast each constrained entity moved in the last tick. Velocity keeps what was asked."""
         self._make_room()
         return self._real_velocity
 
@@ -70,9 +71,14 @@ class ZoneConstraintSystem(System):
         return {"entities": ids, "anchors": np.c_[anchors["x"][rows], anchors["y"][rows]], "cells": cells}
 
     def restore(self, state: dict[str, Any]) -> None:
-        rows = [self.world.row(entity) for entity in state["entities"].tolist()]
-        self._anchors["x"][rows], self._anchors["y"][rows] = state["anchors"].T
-        self.world.column(CellRef)["cell"][rows] = state["cells"]
+        with refusing_damage(self):
+            rows = saved_rows(self.world, state, "entities", CellRef)
+            anchors = saved_array(state, "anchors", float, len(rows), 2)
+            cells = saved_array(state, "cells", np.int64, len(rows))
+            if not (np.isfinite(anchors).all(axis=1) | np.isnan(anchors).all(axis=1)).all():
+                raise ValueError("an entity's last valid position is not finite")
+        self._anchors["x"][rows], self._anchors["y"][rows] = anchors.T
+        self.world.column(CellRef)["cell"][rows] = cells
 
     def _make_room(self) -> None:
         if len(self._anchors) < self.world.capacity:
@@ -87,6 +93,7 @@ class ZoneConstraintSystem(System):
         self._anchors[row] = (x, y, 0, 0, 0, 0)
         if fresh:
             self._real_velocity[row], world.column(CellRef)["cell"][row] = 0, 0
+            self._trails.forget(entity)  # The row's last owner may have gone in the middle of a move.
 
     def _gather(self) -> None:
         world, trails = self.world, self._trails

@@ -125,12 +125,13 @@ class _DiskCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        # Read now: by the first call, the file may no longer be the one that was imported.
+        self._source = _source_digest(Path(function.__code__.co_filename))
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         function = self._function
-        source = _source_digest(Path(function.__code__.co_filename))
         toolchain = (sys.version, numba.__version__, codegen.magic_tuple(), getattr(config, "BOUNDSCHECK", 0))
-        key = repr((function.__module__, source, str(signature), toolchain))
+        key = repr((function.__module__, self._source, str(signature), toolchain))
         return cache_folder() / f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

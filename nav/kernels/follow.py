@@ -49,6 +49,7 @@ def _track(space: Space, fleet: Fleet, row: int, tick: int, dt: float) -> None:
     if not trip.stale:
         return
     left = 0.0 if fleet.agents[row].state == UNREACHABLE else remaining(fleet, row)
+    left -= max(fleet.agents[row].arrive_distance + trip.spare, 0.0)
     if trip.homing and fleet.agents[row].state == MOVING and trip.next == last:
         if passable(space, fleet, row, position[row, 0], position[row, 1], x, y):
             end = waypoint(fleet, row, last)
@@ -73,6 +74,14 @@ def _repair(space: Space, fleet: Fleet, row: int, stride: float, tick: int) -> N
             trip.next = index
             return
     ask(trip, BROKEN, tick)
+
+
+@helper
+def _link_remains(fleet: Fleet, row: int) -> bool:
+    for index in range(fleet.trips[row].next + 1, fleet.paths.heads[row].count):  # noqa: SIM110
+        if waypoint(fleet, row, index).link != NOTHING:
+            return True
+    return False
 
 
 @inline
@@ -113,7 +122,9 @@ def _advance(
     short = max(agent.arrive_distance + trip.spare, 0.0) if trip.reaches else 0.0
     if agent.state != SEARCHING and trip.need < BROKEN:
         if remaining(fleet, row) <= max(short, touch) and not trip.stale:
-            if trip.reaches or trip.need == CONTENT:  # A search may yet find the way.
+            if _link_remains(fleet, row):
+                short = 0.0  # However little a link costs, the target is not near until it has been crossed.
+            elif trip.reaches or trip.need == CONTENT:  # A search may yet find the way.
                 agent.state = ARRIVED if trip.reaches else UNREACHABLE
                 if remaining(fleet, row) <= touch and trip.next > 0:
                     count = _report(events, count, row, PASSED, first, trip.next + 1 - first)

@@ -86,6 +86,12 @@ def _drop_path(fleet: Fleet, row: int) -> None:
     trip.need, trip.stale = CONTENT, False
 
 
+@inline
+def _has_path_for_state(fleet: Fleet, row: int) -> bool:
+    """Anyone can write an agent's state, so it counts only if the waypoints that it implies are there."""
+    return fleet.trips[row].next + (fleet.agents[row].state == CROSSING) < fleet.paths.heads[row].count
+
+
 @fixed_kernel
 def triage(fleet: Fleet, rows: Array, tick: int, waiting: Array) -> int:
     """Notice new targets, lost ones and changed bodies. Fills `waiting` with the rows that want a search,
@@ -101,13 +107,13 @@ def triage(fleet: Fleet, rows: Array, tick: int, waiting: Array) -> int:
         if agent.state == IDLE or agent.state == ARRIVED or agent.state == TARGET_LOST:
             _drop_path(fleet, row)
             continue
-        if agent.state == SEARCHING:
+        if trip.quarry and bodies.ids[trip.quarry_row] != trip.quarry:
+            trip.quarry = 0  # Its row may be another's by now.
+            ask(trip, BROKEN, tick)
+        if agent.state == SEARCHING or not _has_path_for_state(fleet, row):
+            agent.state = SEARCHING
             ask(trip, NEW_TARGET, tick)
-        elif (
-            trip.radius != bodies.radius[row]
-            or trip.layers != layers_of(bodies, row)
-            or (trip.quarry and bodies.ids[trip.quarry_row] != trip.quarry)
-        ):
+        elif trip.radius != bodies.radius[row] or trip.layers != layers_of(bodies, row):
             ask(trip, BROKEN, tick)
         if trip.need != CONTENT and agent.state != CROSSING:
             waiting[count], count = row, count + 1
