@@ -9,8 +9,9 @@ from ..components.navigation import Constrained
 from ..ecs import Phase, System
 from ..nav import FreeSpace, Zone
 from ..nav.geometry import Floats
+from ..nav.kernels.anchors import ANCHOR, coast
 from ..nav.kernels.bodies import WAYPOINT, Profile
-from ..nav.kernels.clamp import ANCHOR, EVENT, HANDED_OVER, NOT_FINITE, PROGRESS, STRANDED, Clamp, clamp_moves
+from ..nav.kernels.clamp import EVENT, HANDED_OVER, NOT_FINITE, PROGRESS, STRANDED, Clamp, clamp_moves
 from ..nav.kernels.jit import Array
 from ..nav.kernels.lists import PoolFull, empty_lists, resized, with_room
 from ..nav.kernels.space import TOUCH
@@ -90,7 +91,8 @@ class ZoneConstraintSystem(System):
         self._make_room()
         world, row = self.world, self.world.row(entity)
         x, y = world.column(Position)[row] if world.has(entity, Position) else (np.nan, np.nan)
-        self._anchors[row] = (x, y, 0, 0, 0, 0)
+        anchor = self._anchors[row]
+        anchor["x"], anchor["y"], anchor["revision"] = x, y, 0
         if fresh:
             self._real_velocity[row], world.column(CellRef)["cell"][row] = 0, 0
             self._trails.forget(entity)  # The row's last owner may have gone in the middle of a move.
@@ -109,24 +111,34 @@ class ZoneConstraintSystem(System):
             np.empty(len(self._rows), EVENT),
             np.zeros(1, PROGRESS),
         )
+        self._heads, self._others = (trails.planned.heads, trails.bends.heads), np.empty_like(self._rows)
         self._revision = world.revision
 
     def _clamp_group(self, profile: Profile) -> int:
-        space = self._ground.space_of(profile)
-        fitted, events = self._run(space, profile, self._rows)
-        if events:
+        space, rows, dt = self._ground.space_of(profile), self._rows, self.world.dt
+        measures = space.revision, space.eps, space.arrays.skin
+        fitted, others = coast(
+            self._bodies,
+            profile,
+            self._anchors,
+            self._heads,
+            self._real_velocity,
+            rows,
+            measures,
+            dt,
+            self._others,
+        )
+        if others and (events := self._sweep(space, self._others[:others])):
             stranded = self._take_events(events)
             if len(stranded):
-                self._take_events(self._run(space, profile, self._free(space, stranded))[1])
+                self._take_events(self._sweep(space, self._free(space, stranded)))
         return fitted
 
-    def _run(self, space: FreeSpace, profile: Profile, rows: Array) -> tuple[int, int]:
+    def _sweep(self, space: FreeSpace, rows: Array) -> int:
         cells, dt = self.zone.cell_map, self.world.dt
         while True:
             try:
-                return clamp_moves(
-                    space.arrays, space.revision, cells, self._bodies, profile, self._clamp, rows, dt
-                )
+                return clamp_moves(space.arrays, space.revision, cells, self._bodies, self._clamp, rows, dt)
             except PoolFull:
                 self._trails.swept = with_room(self._clamp.bends)
                 self._clamp = self._clamp._replace(bends=self._trails.swept)

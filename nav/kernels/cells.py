@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+from .anchors import Plane, onto
 from .grid import Grid, bucket_at
 from .jit import Array, helper, inline, kernel
 from .lists import Lists, record, span
@@ -34,16 +35,20 @@ def _depth_in_diamond(zone: CellMap, centre: Any, x: float, y: float) -> float:
 
 
 @inline
-def _depth_in_cell(zone: CellMap, cell: Any, x: float, y: float) -> float:
-    """How far inside the first of a cell's polygons that holds it a point is; negative if none does."""
+def _depth_over(zone: CellMap, side: Any, x: float, y: float) -> float:
+    return side.nx * x + side.ny * y - side.offset + zone.eps
+
+
+@inline
+def _polygon_at(zone: CellMap, cell: Any, x: float, y: float) -> int:
+    """The first of a cell's polygons that holds a point, or -1."""
     for polygon in range(cell.first_polygon, cell.first_polygon + cell.polygon_count):
         depth = math.inf
         for at in span(zone.sides, polygon):
-            side = zone.sides.items[at]
-            depth = min(depth, side.nx * x + side.ny * y - side.offset + zone.eps)
+            depth = min(depth, _depth_over(zone, zone.sides.items[at], x, y))
         if depth >= 0:
-            return depth
-    return -1.0
+            return polygon
+    return -1
 
 
 @helper
@@ -54,19 +59,32 @@ def locate(zone: CellMap, x: float, y: float) -> int:
         centre = zone.nearby.items[at]
         in_diamond = zone.half_width > 0 and _depth_in_diamond(zone, centre, x, y) >= 0
         rank = (0 if in_diamond else 1, (x - centre.x) ** 2 + (y - centre.y) ** 2)
-        if rank < best_rank and _depth_in_cell(zone, zone.cells[centre.cell], x, y) >= 0:
+        if rank < best_rank and _polygon_at(zone, zone.cells[centre.cell], x, y) >= 0:
             best, best_rank = centre.cell, rank
     return best
 
 
 @inline
-def leeway(zone: CellMap, index: int, x: float, y: float) -> float:
-    """How far a point can move and surely stay with its cell; negative when it must be handed over."""
+def leeway(zone: CellMap, index: int, x: float, y: float, wall: Plane) -> float:
+    """How far a point can move on its side of a wall and surely stay with its cell; negative when it must be
+    handed over."""
     cell = zone.cells[index]
     depth = _depth_in_diamond(zone, cell, x, y) if zone.half_width > 0 else -1.0
     if depth >= 0:
         return depth
-    room = _depth_in_cell(zone, cell, x, y)
+    polygon = _polygon_at(zone, cell, x, y)
+    if polygon < 0:
+        return -1.0
+    room, (foot_x, foot_y) = math.inf, onto(wall, 0.0, x, y)
+    for at in span(zone.sides, polygon):
+        side = zone.sides.items[at]
+        depth = _depth_over(zone, side, x, y)
+        if (
+            side.nx * wall[2] + side.ny * wall[3] > 0
+        ):  # A side behind the wall is out of reach until they cross.
+            slant = abs(side.nx * wall[3] - side.ny * wall[2]) + 1e-12
+            depth = max(depth, (_depth_over(zone, side, foot_x, foot_y) - zone.eps) / slant)
+        room = min(room, depth)
     for at in span(zone.rivals, index):
         room = min(room, -_depth_in_diamond(zone, zone.rivals.items[at], x, y))
     return room

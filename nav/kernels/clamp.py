@@ -1,31 +1,20 @@
 """Keeps moves in free space: sweeps each from where the body last stood, and slides it along walls."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .bodies import Bodies, Profile, fits
+from .anchors import Plane, height_over, look_round, onto, plane_of
+from .bodies import Bodies
 from .cells import NO_CELL, CellMap, index_of, leeway, locate
-from .grid import column_at, row_at
 from .inflate import NOTHING
 from .jit import Array, fixed_kernel, helper, inline
-from .lists import Lists, append, record, span
-from .space import Space, first_hit, is_free, nearest_on
-
-ANCHOR = record(
-    x="f8",  # the last valid position; NaN until there is one
-    y="f8",
-    # A disc round that position in which there is no wall and no handover, so that most moves need no other
-    # test. It holds while `revision` is the free space's; it only saves time, and decides nothing.
-    disc_x="f8",
-    disc_y="f8",
-    disc_squared="f8",
-    revision="i8",
-)
+from .lists import Lists, append, record
+from .space import Space, first_hit, is_free
 
 EVENT = record(row="i8", kind="i8", cell="i8")
 HANDED_OVER, STRANDED, NOT_FINITE = range(3)
 
-PROGRESS = record(done="i8", fitted="i8", events="i8")
+PROGRESS = record(done="i8", events="i8")
 
 _MOST_SLIDES = 16
 _LONGEST_MOVE = 8e9  # in eps, which unlike the grid is the same whenever a space was built
@@ -58,27 +47,27 @@ def _slide(
     excess = max(abs(want_x), abs(want_y)) / (_LONGEST_MOVE * space.eps)
     if excess > 1:  # Far more than crosses the map, and would only cost precision.
         want_x, want_y = want_x / excess, want_y / excess
-    dx, dy = want_x, want_y
+        to_x, to_y = x + want_x, y + want_y
+    aim_x, aim_y = to_x, to_y
     for slides in range(_MOST_SLIDES):
+        dx, dy = to_x - x, to_y - y
         fraction, hit = first_hit(space, x, y, dx, dy, NOTHING)
         if hit < 0:
-            return (x + dx, y + dy) if slides or excess > 1 else (to_x, to_y)
-        wall = space.walls.items[hit]
-        scale = 1 / math.sqrt((wall.bx - wall.ax) ** 2 + (wall.by - wall.ay) ** 2)
-        ux, uy = (wall.bx - wall.ax) * scale, (wall.by - wall.ay) * scale
-        closing = dy * ux - dx * uy
-        gone = max(0.0, fraction - space.skin / closing) if closing > 0 else 0.0
-        x, y, want_x, want_y = x + gone * dx, y + gone * dy, want_x * (1 - gone), want_y * (1 - gone)
-        if gone * (abs(dx) + abs(dy)) > 4 * space.eps:
+            return to_x, to_y
+        plane = plane_of(space.walls.items[hit])
+        closing = -dx * plane[2] - dy * plane[3]
+        if height_over(plane, x, y) > space.skin + space.eps and closing > 0:
+            gone = max(0.0, fraction - space.skin / closing)
+            x, y, want_x, want_y = x + gone * dx, y + gone * dy, want_x * (1 - gone), want_y * (1 - gone)
             _bend(bends, row, x, y)
         elif slides > 1:
             break  # wedged
-        along = want_x * ux + want_y * uy
-        if slides and along * (ux * dx + uy * dy) <= 0:
+        if slides:
+            aim_x, aim_y = x + want_x, y + want_y
+        # Ending on the skin each time makes good what rounding wears off the gap to the wall.
+        to_x, to_y = onto(plane, space.skin, aim_x, aim_y)
+        if slides and (want_x * plane[3] - want_y * plane[2]) * (dx * plane[3] - dy * plane[2]) <= 0:
             break  # In a corner, where each wall would send it back along the other.
-        # Rounding wears the gap to the wall down; each slide makes it good.
-        lift = max(0.0, space.skin - (fraction - gone) * closing)
-        dx, dy = along * ux + lift * uy, along * uy - lift * ux
     return x, y
 
 
@@ -89,10 +78,8 @@ def _sweep(space: Space, clamp: Clamp, row: int, to_x: float, to_y: float) -> tu
     for leg in range(planned.count + 1):
         next_x, next_y, bends_before = to_x, to_y, clamp.bends.heads[row].count
         if leg < planned.count:
-            next_x, next_y = (
-                clamp.planned.items[planned.start + leg].x,
-                clamp.planned.items[planned.start + leg].y,
-            )
+            corner = clamp.planned.items[planned.start + leg]
+            next_x, next_y = corner.x, corner.y
         next_x, next_y = _slide(space, clamp.bends, row, x, y, next_x, next_y)
         # The last word: a point that rounding put a hair inside a wall could walk on through it.
         if is_free(space, next_x, next_y):
@@ -105,20 +92,6 @@ def _sweep(space: Space, clamp: Clamp, row: int, to_x: float, to_y: float) -> tu
 
 
 @inline
-def _elbow_room(space: Space, x: float, y: float, most: float) -> float:
-    """The square of a distance, at most `most`, within which there is surely no wall."""
-    grid = space.grid
-    column, row = column_at(grid, x), row_at(grid, y)
-    across, up = x - grid.x - column * grid.size, y - grid.y - row * grid.size
-    room = min(most, across, up, grid.size - across, grid.size - up) ** 2
-    for at in span(space.walls, row * grid.columns + column):
-        wall = space.walls.items[at]
-        near_x, near_y = nearest_on(wall.ax, wall.ay, wall.bx, wall.by, x, y)
-        room = min(room, (near_x - x) ** 2 + (near_y - y) ** 2)
-    return room
-
-
-@inline
 def _report(clamp: Clamp, row: int, kind: int) -> None:
     event = clamp.events[clamp.progress[0].events]
     event.row, event.kind, event.cell = row, kind, clamp.cells[row].cell
@@ -126,14 +99,14 @@ def _report(clamp: Clamp, row: int, kind: int) -> None:
 
 
 @helper
-def _hand_over(zone: CellMap, clamp: Clamp, row: int, x: float, y: float) -> float:
+def _hand_over(zone: CellMap, clamp: Clamp, row: int, x: float, y: float, wall: Plane) -> float:
     """Bring a row's cell up to date with its move, and return how far it can surely go and keep that cell."""
     held = clamp.cells[row]
     index = index_of(zone, held.cell)
     if index == NO_CELL:
         index = locate(zone, clamp.anchors[row].x, clamp.anchors[row].y)
         held.cell = 0 if index == NO_CELL else zone.cells[index].id
-    room = -1.0 if index == NO_CELL else leeway(zone, index, x, y)
+    room = -1.0 if index == NO_CELL else leeway(zone, index, x, y, wall)
     if room <= 0:
         found = locate(zone, x, y)
         if found != NO_CELL and found != index and (room < 0 or index == NO_CELL):
@@ -143,64 +116,41 @@ def _hand_over(zone: CellMap, clamp: Clamp, row: int, x: float, y: float) -> flo
 
 
 @inline
-def _constrain(space: Space, zone: CellMap, bodies: Bodies, clamp: Clamp, row: int, revision: int) -> bool:
-    """Clamp a move that leaves its disc, and say whether it could be."""
-    anchor: Any = clamp.anchors[row]
-    x, y = bodies.position[row, 0], bodies.position[row, 1]
+def _constrain(
+    space: Space, revision: int, zone: CellMap, bodies: Bodies, clamp: Clamp, row: int, dt: float
+) -> None:
+    anchor, x, y = clamp.anchors[row], bodies.position[row, 0], bodies.position[row, 1]
+    clamp.bends.heads[row].count = 0
     if not abs(x) + abs(y) < 1e100:
         _report(clamp, row, NOT_FINITE)
-        return False
+        return
     if math.isnan(anchor.x):
         anchor.x, anchor.y = x, y
-    if bodies.solid[row]:
-        _hand_over(zone, clamp, row, x, y)
-        anchor.revision = 0
-        return True
-    if anchor.revision != revision and not is_free(space, anchor.x, anchor.y):
-        _report(clamp, row, STRANDED)
-        return False
-    end_x, end_y = _sweep(space, clamp, row, x, y)
-    bodies.position[row, 0], bodies.position[row, 1] = end_x, end_y
-    room = _hand_over(zone, clamp, row, end_x, end_y)
-    squared = _elbow_room(space, end_x, end_y, room) if end_x == x and end_y == y else 0.0
-    anchor.disc_x, anchor.disc_y, anchor.revision = end_x, end_y, revision
-    anchor.disc_squared = 0.98 * squared if squared > (256 * space.eps) ** 2 else 0.0
-    return True
+    if not bodies.solid[row]:
+        if anchor.revision != revision and not is_free(space, anchor.x, anchor.y):
+            _report(clamp, row, STRANDED)
+            return
+        x, y = _sweep(space, clamp, row, x, y)
+    radius, wall = look_round(space, x, y)
+    radius = min(radius, 0.99 * _hand_over(zone, clamp, row, x, y, wall) - space.eps)
+    clamp.real_velocity[row, 0], clamp.real_velocity[row, 1] = (
+        (x - anchor.x) * (1 / dt),
+        (y - anchor.y) * (1 / dt),
+    )
+    bodies.position[row, 0], bodies.position[row, 1], anchor.x, anchor.y = x, y, x, y
+    anchor.disc_x, anchor.disc_y, anchor.disc_squared = x, y, max(radius, 0.0) ** 2
+    anchor.wall_x, anchor.wall_y, anchor.normal_x, anchor.normal_y = wall
+    anchor.revision = 0 if bodies.solid[row] else revision
 
 
 @fixed_kernel
 def clamp_moves(
-    space: Space,
-    revision: int,
-    zone: CellMap,
-    bodies: Bodies,
-    profile: Profile,
-    clamp: Clamp,
-    rows: Array,
-    dt: float,
-) -> tuple[int, int]:
-    """Clamp the moves of the rows that fit a profile. Returns how many do, and the number of events."""
-    progress, position, rate = clamp.progress[0], bodies.position, 1 / dt
-    fitted = progress.fitted
-    for index in range(progress.done, len(rows)):
-        row = rows[index]
-        if not fits(bodies, row, profile):
-            continue
-        anchor = clamp.anchors[row]
-        clamp.bends.heads[row].count = 0
-        off = (position[row, 0] - anchor.disc_x) ** 2 + (position[row, 1] - anchor.disc_y) ** 2
-        valid = (
-            (off < anchor.disc_squared)
-            & (anchor.revision == revision)
-            & (clamp.planned.heads[row].count == 0)
-        )
-        if not valid:
-            progress.done, progress.fitted = index, fitted
-            valid = _constrain(space, zone, bodies, clamp, row, revision)
-        if valid:
-            clamp.real_velocity[row, 0] = (position[row, 0] - anchor.x) * rate
-            clamp.real_velocity[row, 1] = (position[row, 1] - anchor.y) * rate
-            anchor.x, anchor.y = position[row, 0], position[row, 1]
-        fitted += 1
-    events, progress.done, progress.fitted, progress.events = progress.events, 0, 0, 0
-    return fitted, events
+    space: Space, revision: int, zone: CellMap, bodies: Bodies, clamp: Clamp, rows: Array, dt: float
+) -> int:
+    """Sweep the moves of some rows through one free space, and return the number of events."""
+    progress = clamp.progress[0]
+    while progress.done < len(rows):
+        _constrain(space, revision, zone, bodies, clamp, rows[progress.done], dt)
+        progress.done += 1
+    events, progress.done, progress.events = progress.events, 0, 0
+    return events

@@ -1,0 +1,127 @@
+"""Where each constrained body last stood, and the short cut that most moves take from there.
+
+Round its anchor a body keeps a disc in which there is no handover and at most one straight wall. A move
+within the disc needs only that wall's line. The disc saves time and decides nothing: such a move ends, to the
+last bit, where the full sweep would end it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .bodies import Bodies, Profile, fits
+from .grid import buckets_between, column_at, row_at, rows_near
+from .jit import Array, fixed_kernel, helper, inline
+from .lists import record, signed, span
+from .space import Space, nearest_on
+
+ANCHOR = record(
+    x="f8",  # the last valid position; NaN until there is one
+    y="f8",
+    disc_x="f8",
+    disc_y="f8",
+    disc_squared="f8",
+    wall_x="f8",  # a point of the wall
+    wall_y="f8",
+    normal_x="f8",  # and the way to free space
+    normal_y="f8",
+    revision="i8",  # of the free space in which the disc holds
+)
+
+Plane = tuple[float, float, float, float]  # a point and a unit normal
+_NO_WALL = (0.0, -1e300, 0.0, 1.0)
+
+
+@inline
+def plane_of(wall: Any) -> Plane:
+    scale = 1 / math.sqrt((wall.bx - wall.ax) ** 2 + (wall.by - wall.ay) ** 2)
+    return wall.ax, wall.ay, (wall.by - wall.ay) * scale, (wall.ax - wall.bx) * scale
+
+
+@inline
+def height_over(plane: Plane, x: float, y: float) -> float:
+    return (x - plane[0]) * plane[2] + (y - plane[1]) * plane[3]
+
+
+@inline
+def onto(plane: Plane, height: float, x: float, y: float) -> tuple[float, float]:
+    """The nearest point at a height over a plane."""
+    lift = height - height_over(plane, x, y)
+    return x + lift * plane[2], y + lift * plane[3]
+
+
+@helper
+def look_round(space: Space, x: float, y: float) -> tuple[float, Plane]:
+    """The radius of a disc round a free point that holds at most one wall, without its ends; and that wall."""
+    grid, walls = space.grid, space.walls.items
+    reach = grid.size / 2
+    across = x - grid.x - column_at(grid, x) * grid.size
+    up = y - grid.y - row_at(grid, y) * grid.size
+    # The four buckets that meet at the nearest corner of the point's own are looked through.
+    bound = min(max(across, grid.size - across), max(up, grid.size - up))
+    nearest, first, second = -1, bound**2, bound**2
+    for row in rows_near(grid, y, y, reach):
+        for bucket in buckets_between(grid, row, x, x, reach):
+            for at in span(space.walls, bucket):
+                wall = walls[at]
+                near_x, near_y = nearest_on(wall.ax, wall.ay, wall.bx, wall.by, x, y)
+                squared = (near_x - x) ** 2 + (near_y - y) ** 2
+                if squared >= second:
+                    continue
+                if (
+                    nearest >= 0
+                    and wall.serial == walls[nearest].serial
+                    and wall.owner == walls[nearest].owner
+                ):
+                    continue
+                if squared < first:
+                    nearest, first, second = signed(at), squared, first
+                else:
+                    second = squared
+    radius = 0.99 * math.sqrt(second)
+    if radius < 256 * space.eps:
+        return 0.0, _NO_WALL
+    return radius, plane_of(walls[nearest]) if first < (0.995**2) * second else _NO_WALL
+
+
+@fixed_kernel
+def coast(
+    bodies: Bodies,
+    profile: Profile,
+    anchors: Array,
+    trails: tuple[Array, Array],
+    real_velocity: Array,
+    rows: Array,
+    space: tuple[int, float, float],
+    dt: float,
+    others: Array,
+) -> tuple[int, int]:
+    """Finish the moves that stay within their discs, and put the other rows that fit a profile in `others`.
+    Returns how many fit, and how many others there are.
+
+    `trails` are the heads of the planned and the real bends, and `space` is a revision, eps and skin."""
+    (planned, bends), (revision, eps, skin) = trails, space
+    fitted = count = 0
+    for index in range(len(rows)):
+        row = np.uint64(rows[index])
+        if not fits(bodies, row, profile):
+            continue
+        anchor, x, y = anchors[row], bodies.position[row, 0], bodies.position[row, 1]
+        plane = (anchor.wall_x, anchor.wall_y, anchor.normal_x, anchor.normal_y)
+        height, touching = height_over(plane, x, y), height_over(plane, anchor.x, anchor.y) <= skin + eps
+        within = (x - anchor.disc_x) ** 2 + (y - anchor.disc_y) ** 2 < anchor.disc_squared
+        plain = (height > eps / 4) | ((height < -eps / 4) & touching)
+        bends[row].count, fitted = 0, fitted + 1
+        if within & plain & (anchor.revision == revision) & (planned[row].count == 0) & ~bodies.solid[row]:
+            slid_x, slid_y = onto(plane, skin, x, y)
+            x = slid_x if height < 0 else x
+            y = slid_y if height < 0 else y
+            real_velocity[row, 0], real_velocity[row, 1] = (
+                (x - anchor.x) * (1 / dt),
+                (y - anchor.y) * (1 / dt),
+            )
+            bodies.position[row, 0], bodies.position[row, 1], anchor.x, anchor.y = x, y, x, y
+        else:
+            others[count], count = row, count + 1
+    return fitted, count
