@@ -31,8 +31,21 @@ def army(count):
 def without_drawing():
     """Leave out the draw calls, in which a software driver does the graphics card's work. Uploads stay in."""
     from pyglet import gl
+    from pyglet.graphics import vertexdomain
 
-    with mock.patch.multiple(gl, glDrawArrays=lambda *_: None, glDrawArraysInstanced=lambda *_: None):
+    def nothing(*_):
+        pass
+
+    with (
+        mock.patch.multiple(gl, glDrawArrays=nothing, glDrawArraysInstanced=nothing, glClear=nothing),
+        mock.patch.multiple(
+            vertexdomain,
+            glDrawArrays=nothing,
+            glDrawElements=nothing,
+            glMultiDrawArrays=nothing,
+            glMultiDrawElements=nothing,
+        ),
+    ):
         yield
 
 
@@ -49,13 +62,12 @@ def frame_cost(draw, between, frames):
 
 def own_work(world, frames, *, between=None, **options):
     """A frame of the map and the panels, as a window draws it at 60 frames a second."""
-    painter_class = viewer.Painter
     import pyglet
 
     from wayfold.viewer import hud, readouts
 
     window = pyglet.window.Window(*SIZE, visible=False)
-    painter = painter_class(world, window, **options)
+    painter = viewer.Painter(world, window, **options)
     painter.clock = lambda: world.time + 1
     panels = hud.Hud(painter, lambda: readouts.status(painter, "benchmark", "", 60), list)
 
@@ -63,21 +75,18 @@ def own_work(world, frames, *, between=None, **options):
         painter.draw()
         panels.draw()
 
-    with (
-        without_drawing(),
-        mock.patch.object(pyglet.graphics.vertexdomain, "glDrawElements", lambda *_: None),
-    ):
+    with without_drawing():
         cost = frame_cost(draw, lambda: (world.advance(world.dt), between and between(painter)), frames)
     painter.close()
     window.close()
     return cost
 
 
-def render_cost(world, size, frames):
-    viewer.render(world, size)
+def render_cost(world, size, frames, **options):
+    viewer.render(world, size, **options)
     start = time.perf_counter()
     for _ in range(frames):
-        viewer.render(world, size)
+        viewer.render(world, size, **options)
     return f"{(time.perf_counter() - start) / frames * 1e3:.1f} ms"
 
 
@@ -95,6 +104,7 @@ def run(tiny):
     ]
     if not tiny:
         rows.append(("the same at 960 x 600", render_cost(corridors, (960, 600), 20)))
+        rows.append(("and without multisampling", render_cost(corridors, (960, 600), 20, multisample=False)))
     if not tiny and AURORA.exists():
         panning = own_work(
             load_scene(AURORA).build(), frames, between=lambda painter: painter.camera.pan(3, 1)

@@ -22,10 +22,11 @@ def lacking():
 
 @pytest.fixture(scope="session")
 def gl(lacking):
-    """For tests that render."""
+    """For tests that render. Any OpenGL error in them is raised."""
     from wayfold.ecs import World
     from wayfold.viewer import ViewerError, render
 
+    os.environ["PYGLET_DEBUG_GL"] = "1"
     try:
         render(World(), (1, 1))
     except ViewerError as error:

@@ -1,6 +1,7 @@
 """Agents, their paths and their targets, read from the columns with no loop over them."""
 
 from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ AGENT = np.dtype(
 MOST_PATHS = 1000
 """With more agents than this, their paths would hide the map, and only the selection's are drawn."""
 
-_MOST_SELECTED_PATHS = 32
+_MOST_SELECTED_PATHS = 20
 _MOST_TEAMS = 32
 
 
@@ -75,18 +76,14 @@ class Agents:
         rows = world.rows(NavAgent, Position)
         if not follower or not len(rows):
             return
-        if len(rows) <= MOST_PATHS:
-            entities, legs = follower.legs()
-        else:
-            chosen = [each for each in sorted(selected)[:_MOST_SELECTED_PATHS] if world.has(each, NavAgent)]
-            if not chosen:
-                return
-            paths = [follower.path(entity) for entity in chosen]
-            entities = np.repeat(chosen, [max(len(path) - 1, 0) for path in paths])
-            legs = np.concatenate([np.stack([path[:-1], path[1:]], axis=1) for path in paths])
+        few = len(rows) <= MOST_PATHS
+        entities, legs = follower.legs() if few else self._legs_of(follower, selected)
+        if few:
+            self._sketch_missed_targets(sketch, rows)
+        if not len(legs):
+            return
         owners = rows[np.searchsorted(world.ids[rows], entities)]
         starts = np.diff(entities, prepend=0) != 0
-        legs = legs.copy()
         legs[starts, 0] = self.places[owners[starts]]
         colours = self._colours[owners]
         colours[:, 3] = np.clip(520 / np.sqrt(len(rows)), 22, 170)
@@ -94,8 +91,16 @@ class Agents:
         sketch.lines(legs, colours, 1.4)
         ends = np.roll(starts, -1)
         sketch.discs(legs[ends, 1], colours[ends] * (1, 1, 1, 2.0), pixels=3, ring=1.2)
-        if len(rows) <= MOST_PATHS:
-            self._sketch_missed_targets(sketch, rows)
+
+    def _legs_of(self, follower: PathFollowSystem, selected: Collection[int]) -> tuple[Ints, Floats]:
+        """Like `PathFollowSystem.legs`, for a few of the selected."""
+        world, entities, legs = self._world, [], [np.zeros((0, 2, 2))]
+        for entity in islice(selected, _MOST_SELECTED_PATHS):
+            if world.has(entity, NavAgent) and world.has(entity, Position):
+                path = follower.path(entity)
+                entities += [entity] * (len(path) - 1)
+                legs.append(np.stack([path[:-1], path[1:]], axis=1))
+        return np.array(entities, np.int64), np.concatenate(legs)
 
     def _sketch_missed_targets(self, sketch: Sketch, rows: Ints) -> None:
         """A red ring on each point that an agent wants and cannot reach."""

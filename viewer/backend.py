@@ -29,6 +29,8 @@ def start(*, window: bool) -> None:
         headless = pyglet.options.headless
     else:
         headless = pyglet.options.headless or not _has_display()
+        if "PYGLET_DEBUG_GL" not in os.environ:
+            pyglet.options.debug_gl = False  # it asks for errors after every call, which triples their cost
     if window and headless:
         raise ViewerError(
             "there is no display to open a window on; `wayfold render FILE -o OUT.png` "

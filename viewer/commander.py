@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..components import Body, NavAgent, Obstacle, Position, Velocity
-from ..nav.geometry import Point
+from ..nav.geometry import Floats, Point
 from ..systems import PathFollowSystem, order_group
 from . import palette
 from .camera import unproject
@@ -71,14 +71,8 @@ class Commander:
         for entity in before.keys() - self._steered.keys():
             if world.has(entity, Velocity):
                 world.column(Velocity)[world.row(entity)] = 0
-        for entity in driven:
-            agent = world.try_get(entity, NavAgent)
-            if agent is not None and agent.target is not None:
-                agent.target = None
-        way = unproject(direction, self._painter.camera.view)
-        for entity, speed in self._steered.items():
-            if world.has(entity, Velocity):
-                world.column(Velocity)[world.row(entity)] = way * speed / np.hypot(*way)
+        if driven:
+            self._drive(unproject(direction, self._painter.camera.view))
         return bool(driven)
 
     def demolish(self, pixel: Point) -> None:
@@ -99,6 +93,15 @@ class Commander:
         """A ring that closes on the goal of the last order."""
         if self._ping and (left := 1 - (self._painter.clock() - self._ping[1]) / _PING_SECONDS) > 0:
             sketch.discs([self._ping[0]], palette.faded(palette.GOOD, left), pixels=4 + 18 * left, ring=2)
+
+    def _drive(self, way: Floats) -> None:
+        world, unit = self._world, way / np.hypot(*way)
+        for entity, speed in self._steered.items():
+            agent = world.try_get(entity, NavAgent)
+            if agent is not None and agent.target is not None:
+                agent.target = None
+            if world.has(entity, Velocity):  # a handler of that change may have despawned it
+                world.column(Velocity)[world.row(entity)] = unit * speed
 
     def _selected_with(self, *kinds: type) -> list[int]:
         having = self._world.ids[self._world.rows(*kinds)].tolist()

@@ -8,7 +8,7 @@ from .panel import Panel
 from .readouts import Row, inspection, shorten
 
 _GAP = 10
-_REFRESH_SECONDS = 0.25  # figures that change faster cannot be read
+_REFRESH_SECONDS = 1 / 3  # figures that change faster cannot be read
 _NEWS_SECONDS = 3.5
 
 

@@ -25,7 +25,7 @@ class Offscreen:
             self.window = pyglet.window.Window(1, 1, visible=False)
         pyglet.app.windows.remove(self.window)  # or it would keep an application from ending
         self._process = os.getpid()
-        self._size = (0, 0)
+        self._format = (0, 0), 0
         self._samples = min(_SAMPLES, _limit(gl.GL_MAX_SAMPLES))
         self._largest = _limit(gl.GL_MAX_RENDERBUFFER_SIZE)
         if before:
@@ -45,36 +45,39 @@ class Offscreen:
             if before and before is not self.window.context:
                 before.set_current()
 
-    def capture(self, size: tuple[int, int], draw: Callable[[], None]) -> NDArray[np.uint8]:
+    def capture(
+        self, size: tuple[int, int], multisample: bool, draw: Callable[[], None]
+    ) -> NDArray[np.uint8]:
         """What a function draws, as rows of RGB from the top down."""
-        if size != self._size:
-            self._allocate(size)
+        wanted = size, self._samples if multisample else 0
+        if wanted != self._format:
+            self._allocate(*wanted)
         width, height = size
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._smooth.id)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._canvas.id)
         meshes.clear(palette.VOID)
         draw()
-        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._plain.id)
+        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._resolved.id)
         gl.glBlitFramebuffer(0, 0, *size, 0, 0, *size, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._plain.id)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._resolved.id)
         pixels = np.empty((height, width, 3), np.uint8)
         gl.glPixelStorei(gl.GL_PACK_ALIGNMENT, 1)
         gl.glReadPixels(0, 0, width, height, gl.GL_RGB, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
         return pixels[::-1].copy()
 
-    def _allocate(self, size: tuple[int, int]) -> None:
+    def _allocate(self, size: tuple[int, int], samples: int) -> None:
         if max(size) > self._largest:
             raise ValueError(f"a picture can be at most {self._largest} pixels a side here, not {max(size)}")
-        self._size = (0, 0)
-        self._smooth, self._plain = Framebuffer(), Framebuffer()
+        self._format = (0, 0), 0
+        self._canvas, self._resolved = Framebuffer(), Framebuffer()
         self._buffers = [
-            Renderbuffer(*size, gl.GL_RGBA8, self._samples),
-            Renderbuffer(*size, gl.GL_DEPTH_COMPONENT24, self._samples),
+            Renderbuffer(*size, gl.GL_RGBA8, samples),
+            Renderbuffer(*size, gl.GL_DEPTH_COMPONENT24, samples),
             Renderbuffer(*size, gl.GL_RGBA8),
         ]
-        self._smooth.attach_renderbuffer(self._buffers[0])
-        self._smooth.attach_renderbuffer(self._buffers[1], attachment=gl.GL_DEPTH_ATTACHMENT)
-        self._plain.attach_renderbuffer(self._buffers[2])
-        self._size = size
+        self._canvas.attach_renderbuffer(self._buffers[0])
+        self._canvas.attach_renderbuffer(self._buffers[1], attachment=gl.GL_DEPTH_ATTACHMENT)
+        self._resolved.attach_renderbuffer(self._buffers[2])
+        self._format = size, samples
 
 
 def _limit(name: int) -> int:

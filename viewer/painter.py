@@ -1,6 +1,5 @@
 """Draws a world, layer by layer, into a pyglet window."""
 
-import dataclasses
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -13,7 +12,7 @@ from pyglet import gl
 from ..components import Area, Body, Link, Obstacle, Position, Region
 from ..ecs import World
 from ..nav.geometry import Floats, as_size
-from ..scenes import view_of
+from ..scenes import View, view_of
 from . import fixtures, meshes, palette
 from .agents import AGENT, Agents
 from .camera import Camera
@@ -36,8 +35,8 @@ _BEHIND_WALLS = 0.22  # how much shows of an agent that a building hides
 class Painter:
     """Draws a world into a window that is yours to run. It only reads the world.
 
-    `show` and `hide` name layers. `projection` overrides the scene's, and `radius` is that of the
-    graph on show: by default the commonest among the agents.
+    `show` and `hide` name layers. `projection` and `y_up` override the scene's, and `radius` is
+    that of the graph on show: by default the commonest among the agents.
     """
 
     camera: Camera
@@ -56,11 +55,14 @@ class Painter:
         show: Iterable[str] = (),
         hide: Iterable[str] = (),
         projection: str | None = None,
+        y_up: bool | None = None,
         radius: float | None = None,
     ) -> None:
         self.world, self.window = world, window
         view, zone = view_of(world), zone_of(world)
-        self.camera = Camera(dataclasses.replace(view, projection=projection or view.projection), window.size)
+        self.camera = Camera(
+            View(view.y_up if y_up is None else y_up, projection or view.projection), window.size
+        )
         self.usual_layers = set(_SHOWN)
         if zone and zone.cell_size:
             self.usual_layers |= {"cells", "heights"}

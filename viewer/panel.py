@@ -57,19 +57,26 @@ class _Line:
         self._left = pyglet.text.Label(x=_PADDING, **style)
         self._right = pyglet.text.Label(x=width - _PADDING, anchor_x="right", color=palette.FIGURE, **style)
         self._dot = Circle(_PADDING + 3.5, 0, 3.5, segments=16, batch=batch, group=group)
+        self._shown: tuple[Row, int] | None = None
 
     def show(self, row: Row, y: int) -> None:
+        if (row, y) == self._shown:
+            return
+        self._shown = row, y
         indent, weight = _PADDING + _BULLET * bool(row.dot), "bold" if row.heading else "normal"
-        _assign(self._left, text=row.left, color=row.colour, weight=weight, position=(indent, y, 0))
-        _assign(self._right, text=row.right, y=y)
-        _assign(self._dot, color=row.dot or (0, 0, 0, 0), y=y + 4)
+        _edit(self._left, text=row.left, color=row.colour, weight=weight, position=(indent, y, 0))
+        _edit(self._right, text=row.right, y=y)
+        self._dot.color, self._dot.y = row.dot or (0, 0, 0, 0), y + 4
 
     def delete(self) -> None:
         for part in (self._left, self._right, self._dot):
             part.delete()
 
 
-def _assign(part: object, **values: object) -> None:
-    for name, value in values.items():
-        if getattr(part, name) != value:
-            setattr(part, name, value)
+def _edit(label: pyglet.text.Label, **values: object) -> None:
+    """Set what differs, and lay the label out once for all of it."""
+    if changes := {name: value for name, value in values.items() if getattr(label, name) != value}:
+        label.begin_update()
+        for name, value in changes.items():
+            setattr(label, name, value)
+        label.end_update()

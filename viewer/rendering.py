@@ -31,20 +31,23 @@ def render(
     show: Iterable[str] = (),
     hide: Iterable[str] = (),
     projection: str | None = None,
+    y_up: bool | None = None,
     radius: float | None = None,
     bounds: tuple[float, float, float, float] | None = None,
     draw: Callable[[Sketch], object] | None = None,
+    multisample: bool = True,
 ) -> NDArray[np.uint8]:
     """A picture of a world as a (height, width, 3) array of RGB, for a `size` of (width, height).
 
     It holds the whole map, or the ground within `bounds`: the least x and y, then the greatest.
     `draw(sketch)` adds your own shapes; the other options are those of `Painter`. What is static stays
-    on the graphics card with the world, so a second picture costs only what moves.
+    on the graphics card with the world, so a second picture costs only what moves. Without
+    `multisample`, buildings have hard edges, and a software driver is several times quicker.
     """
     size = checked_size(size)
     radius = None if radius is None else as_size(radius, "radius")
     with _offscreen().current():
-        painter = world.resource(_Painters).get(projection)
+        painter = world.resource(_Painters).get(projection, y_up)
         painter.layers = choose_layers(painter.usual_layers, show, hide)
         painter.overlays = [draw] if draw else []
         painter.radius = radius
@@ -53,7 +56,7 @@ def render(
             painter.fit()
         else:
             painter.camera.fit(_corners(bounds))
-        return _offscreen().capture(size, lambda: painter.draw((0, 0, *size)))
+        return _offscreen().capture(size, multisample, lambda: painter.draw((0, 0, *size)))
 
 
 def checked_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -67,21 +70,21 @@ def checked_size(size: tuple[int, int]) -> tuple[int, int]:
 
 
 class _Painters:
-    """A world's offscreen painters, one for each projection. They go when the world does."""
+    """A world's offscreen painters, one for each way of seeing it. They go when the world does."""
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._made: dict[str | None, Painter] = {}
+        self._made: dict[tuple[str | None, bool | None], Painter] = {}
 
-    def get(self, projection: str | None) -> Painter:
+    def get(self, projection: str | None, y_up: bool | None) -> Painter:
         from .painter import Painter
 
-        if projection not in self._made:
-            painter = self._made[projection] = Painter(
-                self._world, _offscreen().window, projection=projection
+        if (projection, y_up) not in self._made:
+            painter = self._made[projection, y_up] = Painter(
+                self._world, _offscreen().window, projection=projection, y_up=y_up
             )
             painter.clock = lambda: self._world.time
-        return self._made[projection]
+        return self._made[projection, y_up]
 
 
 @cache

@@ -34,6 +34,7 @@ class Viewer:
         show: Iterable[str] = (),
         hide: Iterable[str] = (),
         projection: str | None = None,
+        y_up: bool | None = None,
         radius: float | None = None,
     ) -> None:
         self.world, self.paused = world, paused
@@ -46,7 +47,7 @@ class Viewer:
         self.window = _open(checked_size(size), f"{self._title} - Wayfold")
         try:
             self.painter = Painter(
-                world, self.window, show=show, hide=hide, projection=projection, radius=radius
+                world, self.window, show=show, hide=hide, projection=projection, y_up=y_up, radius=radius
             )
         except BaseException:
             self.window.close()

@@ -54,6 +54,8 @@ def test_a_map_is_the_right_way_up_for_its_source(tmp_path, y_up):
     picture = render(load_scene(file).build(), (101, 100))
     upper, lower = (count_like(half, palette.GROUND, 8) for half in (picture[:50], picture[50:]))
     assert (lower > 2 * upper) if y_up else (upper > 2 * lower)
+    flipped = render(load_scene(file).build(), (101, 100), y_up=not y_up)
+    assert np.abs(flipped[::-1].astype(int) - picture).mean() < 1
 
 
 def test_an_agent_has_its_true_size_a_smooth_edge_and_its_groups_colour():

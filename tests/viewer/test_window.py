@@ -219,6 +219,23 @@ def test_looking_at_everything_leaves_the_checksum_alone(player):
 
 
 @on_desktop
+def test_in_a_great_crowd_only_the_selection_shows_its_path(player):
+    world = field()
+    for index in range(1001):
+        world.spawn(Position(1 + index / 1000, 1), NavAgent(0.01, (19, 1)))
+    agent(world, 10, 8.5, (19, 8.5), speed=0.01)
+    player.open(world).hud.visible = False
+    world.step(10)
+
+    def lines():
+        return [not count_like(np.array(player.colour_at((15.5, y))), palette.GROUND, 10) for y in (1, 8.5)]
+
+    assert lines() == [False, False]
+    player.click((10, 8.5))
+    assert lines() == [False, True]
+
+
+@on_desktop
 def test_users_add_keys_and_drawing(player):
     import pyglet
 
