@@ -38,7 +38,7 @@ def project(points: ArrayLike, view: View, height: ArrayLike = 0.0) -> Floats:
 
 def unproject(points: ArrayLike, view: View) -> Floats:
     """The ground points that `project` takes to these."""
-    return np.asarray(points, float) @ np.linalg.inv(basis(view)).T
+    return np.asarray(points @ np.linalg.inv(basis(view)).T, float)
 
 
 class Camera:
@@ -66,7 +66,7 @@ class Camera:
     def sees(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Whether each ground point is in the picture."""
         pixels = self.to_screen(points)
-        return ((pixels >= 0) & (pixels <= self.size)).all(axis=-1)
+        return np.asarray(((pixels >= 0) & (pixels <= self.size)).all(axis=-1))
 
     def fit(self, points: ArrayLike, heights: ArrayLike = 0.0, left: float = 0.0) -> None:
         """Show all of some (n, 2) points as large as they go, leaving `left` pixels free at the left."""

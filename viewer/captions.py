@@ -10,7 +10,7 @@ from pyglet.math import Mat4
 
 from ..components import Area, Link, Obstacle, Position, Region
 from ..ecs import Name, World
-from . import palette
+from . import meshes, palette
 from .camera import Camera
 from .sketch import Caption, Sketch
 from .watch import outline
@@ -36,6 +36,7 @@ def in_pixels(window: pyglet.window.BaseWindow, size: tuple[int, int]) -> Iterat
         yield
     finally:
         window.projection, window.view = before
+        meshes.blend()  # which they switch off
 
 
 class Captions:
@@ -102,7 +103,7 @@ def _claim(taken: set[tuple[int, int]], text: str, x: float, y: float) -> bool:
     """Take the slots of the screen that a caption covers, if they are all free."""
     first = round(x / _SLOT[0] - len(text) / 2)
     rows = {int((y - 4) // _SLOT[1]), int((y + 4) // _SLOT[1])}
-    slots = {(column, row) for column in range(first, first + len(text) + 1) for row in rows}
+    slots = {(column, row) for column in range(first, first + len(text) + 2) for row in rows}
     free = taken.isdisjoint(slots)
     if free:
         taken |= slots

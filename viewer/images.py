@@ -28,7 +28,7 @@ def save_gif(frames: Iterable[NDArray[np.uint8]], path: str | os.PathLike[str], 
     stored once.
     """
     pillow = _pillow()
-    packed = [(frame.shape, zlib.compress(frame, 1)) for frame in frames]
+    packed = [(frame.shape, zlib.compress(frame.data, 1)) for frame in frames]
     colours = _palette([_unpack(*frame) for frame in packed[:: len(packed) // _PALETTE_FRAMES + 1]])
     images = (
         pillow.fromarray(_unpack(*frame)).quantize(palette=colours, dither=pillow.Dither.NONE)

@@ -61,7 +61,8 @@ class Mesh:
         self._count = len(records)
         if self._count:
             self._buffer.bind()
-            gl.glBufferData(gl.GL_ARRAY_BUFFER, records.nbytes, records.ctypes.data, gl.GL_DYNAMIC_DRAW)
+            size = gl.GLsizeiptr(records.nbytes)
+            gl.glBufferData(gl.GL_ARRAY_BUFFER, size, records.ctypes.data, gl.GL_DYNAMIC_DRAW)
 
     def draw(self, values: dict[str, Any]) -> None:
         """Draw with these uniforms."""
@@ -76,7 +77,8 @@ class Mesh:
                 gl.glDrawArrays(gl.GL_TRIANGLES, 0, self._count)
 
     def _describe(self, location: int, record: np.dtype[Any], name: str) -> None:
-        field, offset = (record.fields or {})[name][:2]
+        fields: Any = record.fields
+        field, offset = fields[name]
         is_colour = field.base == np.uint8
         kind, count = gl.GL_UNSIGNED_BYTE if is_colour else gl.GL_FLOAT, field.itemsize // field.base.itemsize
         gl.glEnableVertexAttribArray(location)

@@ -63,7 +63,7 @@ class Painter:
         self.camera = Camera(
             View(view.y_up if y_up is None else y_up, projection or view.projection), window.size
         )
-        self.usual_layers = set(_SHOWN)
+        self.usual_layers: set[str] = set(_SHOWN)
         if zone and zone.cell_size:
             self.usual_layers |= {"cells", "heights"}
         if self.camera.view.projection == "isometric":
@@ -83,7 +83,7 @@ class Painter:
         self._links = Fixtures(world, Link, fixtures.sketch_links, self.camera, origin)
         self._obstacles = Fixtures(world, Obstacle, fixtures.sketch_obstacles, self.camera, origin)
         self.agents, self._bodies = Agents(world), Mesh("agent", AGENT)
-        self._under, self._over, self._captions = Drawing(), Drawing(), Captions()
+        self._under, self._over = (Drawing(), Captions()), (Drawing(), Captions())
         self.fit()
 
     @property
@@ -130,7 +130,7 @@ class Painter:
 
     def _draw_routes(self, uniforms: dict[str, Any]) -> None:
         if graph := self._wanted_graph():
-            graph.draw(uniforms, self.clock())
+            graph.draw(uniforms, self.camera.zoom, self.clock())
         sketch = Sketch(self._origin)
         if "paths" in self.layers:
             self.agents.sketch_paths(sketch, self.selected)
@@ -138,8 +138,9 @@ class Painter:
             self.agents.sketch_markers(sketch)
         if self.selected:
             self._sketch_selection(sketch)
-        self._under.upload(sketch)
-        self._under.draw(uniforms)
+        if "ids" in self.layers:
+            self._terrain.sketch_ids(sketch, self.camera)
+        self._draw_sketch(sketch, *self._under, uniforms)
 
     def _draw_standing(self, uniforms: dict[str, Any]) -> None:
         """Buildings fill the depth buffer. Agents are sorted, since their edges are see-through."""
@@ -165,16 +166,18 @@ class Painter:
             with in_pixels(self.window, self.camera.size):
                 for overlay in self.overlays:
                     overlay(sketch)
-            meshes.blend()  # pyglet's own shapes switch it off
         if "names" in self.layers:
             sketch_names(sketch, self.world, self.camera)
-        if "ids" in self.layers:
-            self._terrain.sketch_ids(sketch, self.camera)
-        self._over.upload(sketch)
-        self._over.draw(uniforms)
+        self._draw_sketch(sketch, *self._over, uniforms)
+
+    def _draw_sketch(
+        self, sketch: Sketch, drawing: Drawing, captions: Captions, uniforms: dict[str, Any]
+    ) -> None:
+        drawing.upload(sketch)
+        drawing.draw(uniforms)
         if sketch.captions:
             with in_pixels(self.window, self.camera.size):
-                self._captions.draw(sketch.captions, self.camera, self.raised)
+                captions.draw(sketch.captions, self.camera, self.raised)
 
     def _sketch_selection(self, sketch: Sketch) -> None:
         world, rows = self.world, self.agents.rows

@@ -37,16 +37,20 @@ class GraphView:
         self._obstacles = {entity: index for index, entity in enumerate(standing)}
         self._links: dict[int, int] = {}
         self._flashes: list[Flash] = []
-        self._drawing = Drawing()
+        self._lines, self._nodes = Drawing(), Drawing()
         self.added = self.dropped = 0
         self._patch()
         self._show(self._graph.edges())
 
-    def draw(self, uniforms: dict[str, Any], now: float) -> None:
+    def draw(self, uniforms: dict[str, Any], zoom: float, now: float) -> None:
         """Draw the edges, and over them those that have lately been added or dropped."""
         if self._patch():
             self._flash(self._graph.edges(), now)
-        self._drawing.draw(uniforms)
+        # The more edges cross each pixel, the fainter they are, so that they never become a solid patch.
+        crossings = self._length / (self._graph.zone.area * zoom)
+        opacity = min(max(0.3 / (crossings + 0.6), 0.01), 0.42)
+        self._lines.draw(uniforms | {"opacity": opacity})
+        self._nodes.draw(uniforms | {"opacity": min(3 * opacity, 1)})
         self._flashes = [each for each in self._flashes[-_MOST_FLASHES:] if now - each.time < FLASH_SECONDS]
         for flash in self._flashes:
             flash.drawing.draw(uniforms | {"opacity": 1 - ((now - flash.time) / FLASH_SECONDS) ** 2})
@@ -81,23 +85,19 @@ class GraphView:
         added, dropped = edges[~np.isin(new, old)], self.edges[~np.isin(old, new)]
         self.added, self.dropped = len(added), len(dropped)
         sketch = Sketch(self._origin)
-        sketch.lines(dropped, palette.faded(palette.BAD, _opacity(len(dropped), 8)), 1.4)
-        sketch.lines(added, palette.faded(palette.GOOD, _opacity(len(added), 8)), 1.4)
+        for changed, colour in ((dropped, palette.BAD), (added, palette.GOOD)):
+            sketch.lines(changed, palette.faded(colour, min(9 / np.sqrt(len(changed) + 1), 0.95)), 1.4)
         self._flashes.append(Flash(Drawing(sketch), now))
         self._show(edges)
 
     def _show(self, edges: Floats) -> None:
-        self.edges = edges
-        sketch = Sketch(self._origin)
-        sketch.lines(edges, palette.faded(palette.GRAPH, _opacity(len(edges), 3.5)), 1)
-        nodes = np.unique(edges.reshape(-1, 2).view(complex)).view(float).reshape(-1, 2)
-        sketch.discs(nodes, palette.faded(palette.GRAPH, _opacity(len(nodes), 20)), pixels=1.4)
-        self._drawing.upload(sketch)
-
-
-def _opacity(count: int, ink: float) -> float:
-    """Fainter as there are more, so that a dense graph does not become a solid patch."""
-    return float(np.clip(ink / np.sqrt(count + 1), 0.07, min(ink / 8, 0.9)))
+        self.edges, self._length = edges, float(np.hypot(*(edges[:, 1] - edges[:, 0]).T).sum())
+        lines, nodes = Sketch(self._origin), Sketch(self._origin)
+        lines.lines(edges, palette.GRAPH, 1)
+        corners = np.unique(edges.reshape(-1, 2).view(complex)).view(float).reshape(-1, 2)
+        nodes.discs(corners, palette.GRAPH, pixels=1.4)
+        self._lines.upload(lines)
+        self._nodes.upload(nodes)
 
 
 def _fingerprints(edges: Floats) -> Any:
