@@ -141,6 +141,17 @@ def samples(folder):
     }
 
 
+def _clear(error):
+    """What kind of clear error this is, if any. A well-formed file can describe a world that cannot run."""
+    if isinstance(error, SceneError):
+        return "refused"
+    if isinstance(error, ScriptError) or (type(error) is ValueError and re.match(r"entity \d+ ", str(error))):
+        return "stopped in a tick, naming the entity"
+    if any(Path(frame.filename).stem == "scene_kit" for frame in traceback.extract_tb(error.__traceback__)):
+        return "raised in the game's own code"
+    return None
+
+
 def fuzz(folder, reader, seeds):
     """How many cases were loaded and refused, the longest that one took, and every other outcome."""
     good, tree, write_tree, use = samples(folder)[reader]
@@ -156,17 +167,9 @@ def fuzz(folder, reader, seeds):
             with warnings.catch_warnings(action="ignore"):
                 use(path)
             counts["loaded"] += 1
-        except SceneError:
-            counts["refused"] += 1
-        except ScriptError:
-            counts["stopped by a script's clear error"] += 1
         except Exception as error:
-            # A well-formed file can hold a command or a value that the game's own code chokes on.
-            if any(
-                Path(frame.filename).stem == "scene_kit"
-                for frame in traceback.extract_tb(error.__traceback__)
-            ):
-                counts["raised in the game's code"] += 1
+            if verdict := _clear(error):
+                counts[verdict] += 1
             else:
                 faults.append((seed, error))
         slowest = max(slowest, time.process_time() - started)
