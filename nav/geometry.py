@@ -1,7 +1,9 @@
 """Checks that turn what users pass into points, sizes and polygons, or say what is wrong with it."""
 
+import contextlib
 import math
 import reprlib
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -77,6 +79,19 @@ def as_polygon(points: Any, what: str = "polygon") -> Floats:
         _check_simple(ring, what)
     ring.flags.writeable = False
     return ring
+
+
+def as_polygons(polygons: Mapping[int, Any], what: str = "polygon") -> dict[int, Floats]:
+    """`as_polygon` for each value. Many sound polygons of one size, as buildings are, are checked at once."""
+    with contextlib.suppress(ValueError):
+        rings = np.array(list(polygons.values()))
+        if rings.ndim == 3 and rings.shape[1] >= 3:
+            rings = as_points(rings.reshape(-1, rings.shape[2])).reshape(rings.shape)
+            distinct = (rings != np.roll(rings, 1, axis=1)).any(axis=2).all()
+            if distinct and np.all(shapely.is_valid(shapely.polygons(rings))):
+                rings.flags.writeable = False
+                return dict(zip(polygons, rings, strict=True))
+    return {key: as_polygon(polygon, f"{what} {key}") for key, polygon in polygons.items()}
 
 
 def _is_plainly_convex(ring: Floats) -> bool:

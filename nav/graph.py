@@ -13,8 +13,8 @@ from .kernels.inflate import NOTHING
 from .kernels.jit import Array
 from .kernels.landmarks import LANDMARKS, measure_nodes
 from .kernels.lists import resized
-from .kernels.search import Chart
 from .kernels.space import TOUCH, Box
+from .kernels.tree import Chart
 from .landmarks import FEWEST_NODES, choose_landmarks, no_landmarks
 from .links import Link, Links
 from .path import Path
@@ -153,7 +153,7 @@ class NavGraph:
     def take(self, obstacle: int) -> Outline:
         """Remove an obstacle that is there."""
         outline = self.space.take(obstacle)
-        self._lines.uncover(obstacle, outline.box)
+        self._lines.uncover(obstacle, outline.box, outline.walls)
         self._patched(_NO_SLOTS, outline.box)
         return outline
 

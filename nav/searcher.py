@@ -14,8 +14,8 @@ from .kernels.jit import Array
 from .kernels.landmarks import LANDMARKS
 from .kernels.lists import PoolFull
 from .kernels.routes import QUERY, answer
-from .kernels.search import MARK, TREE, Chart, Search
 from .kernels.shore import SEGMENT
+from .kernels.tree import MARK, TREE, Chart, Search
 from .sightlines import scanner_for
 
 _LEAST_SHARE = 16  # fewer queries than this are not worth a thread

@@ -9,14 +9,14 @@ import numpy as np
 from .geometry import Floats
 from .kernels import patch
 from .kernels.graph import BLOCK, EDGE, SPOT, WATCHER, Graph
-from .kernels.inflate import NODE
+from .kernels.inflate import NODE, WALL
 from .kernels.jit import Array
 from .kernels.lists import PoolFull, empty_lists, gather, resized, with_count, with_room
 from .kernels.scan import BEAM, Scanner
 from .kernels.space import Box
 from .space import FreeSpace, Outline
 
-_EVERYWHERE = (-1e100, -1e100, 1e100, 1e100)
+_NO_WALLS = np.zeros(0, WALL)
 _OWN_FACINGS, _ALL_FACINGS = 2, 4
 
 
@@ -42,26 +42,26 @@ class Sightlines:
         )
         self._unused: list[int] = []
         self._add_slots(count + count // 8 + 64)
-        self._link(self._place(nodes), _OWN_FACINGS, _EVERYWHERE)
+        self._link(self._place(nodes), _OWN_FACINGS)
 
     def cover(self, outline: Outline) -> Array:
         """Take in an obstacle that the space has gained, and return the slots of its nodes."""
         patch.cover(self.space.arrays, self.arrays, self.scanner, outline.walls, outline.box)
         return self.add(outline.nodes)
 
-    def uncover(self, owner: int, box: Box) -> None:
+    def uncover(self, owner: int, box: Box, walls: Array = _NO_WALLS) -> None:
         """Let go of an obstacle that the space has lost, or of the end of a link."""
         removed, woken, watching = patch.uncover(self.space.arrays, self.arrays, owner, box, self._slots)
         self._unused += self._slots[0, :removed].tolist()
         if woken:
-            self._link(self._slots[1, :woken], _ALL_FACINGS, _EVERYWHERE)
-        if owner >= 0:
-            self._link(self._slots[2, :watching], _OWN_FACINGS, box)
+            self._link(self._slots[1, :woken], _ALL_FACINGS)
+        if len(walls):
+            self._link(self._slots[2, :watching], _OWN_FACINGS, walls)
 
     def add(self, nodes: Array) -> Array:
         """Add NODEs with their edges, and return their slots. A `partner` is an index into `nodes`."""
         slots = self._place(nodes)
-        self._link(slots.copy(), _ALL_FACINGS, _EVERYWHERE)
+        self._link(slots.copy(), _ALL_FACINGS)
         return slots
 
     def segments(self) -> Floats:
@@ -92,12 +92,14 @@ class Sightlines:
     def _place(self, nodes: Array) -> Array:
         if len(nodes) > len(self._unused):
             self._add_slots(len(nodes) + len(self.arrays.nodes) // 2)
-        slots = np.array([self._unused.pop() for _ in range(len(nodes))], np.int64)
+        left = len(self._unused) - len(nodes)
+        slots = np.array(self._unused[left:][::-1], np.int64)
+        del self._unused[left:]
         self._run(patch.place_nodes, nodes, slots)
         return slots
 
-    def _link(self, todo: Array, facings: int, box: Box) -> None:
-        self._run(patch.link_nodes, self.scanner, todo, facings, box)
+    def _link(self, todo: Array, facings: int, gone: Array = _NO_WALLS) -> None:
+        self._run(patch.link_nodes, self.scanner, todo, facings, gone)
 
     def _run(self, kernel: Callable[..., None], *arguments: Any) -> None:
         while True:

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from .geometry import Floats, as_points, as_polygon, as_size
+from .geometry import Floats, as_points, as_polygons, as_size
 from .kernels import shore
 from .kernels.grid import grid_over
 from .kernels.inflate import NODE, NOTHING, RING, WALL, ZONE, Growth, inflate
@@ -61,10 +61,8 @@ class FreeSpace:
                 f"zone must be a Zone, such as Zone.from_polygons([...]), not {type(zone).__name__}"
             )
         self.zone, self.radius, self.eps = zone, as_size(radius, "radius"), zone.eps
-        given = obstacles.items() if isinstance(obstacles, Mapping) else enumerate(obstacles)
-        self.obstacles: dict[int, Floats] = {
-            key: as_polygon(shape, f"obstacle {key}") for key, shape in given
-        }
+        given = obstacles if isinstance(obstacles, Mapping) else dict(enumerate(obstacles))
+        self.obstacles = as_polygons(given, "obstacle")
         for key in self.obstacles:
             if not isinstance(key, int | np.integer) or not 0 <= key < 2**31:
                 raise ValueError(f"obstacle ids are whole numbers from 0 and below 2**31, but one is {key!r}")

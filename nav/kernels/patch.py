@@ -13,8 +13,8 @@ from .grid import bucket_at, buckets_between, column_at, row_at, rows_near
 from .inflate import NO_NODE
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import append, discard, signed, span
-from .scan import Scanner, View, scan, slopes, turned, view_from
-from .space import Box, Space, crossing, distance, is_clear, is_free
+from .scan import NO_HORIZON, Scanner, View, scan, slopes, turned, view_from
+from .space import Box, Space, crossing, is_clear, is_free
 
 _SIN_MARGIN, _COS_MARGIN = math.sin(SCAN_MARGIN), math.cos(SCAN_MARGIN)
 
@@ -37,30 +37,42 @@ def place_nodes(space: Space, graph: Graph, fresh: Array, slots: Array) -> None:
             spot.x, spot.y, spot.node, spot.owner = node.x, node.y, slot, node.owner
 
 
+# The directions between two others, counter-clockwise and less than half a turn; all if both are zero.
+Cone = tuple[tuple[float, float], tuple[float, float]]
+_ALL_ROUND = ((0.0, 0.0), (0.0, 0.0))
+
+
 @inline
-def _cone(view: View, dx: float, dy: float, sin: float, cos: float) -> tuple[float, float]:
-    """The slopes within an angle of a direction."""
-    ahead, aside = turned(view, dx, dy)
-    right = (ahead * cos + aside * sin, aside * cos - ahead * sin)
-    return slopes(right, (ahead * cos - aside * sin, aside * cos + ahead * sin))
+def _tangents(node: Any, way: int) -> Cone:
+    """The directions in which a path can leave a node, one way round it, and a margin."""
+    sin = node.sin * _COS_MARGIN + node.cos * _SIN_MARGIN
+    cos = node.cos * _COS_MARGIN - node.sin * _SIN_MARGIN
+    x, y = way * node.tx, way * node.ty
+    return (x * cos + y * sin, y * cos - x * sin), (x * cos - y * sin, y * cos + x * sin)
 
 
-@helper
-def _slopes_to_scan(node: Any, view: View, way: int, box: Box) -> tuple[float, float]:
-    """The slopes of a node's tangents, one way round, that head for a box."""
-    low, high = (-1.0, 1.0) if way > 0 else (1.0, -1.0)
-    if node.partner == NO_NODE:
-        sin, cos = (
-            node.sin * _COS_MARGIN + node.cos * _SIN_MARGIN,
-            node.cos * _COS_MARGIN - node.sin * _SIN_MARGIN,
-        )
-        low, high = _cone(view, way * node.tx, way * node.ty, sin, cos)
-    x0, y0, x1, y1 = box
-    dx, dy = (x0 + x1) / 2 - node.x, (y0 + y1) / 2 - node.y
-    sin = distance(x0, y0, x1, y1) / 2 / math.sqrt(dx * dx + dy * dy)
-    if sin < 0.999:
-        toward = _cone(view, dx, dy, sin, math.sqrt(1 - sin * sin))
-        low, high = max(low, toward[0]), min(high, toward[1])
+@inline
+def _toward(node: Any, walls: Array) -> Cone:
+    """The directions from a node that meet some walls, and a margin."""
+    if len(walls) == 0:
+        return _ALL_ROUND
+    x, y = walls[0].ax - node.x, walls[0].ay - node.y
+    right = left = 0.0
+    for wall in walls:
+        dx, dy = wall.ax - node.x, wall.ay - node.y
+        ahead, aside = dx * x + dy * y, dy * x - dx * y
+        if 16 * ahead <= abs(aside):
+            return _ALL_ROUND
+        right, left = min(right, aside / ahead - 1e-4), max(left, aside / ahead + 1e-4)
+    return (x - right * y, y + right * x), (x - left * y, y + left * x)
+
+
+@inline
+def _slopes_in(view: View, cone: Cone) -> tuple[float, float]:
+    right, left = cone
+    if right[0] == 0 and right[1] == 0:
+        return -1.0, 1.0
+    low, high = slopes(turned(view, right[0], right[1]), turned(view, left[0], left[1]))
     return max(low, -1.0), min(high, 1.0)
 
 
@@ -75,22 +87,22 @@ def _try_edge(space: Space, graph: Graph, a: int, b: int) -> None:
 
 
 @fixed_kernel
-def link_nodes(space: Space, graph: Graph, scanner: Scanner, todo: Array, facings: int, box: Box) -> None:
-    """Give nodes their missing edges toward a box: with 2 facings those that they own, with 4 all.
-    Nodes are struck off `todo` as they are done."""
+def link_nodes(space: Space, graph: Graph, scanner: Scanner, todo: Array, facings: int, gone: Array) -> None:
+    """Give nodes their missing edges: with 2 facings those that they own, with 4 all. If there are `gone`
+    walls, only edges through them can be missing. Nodes are struck off `todo` as they are done."""
     for index in range(len(todo)):
         slot = todo[index]
         if slot == NO_NODE or not graph.nodes[slot].live:
             continue
         node, count = graph.nodes[slot], 0
+        opened = _toward(node, gone)
         for facing in range(facings):
-            view = view_from(node.x, node.y, facing)
-            for way in (1, -1):
-                low, high = _slopes_to_scan(node, view, way, box)
-                if low <= high:
-                    count = scan(
-                        space, graph, scanner, count, view, low, high, slot if facing < 2 else NO_NODE
-                    )
+            view = view_from(node.x, node.y, facing, NO_HORIZON, slot if facing < 2 else NO_NODE)
+            least, most = _slopes_in(view, opened)
+            for way in range(1, -2 if node.partner == NO_NODE else 0, -2):
+                low, high = _slopes_in(view, _tangents(node, way))
+                if max(low, least) <= min(high, most):
+                    count = scan(space, graph, scanner, count, view, max(low, least), min(high, most))
         for at in range(count):
             _try_edge(space, graph, slot, scanner.found[at])
         todo[index] = NO_NODE

@@ -6,8 +6,9 @@ from typing import Any
 from .inflate import NO_NODE, NOTHING
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import PoolFull, record
-from .search import LINKED, Chart, Search, find_way
+from .search import find_way
 from .space import distance, is_free, nearest_on
+from .tree import LINKED, Chart, Search
 
 QUERY = record(
     x="f8",

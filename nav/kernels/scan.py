@@ -15,7 +15,7 @@ from .grid import column_at, row_at
 from .inflate import NO_NODE
 from .jit import Array, helper, inline
 from .lists import record, span
-from .space import Space, is_clear
+from .space import Space, distance, is_clear
 
 BEAM = record(low="f8", high="f8", line="i8")
 
@@ -27,6 +27,11 @@ class Scanner(NamedTuple):
     found: Array  # the nodes found
 
 
+# A point and a length: a scan leaves out where no way from its origin to that point can be so short.
+Horizon = tuple[float, float, float]
+NO_HORIZON = (0.0, 0.0, math.inf)
+
+
 class View(NamedTuple):
     """Where a scan stands, and the unit axis that it faces."""
 
@@ -34,11 +39,13 @@ class View(NamedTuple):
     y: float
     fx: int
     fy: int
+    horizon: Horizon
+    watcher: int  # the node to note in each block that the scan reaches, or NO_NODE
 
 
 @inline
-def view_from(x: float, y: float, facing: int) -> View:
-    return View(x, y, (facing == 0) - (facing == 2), (facing == 1) - (facing == 3))
+def view_from(x: float, y: float, facing: int, horizon: Horizon, watcher: int) -> View:
+    return View(x, y, (facing == 0) - (facing == 2), (facing == 1) - (facing == 3), horizon, watcher)
 
 
 @inline
@@ -112,41 +119,46 @@ def _collect(
     return count
 
 
+@inline
+def _past_horizon(view: View, low: float, high: float, near: float) -> bool:
+    """Whether every way through the near edge of a beam is too long. The shortest is a reflection's."""
+    x, y, length = view.horizon
+    if length == math.inf or near == 0:
+        return False
+    ahead, aside = turned(view, x - view.x, y - view.y)
+    through = min(max(aside * near / (near + abs(ahead - near)), low * near), high * near)
+    return distance(0.0, 0.0, near, through) + distance(near, through, ahead, aside) > length
+
+
 @helper
 def scan(
-    space: Space,
-    graph: Graph,
-    scanner: Scanner,
-    count: int,
-    view: View,
-    low: float,
-    high: float,
-    watcher: int,
+    space: Space, graph: Graph, scanner: Scanner, count: int, view: View, low: float, high: float
 ) -> int:
-    """Add the nodes between two slopes to `scanner.found[:count]`, and return the new count.
-    The `watcher` node, if any, is noted in each block that the scan reaches."""
+    """Add the nodes between two slopes to `scanner.found[:count]`, and return the new count."""
     grid, beams = space.grid, scanner.beams
     column, row = column_at(grid, view.x), row_at(grid, view.y)
-    centre = turned(
-        view, grid.x + (column + 0.5) * grid.size - view.x, grid.y + (row + 0.5) * grid.size - view.y
-    )
+    middle_x, middle_y = grid.x + (column + 0.5) * grid.size, grid.y + (row + 0.5) * grid.size
+    middle_ahead, middle_aside = turned(view, middle_x - view.x, middle_y - view.y)
     beams[0].low, beams[0].high, beams[0].line = low, high, 0
     top = 1
     while top > 0:
         bottom = top - 1
         low, high, line = beams[bottom].low, beams[bottom].high, beams[bottom].line
         beams[bottom].line += 1
-        far = max(centre[0] + (line + 0.5) * grid.size, space.eps)
+        far = max(middle_ahead + (line + 0.5) * grid.size, space.eps)
         near = max(0.0, far - grid.size)
-        rightmost = (min(low * near, low * far) - centre[1] - space.eps) * grid.per_unit + 0.5
-        leftmost = (max(high * near, high * far) - centre[1] + space.eps) * grid.per_unit + 0.5
+        if _past_horizon(view, low, high, near):
+            top = bottom
+            continue
+        rightmost = (min(low * near, low * far) - middle_aside - space.eps) * grid.per_unit + 0.5
+        leftmost = (max(high * near, high * far) - middle_aside + space.eps) * grid.per_unit + 0.5
         inside = False
         for step in range(math.floor(rightmost), math.floor(leftmost) + 1):
             x, y = column + line * view.fx - step * view.fy, row + line * view.fy + step * view.fx
             if 0 <= x < grid.columns and 0 <= y < grid.rows:
                 inside, bucket = True, y * grid.columns + x
-                if watcher != NO_NODE:
-                    watch(graph, block_at(grid, x, y), watcher)
+                if view.watcher != NO_NODE:
+                    watch(graph, block_at(grid, x, y), view.watcher)
                 count = _collect(space, graph, scanner.found, count, bucket, view, low, high)
                 for at in span(space.walls, bucket):
                     shade_low, shade_high, shades = _shadow(space.walls.items[at], view, far)
@@ -164,10 +176,16 @@ def confirms(space: Space, x: float, y: float, node: Any, away: float) -> bool:
     return is_clear(space, node.x, node.y, node.x + (x - node.x) * share, node.y + (y - node.y) * share)
 
 
-@helper
-def scan_round(space: Space, graph: Graph, scanner: Scanner, x: float, y: float) -> int:
+@inline
+def scan_within(space: Space, graph: Graph, scanner: Scanner, x: float, y: float, horizon: Horizon) -> int:
     """Fill `scanner.found` from all four facings of a point, and return how many nodes it holds."""
     count = 0
     for facing in range(4):
-        count = scan(space, graph, scanner, count, view_from(x, y, facing), -1.0, 1.0, NO_NODE)
+        count = scan(space, graph, scanner, count, view_from(x, y, facing, horizon, NO_NODE), -1.0, 1.0)
     return count
+
+
+@inline
+def scan_round(space: Space, graph: Graph, scanner: Scanner, x: float, y: float) -> int:
+    """Like `scan_within`, as far as the eye can see."""
+    return scan_within(space, graph, scanner, x, y, NO_HORIZON)

@@ -5,88 +5,23 @@ with the same goals go on growing one tree. A goal is a free segment; a point is
 """
 
 import math
-from typing import NamedTuple
+from typing import Any
 
-from .graph import Graph, port_of, touches, turn_at
+from .graph import port_of, touches, turn_at
 from .grid import buckets_along, rows_near
 from .heap import pop, push
 from .inflate import NO_NODE
 from .jit import Array, helper, inline
-from .landmarks import Landmarks, least_walk, measure
-from .lists import record, signed, span
-from .scan import Scanner, scan_round
-from .space import Space, distance, is_clear, nearest_on
+from .landmarks import measure
+from .lists import signed, span
+from .scan import scan_round, scan_within
+from .space import distance, is_clear, nearest_on
+from .tree import LINKED, NO_GOAL, Chart, Search, least_cost, link_floor
 
-NO_GOAL = -1
 # A turn may fall by this much along a path that still counts as taut. More only costs time.
 _TURN_SLACK = 1e-3
-
-# What the tree knows of a node. It is open if `stamp` is the tree's, closed if one more, and else unseen.
-# A node straight from a goal has no parent, and one at the far end of its parent's link is `linked`.
-MARK = record(cost="f8", stamp="i8", parent="i4", port="i4", turn="f4", goal="i4")
-LINKED = -2  # in `goal`
-
-# The start that the tree is growing toward, and the best way to it so far. A tree that other starts will
-# use must be `whole`: it cannot leave out what is of no use to this one. One that is grown
-# `to_the_end` answers each later start with a single scan.
-TREE = record(
-    whole="?",
-    to_the_end="?",
-    stamp="i8",
-    size="i8",
-    x="f8",
-    y="f8",
-    link_floor="f8",
-    cost="f8",
-    node="i8",
-    goal="i8",
-)
-
-
-class Chart(NamedTuple):
-    """Everything that a search reads."""
-
-    space: Space
-    graph: Graph
-    landmarks: Landmarks
-    levels: Array  # (nodes, LANDMARKS)
-    exits: Array  # the live nodes that a link leads to
-
-
-class Search(NamedTuple):
-    """A search's working memory."""
-
-    scanner: Scanner
-    tree: Array  # one TREE
-    marks: Array  # for each node, a MARK
-    heap: Array  # ENTRY
-    walks: Array  # (LANDMARKS,)
-    levels: Array  # (LANDMARKS,), of the start
-
-
-@helper
-def link_floor(chart: Chart, x: float, y: float) -> float:
-    """The least that it costs to walk from a point to a link and cross it."""
-    floor = math.inf
-    for slot in chart.exits:
-        node = chart.graph.nodes[slot]
-        entry = chart.graph.nodes[node.partner]
-        floor = min(floor, distance(x, y, entry.x, entry.y) + node.toll)
-    return floor
-
-
-@inline
-def _estimate(chart: Chart, search: Search, slot: int) -> float:
-    """A lower bound on the cost from the start to a node, on foot or by way of links."""
-    tree, node = search.tree[0], chart.graph.nodes[slot]
-    least = distance(tree.x, tree.y, node.x, node.y)
-    if chart.landmarks.unit > 0:
-        least = max(least, least_walk(chart.landmarks, chart.levels, slot, search.levels))
-    if tree.link_floor < least:
-        for other in chart.exits:
-            end = chart.graph.nodes[other]
-            least = min(least, tree.link_floor + distance(end.x, end.y, node.x, node.y))
-    return least
+# A first try looks only at ways that are longer than the straight line by this share of it, and a bucket.
+_DETOUR = 0.03
 
 
 @inline
@@ -96,51 +31,50 @@ def _priority(chart: Chart, search: Search, goals: Array, slot: int, goal: int) 
     if goal >= 0:
         x, y = nearest_on(goals[goal].ax, goals[goal].ay, goals[goal].bx, goals[goal].by, node.x, node.y)
         cost = distance(x, y, node.x, node.y)
-    return cost + _estimate(chart, search, slot)
+    return cost + least_cost(chart, search, slot)
 
 
 @inline
-def _offer(chart: Chart, search: Search, goals: Array, slot: int, goal: int) -> None:
-    tree, estimate = search.tree[0], _priority(chart, search, goals, slot, goal)
-    tree.size = push(search.heap, tree.size, chart.graph.nodes, estimate, slot, goal)
+def _open(chart: Chart, search: Search, estimate: float, slot: int, goal: int) -> None:
+    tree = search.tree[0]
+    if estimate <= tree.limit:
+        tree.size = push(search.heap, tree.size, chart.graph.nodes, estimate, slot, goal)
 
 
-@helper
-def _offer_square_on(chart: Chart, search: Search, goals: Array, goal: int) -> None:
-    """Offer the nodes from which a path could meet a segment square on. Its ends are goals of their own."""
-    grid, eps, segment = chart.space.grid, chart.space.eps, goals[goal]
-    length = distance(segment.ax, segment.ay, segment.bx, segment.by)
-    ux, uy = (segment.bx - segment.ax) / length, (segment.by - segment.ay) / length
-    x, y, far = (
-        (segment.ax + segment.bx) / 2,
-        (segment.ay + segment.by) / 2,
-        (grid.columns + grid.rows) * grid.size,
-    )
-    for row in rows_near(grid, y - far * ux, y + far * ux, length / 2):
-        for bucket in buckets_along(
-            grid, row, x + far * uy, y - far * ux, x - far * uy, y + far * ux, length / 2
-        ):
+@inline
+def _find_square_on(chart: Chart, found: Array, segment: Any) -> int:
+    """Fill `found` with the nodes from which a path could meet a segment square on, and return how many."""
+    grid, count = chart.space.grid, 0
+    half = distance(segment.ax, segment.ay, segment.bx, segment.by) / 2
+    x, y = (segment.ax + segment.bx) / 2, (segment.ay + segment.by) / 2
+    ux, uy = (segment.bx - segment.ax) / (2 * half), (segment.by - segment.ay) / (2 * half)
+    far = (grid.columns + grid.rows) * grid.size
+    ax, ay, bx, by = x + far * uy, y - far * ux, x - far * uy, y + far * ux
+    for row in rows_near(grid, ay, by, half):
+        for bucket in buckets_along(grid, row, ax, ay, bx, by, half):
             for at in span(chart.graph.spots, bucket):
                 spot = chart.graph.spots.items[at]
                 along, out = (spot.x - x) * ux + (spot.y - y) * uy, (spot.y - y) * ux - (spot.x - x) * uy
                 node = chart.graph.nodes[spot.node]
-                if abs(along) < length / 2 and node.live and touches(node, -out * uy, out * ux, eps):
-                    _offer(chart, search, goals, signed(spot.node), goal)
+                if abs(along) < half and node.live and touches(node, -out * uy, out * ux, chart.space.eps):
+                    found[count], count = spot.node, count + 1
+    return count
 
 
 @helper
 def _plant(chart: Chart, search: Search, goals: Array) -> None:
-    """Start a new tree from the goals."""
-    search.tree[0].stamp += 2
-    search.tree[0].size = 0
+    """Start a new tree from the goals. The ends of a segment must be goals of their own."""
+    tree, found = search.tree[0], search.scanner.found
+    tree.stamp, tree.size = tree.stamp + 2, 0
+    horizon = (tree.x, tree.y, tree.limit + chart.space.eps)
     for goal in range(len(goals)):
-        if goals[goal].ax == goals[goal].bx and goals[goal].ay == goals[goal].by:
-            for at in range(
-                scan_round(chart.space, chart.graph, search.scanner, goals[goal].ax, goals[goal].ay)
-            ):
-                _offer(chart, search, goals, search.scanner.found[at], goal)
+        end = goals[goal]
+        if end.ax == end.bx and end.ay == end.by:
+            count = scan_within(chart.space, chart.graph, search.scanner, end.ax, end.ay, horizon)
         else:
-            _offer_square_on(chart, search, goals, goal)
+            count = _find_square_on(chart, found, end)
+        for at in range(count):
+            _open(chart, search, _priority(chart, search, goals, found[at], goal), found[at], goal)
 
 
 @helper
@@ -157,9 +91,8 @@ def _redirect(chart: Chart, search: Search, goals: Array) -> None:
             heap[waiting].estimate = _priority(chart, search, goals, heap[at].node, heap[at].goal)
             least, waiting = min(least, heap[waiting].estimate), waiting + 1
     tree.size = waiting
-    if (
-        least < tree.cost or tree.to_the_end
-    ):  # Otherwise the tree has nothing to add, and its heap may stay out of order.
+    # If the tree has nothing to add, its heap may stay out of order.
+    if least < tree.cost or tree.to_the_end:
         for at in range(waiting):
             push(heap, at, chart.graph.nodes, heap[at].estimate, heap[at].node, heap[at].goal)
 
@@ -170,11 +103,8 @@ def _heads_home(chart: Chart, search: Search, slot: int) -> bool:
     tree, mark, node = search.tree[0], search.marks[slot], chart.graph.nodes[slot]
     dx, dy = tree.x - node.x, tree.y - node.y
     taut = turn_at(node, dx, dy, math.sqrt(dx * dx + dy * dy)) >= mark.turn - _TURN_SLACK
-    return (
-        taut
-        & (port_of(chart.graph.nodes, slot, dx, dy) == mark.port)
-        & touches(node, dx, dy, chart.space.eps)
-    )
+    same_way_round = port_of(chart.graph.nodes, slot, dx, dy) == mark.port
+    return taut & same_way_round & touches(node, dx, dy, chart.space.eps)
 
 
 @inline
@@ -184,9 +114,8 @@ def _leads_on(chart: Chart, search: Search, slot: int) -> bool:
     head = edges.heads[mark.port]
     if head.count > 0 and edges.items[head.start].turn >= mark.turn - _TURN_SLACK:
         return True
-    return (
-        search.tree[0].whole or chart.graph.nodes[slot].partner != NO_NODE or _heads_home(chart, search, slot)
-    )
+    is_link = chart.graph.nodes[slot].partner != NO_NODE
+    return search.tree[0].whole or is_link or _heads_home(chart, search, slot)
 
 
 @helper
@@ -224,17 +153,10 @@ def _reach(chart: Chart, search: Search, parent: int, cost: float, port: int, tu
     tree, slot = search.tree[0], port >> 1
     mark = search.marks[slot]
     if mark.stamp < tree.stamp or (mark.stamp == tree.stamp and cost < mark.cost - chart.space.eps / 256):
-        mark.stamp, mark.cost, mark.parent, mark.port, mark.turn, mark.goal = (
-            tree.stamp,
-            cost,
-            parent,
-            port,
-            turn,
-            goal,
-        )
+        mark.stamp, mark.cost, mark.parent = tree.stamp, cost, parent
+        mark.port, mark.turn, mark.goal = port, turn, goal
         if _leads_on(chart, search, slot):
-            estimate = cost + _estimate(chart, search, slot)
-            tree.size = push(search.heap, tree.size, chart.graph.nodes, estimate, slot, NO_GOAL)
+            _open(chart, search, cost + least_cost(chart, search, slot), slot, NO_GOAL)
 
 
 @helper
@@ -243,11 +165,8 @@ def _grow(chart: Chart, search: Search, goals: Array) -> None:
     tree, nodes, edges = search.tree[0], chart.graph.nodes, chart.graph.edges
     slack = 1024 * chart.space.eps + 4 * chart.landmarks.unit
     while tree.size > 0 and (search.heap[0].estimate < tree.cost or tree.to_the_end):
-        estimate, slot, goal = (
-            search.heap[0].estimate,
-            signed(search.heap[0].node),
-            signed(search.heap[0].goal),
-        )
+        first = search.heap[0]
+        estimate, slot, goal = first.estimate, signed(first.node), signed(first.goal)
         tree.size = pop(search.heap, tree.size, nodes)
         mark, node = search.marks[slot], nodes[slot]
         if mark.stamp > tree.stamp or (goal >= 0 and not _root(chart, search, goals, slot, goal)):
@@ -268,8 +187,8 @@ def _grow(chart: Chart, search: Search, goals: Array) -> None:
 
 @helper
 def find_way(chart: Chart, search: Search, goals: Array, x: float, y: float, planted: bool) -> bool:
-    """Leave in the tree the best way from (x, y) to the goals: its `cost`, and its first `node` or, if it is
-    straight, its `goal`. `planted` says whether the tree is rooted at these goals; so does the result."""
+    """Leave in the tree the best way from (x, y) to the goals.
+    `planted` says whether the tree is rooted at these goals; so does the result."""
     tree = search.tree[0]
     tree.x, tree.y, tree.link_floor = x, y, link_floor(chart, x, y)
     tree.cost, tree.node, tree.goal = math.inf, NO_NODE, NO_GOAL
@@ -284,9 +203,16 @@ def find_way(chart: Chart, search: Search, goals: Array, x: float, y: float, pla
         return planted
     if chart.landmarks.unit > 0:
         measure(chart.landmarks, search.scanner, x, y, search.walks, search.levels)
-    if planted:
-        _redirect(chart, search, goals)
-    else:
-        _plant(chart, search, goals)
-    _grow(chart, search, goals)
-    return True
+    # Where nothing foretells a long way round, a narrow tree mostly does. A way within its limit is the very
+    # one that the full tree would give.
+    narrow = not (planted or tree.whole or tree.to_the_end or chart.landmarks.unit > 0 or len(chart.exits))
+    tree.limit = floor * (1 + _DETOUR) + chart.space.grid.size if narrow else math.inf
+    while True:
+        if planted:
+            _redirect(chart, search, goals)
+        else:
+            _plant(chart, search, goals)
+        _grow(chart, search, goals)
+        if tree.cost <= tree.limit:
+            return True
+        tree.limit = math.inf

@@ -1,0 +1,78 @@
+"""What a search reads and keeps, and its lower bound on the cost from the start."""
+
+import math
+from typing import NamedTuple
+
+from .graph import Graph
+from .jit import Array, helper, inline
+from .landmarks import Landmarks, least_walk
+from .lists import record
+from .scan import Scanner
+from .space import Space, distance
+
+NO_GOAL = -1
+
+# What the tree knows of a node. It is open if `stamp` is the tree's, closed if one more, and else unseen.
+# A node straight from a goal has no parent, and one at the far end of its parent's link is `linked`.
+MARK = record(cost="f8", stamp="i8", parent="i4", port="i4", turn="f4", goal="i4")
+LINKED = -2  # in `goal`
+
+TREE = record(
+    stamp="i8",
+    size="i8",  # of the heap
+    x="f8",  # the start that the tree is growing toward
+    y="f8",
+    link_floor="f8",  # the least that a way by a link costs
+    limit="f8",  # the tree leaves out ways that cost more
+    whole="?",  # it leaves out nothing that a later start could use
+    to_the_end="?",  # it grows until it has every node, and then answers each start with one scan
+    cost="f8",  # the best way so far: its cost, and its first node or, if it is straight, its goal
+    node="i8",
+    goal="i8",
+)
+
+
+class Chart(NamedTuple):
+    """Everything that a search reads."""
+
+    space: Space
+    graph: Graph
+    landmarks: Landmarks
+    levels: Array  # (nodes, LANDMARKS)
+    exits: Array  # the live nodes that a link leads to
+
+
+class Search(NamedTuple):
+    """A search's working memory."""
+
+    scanner: Scanner
+    tree: Array  # one TREE
+    marks: Array  # for each node, a MARK
+    heap: Array  # ENTRY
+    walks: Array  # (LANDMARKS,)
+    levels: Array  # (LANDMARKS,), of the start
+
+
+@helper
+def link_floor(chart: Chart, x: float, y: float) -> float:
+    """The least that it costs to walk from a point to a link and cross it."""
+    floor = math.inf
+    for slot in chart.exits:
+        node = chart.graph.nodes[slot]
+        entry = chart.graph.nodes[node.partner]
+        floor = min(floor, distance(x, y, entry.x, entry.y) + node.toll)
+    return floor
+
+
+@inline
+def least_cost(chart: Chart, search: Search, slot: int) -> float:
+    """A lower bound on the cost from the start to a node, on foot or by way of links."""
+    tree, node = search.tree[0], chart.graph.nodes[slot]
+    least = distance(tree.x, tree.y, node.x, node.y)
+    if chart.landmarks.unit > 0:
+        least = max(least, least_walk(chart.landmarks, chart.levels, slot, search.levels))
+    if tree.link_floor < least:
+        for other in chart.exits:
+            end = chart.graph.nodes[other]
+            least = min(least, tree.link_floor + distance(end.x, end.y, node.x, node.y))
+    return least
