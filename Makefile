@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench soak
 
 demo: .venv/has-core
 	$(BIN)/wayfold run rts
 
 test: .venv/has-test
 	$(BIN)/pytest
+
+soak: .venv/has-test
+	PYTHONPATH=tests/support $(BIN)/python tests/soak
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

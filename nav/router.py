@@ -6,12 +6,16 @@ import numpy as np
 import shapely
 
 from .geometry import Floats
+from .kernels.inflate import NOTHING
 from .kernels.jit import Array
 from .kernels.reach import first_reachable
 from .kernels.shore import SEGMENT, TIE
 from .kernels.space import TOUCH
 from .searcher import Routes, Searcher, point_goals
 from .space import FreeSpace
+
+# In buckets. Each look round a goal costs as much as a hundred walls do, so the first is not too small.
+_FIRST_REACH = 5
 
 
 @dataclass
@@ -104,15 +108,14 @@ class Router:
             routes.replace(waiting[found.count > 0], _among(found, found.count > 0))
             waiting = waiting[found.count == 0]
         while len(waiting):
-            # Those who come to the very point that the first does are on its island, and can get no nearer.
-            # With links, which may be one-way, that does not follow.
-            asking = waiting[:1] if len(self._searcher.chart.exits) else waiting
-            found = self._to_any(starts[asking], self._nearest_reachable(starts[waiting[0]], goal))
+            found = self._to_any(starts[waiting], self._nearest_reachable(starts[waiting[0]], goal))
+            # Those who can walk to a point that the first can are on its island, and can get no nearer.
             alike = found.count > 0
             if alike[0]:
-                alike &= (ends_of(found) == ends_of(found)[0]).all(axis=1)
-                routes.replace(asking[alike], _among(found, alike))
-            waiting = np.setdiff1d(waiting[1:], asking[alike & alike[0]])
+                on_foot = _ends_on_foot(_among(found, alike))
+                alike[alike] = (on_foot == on_foot[0]).all(axis=1)
+                routes.replace(waiting[alike], _among(found, alike))
+            waiting = waiting[1:][~(alike & alike[0])[1:]]
         routes.reached[:] = False
         return routes
 
@@ -140,7 +143,7 @@ class Router:
         """Points that are equally near a goal, among which are all the nearest that a start can reach."""
         chart, tie = self._searcher.chart, TIE * self._space.eps
         reached, queue = np.zeros(len(chart.graph.nodes), bool), np.empty(len(chart.graph.nodes), np.int64)
-        tried, reach, limit = -1.0, chart.space.grid.size, float(np.hypot(*(start - goal)))
+        tried, reach, limit = -1.0, _FIRST_REACH * chart.space.grid.size, float(np.hypot(*(start - goal)))
         while tried < limit:
             points, away = self._shore_near(goal, min(reach, limit) + tie)
             new = (away > tried) & (away <= reach)
@@ -155,6 +158,14 @@ class Router:
 def ends_of(routes: Routes) -> Floats:
     """The (n, 2) last points of routes."""
     return routes.points[routes.first + routes.count - 1]
+
+
+def _ends_on_foot(routes: Routes) -> Floats:
+    """Where each route enters its first link, or ends."""
+    entries = np.append(np.flatnonzero(routes.links != NOTHING) - 1, len(routes.links))
+    return routes.points[
+        np.minimum(entries[np.searchsorted(entries, routes.first)], routes.first + routes.count - 1)
+    ]
 
 
 def _among(routes: Routes, chosen: Array) -> Routes:

@@ -188,12 +188,17 @@ class PathFollowSystem(System):
             self._trips["entity"][row] = 0
 
     def _think_again(self, signal: Teleported | Displaced) -> None:
-        """An agent that found no way may have one from where it has been put."""
+        """A teleport breaks a path. An agent that had no way may have one from where it was displaced to."""
         row = self._trip_row(signal.entity)
-        if row is not None and self.world.column(NavAgent)["state"][row] in _SHUT_OUT:
-            trip = self._trips[row]
-            if trip["need"] == CONTENT:
-                trip["need"], trip["since"] = MAY_IMPROVE, self.world.tick
+        if row is None:
+            return
+        trip, state = self._trips[row], self.world.column(NavAgent)["state"][row]
+        if self.world.column(Position)[row].tolist() == [trip["expected_x"], trip["expected_y"]]:
+            return  # as at the far end of a link
+        teleported = isinstance(signal, Teleported)
+        if state in _SHUT_OUT or (teleported and state == NavState.MOVING):
+            trip["since"] = self.world.tick if trip["need"] == CONTENT else trip["since"]
+            trip["need"] = max(trip["need"], BROKEN if teleported else MAY_IMPROVE)
 
     def _forget_edits(self) -> None:
         if self._ground.journal or self._restored:

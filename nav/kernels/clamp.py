@@ -9,7 +9,7 @@ from .cells import NO_CELL, CellMap, index_of, leeway, locate
 from .inflate import NOTHING
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import Lists, append, record
-from .space import Space, first_hit, is_free
+from .space import TOUCH, Space, first_hit, is_free
 
 EVENT = record(row="i8", kind="i8", cell="i8")
 HANDED_OVER, STRANDED, NOT_FINITE = range(3)
@@ -87,6 +87,9 @@ def _sweep(space: Space, clamp: Clamp, row: int, to_x: float, to_y: float) -> tu
         else:
             clamp.bends.heads[row].count = bends_before
         if leg < planned.count:
+            corner = clamp.planned.items[planned.start + leg]
+            if abs(x - corner.x) + abs(y - corner.y) > TOUCH * space.eps:
+                break  # Making for the next corner from elsewhere would be faster than was planned.
             _bend(clamp.bends, row, x, y)
     return x, y
 

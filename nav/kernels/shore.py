@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from .grid import buckets_along, buckets_between, rows_near
+from .grid import bucket_at, buckets_along, buckets_between, covers, rows_near
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import PoolFull, record, span
 from .space import Space, distance, is_free, nearest_on
@@ -78,6 +78,20 @@ def _nearest_on_skin(space: Space, wall: Any, x: float, y: float, reach: float) 
         start = end
 
 
+@inline
+def _is_tried_in(space: Space, wall: Any, bucket: int, x: float, y: float) -> bool:
+    """A long wall is in many buckets, but is tried only in that of its nearest point (x, y), and not at all
+    if it has no length or lies wholly to one side of the grid."""
+    grid = space.grid
+    if wall.ax == wall.bx and wall.ay == wall.by:
+        return False
+    if covers(grid, x, y):
+        return bucket_at(grid, x, y) == bucket
+    beside = max(wall.ax, wall.bx) < grid.x or min(wall.ax, wall.bx) > grid.x + grid.columns * grid.size
+    beyond = max(wall.ay, wall.by) < grid.y or min(wall.ay, wall.by) > grid.y + grid.rows * grid.size
+    return not (beside or beyond)
+
+
 @helper
 def _nearest_within(space: Space, x: float, y: float, reach: float) -> tuple[float, float, float, bool]:
     """The distance to the nearest free point within reach, that point, and whether another is as near."""
@@ -88,7 +102,7 @@ def _nearest_within(space: Space, x: float, y: float, reach: float) -> tuple[flo
             for at in span(space.walls, bucket):
                 wall, limit = space.walls.items[at], min(reach, best + 2 * tie)
                 px, py = nearest_on(wall.ax, wall.ay, wall.bx, wall.by, x, y)
-                if distance(x, y, px, py) > limit + tie or (wall.ax == wall.bx and wall.ay == wall.by):
+                if distance(x, y, px, py) > limit + tie or not _is_tried_in(space, wall, bucket, px, py):
                     continue
                 away, px, py = _nearest_on_skin(space, wall, x, y, limit)
                 if distance(px, py, best_x, best_y) > tie:

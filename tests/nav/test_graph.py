@@ -81,6 +81,12 @@ def test_where_nothing_is_free_a_path_stays_at_its_start(obstacles, radius):
     assert (path.points.tolist(), path.length, path.reached) == ([[1, 2]], 0, False)
 
 
+@pytest.mark.parametrize("radius", [0.6, 1e4])
+def test_a_body_too_fat_for_a_long_thin_zone_stays_where_it_is(radius):
+    points = [(x, 0.5) for x in range(0, 10**6, 10**5)]
+    assert np.array_equal(FreeSpace(room(1e6, 1), radius=radius).nearest(points), points)
+
+
 def test_a_path_to_its_own_start_and_an_empty_batch_are_answers_too():
     graph = NavGraph(room())
     assert (graph.find_path((3, 3), (3, 3)).length, graph.find_paths([], [])) == (0, [])

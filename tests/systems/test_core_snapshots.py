@@ -4,14 +4,14 @@ import copy
 
 import numpy as np
 import pytest
-from layouts import box
+from layouts import box, room
 from walking import walking_world
 
 from wayfold.components import Area, Body, Link, NavAgent, Obstacle, Position, Region
 from wayfold.ecs import SnapshotError, encode
 from wayfold.systems import Ground, NavGraphSystem, PathFollowSystem, teleport
 
-TICKS = 40
+ZONE, TICKS = room(), 36
 FILLER, FENCE, FERRY, EXIT, QUARRY, WALKER = 1, 2, 3, 4, 5, 6
 
 EDITS = {
@@ -29,7 +29,7 @@ EDITS = {
 
 
 def empty():
-    return walking_world(dt=0.2, searches_per_tick=1)
+    return walking_world(ZONE, dt=0.2, searches_per_tick=1)
 
 
 def busy():
@@ -44,10 +44,10 @@ def busy():
     return world
 
 
-def run(world, look=lambda world: None):
+def run(world, look=lambda world: None, until=TICKS):
     """The checksum after each tick that is left. `look` comes after a tick's edits and before its step."""
     checksums = []
-    while world.tick < TICKS:
+    while world.tick < min(until, TICKS):
         EDITS.get(world.tick, id)(world)
         look(world)
         world.step()
@@ -62,7 +62,9 @@ def test_a_snapshot_taken_at_any_tick_goes_on_bit_for_bit():
         twin = empty()
         twin.restore(snapshot)
         twin.step()
-        assert [twin.checksum(), *run(twin)] == checksums[tick:], f"from tick {tick}"
+        assert [twin.checksum(), *run(twin, until=tick + 5)] == checksums[tick : tick + 5], (
+            f"from tick {tick}"
+        )
 
 
 def test_looking_at_a_world_never_changes_its_checksum():

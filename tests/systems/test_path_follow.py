@@ -213,12 +213,33 @@ def test_a_handler_can_send_an_agent_on_and_each_assignment_is_a_new_trip():
     assert len(arrivals) == 3 and where(world, agent) == pytest.approx((3, 7))
 
 
-def test_an_agent_that_is_moved_off_its_path_still_arrives():
+def test_an_agent_whose_path_is_cut_while_it_waits_for_a_search_is_no_faster_for_sliding():
+    world = walking_world(dt=4, searches_per_tick=1)
+    world.spawn(Obstacle(FENCE))
+    first, second = scout(world, speed=0), scout(world, speed=0)
+    world.step(2)
+    world.spawn(Obstacle(box(1.5, 3, 2, 10)))
+    world.get(second, NavAgent).speed = 3
+    world.step()
+    assert (where(world, first), where(world, second)) == ((1, 5), pytest.approx((1.5, 8)))
+
+
+def test_a_short_teleport_gets_the_shortest_path_from_where_it_lands():
+    world = walking_world()
+    world.spawn(Obstacle(box(9, 2, 11, 8)))
+    agent = scout(world, start=(1, 5.1))
+    world.step()
+    teleport(world, agent, (1.3, 4.9))
+    world.step()
+    assert world.system(PathFollowSystem).path(agent)[:, 1].min() == pytest.approx(2)
+
+
+def test_an_agent_that_is_pushed_off_its_path_still_arrives():
     world = walking_world()
     world.spawn(Obstacle(FENCE))
     agent = scout(world)
     world.step(45)
-    teleport(world, agent, (8, 1))
+    world.add(agent, Position(17, 0.5))
     assert finish(world, agent) is NavState.ARRIVED
 
 
