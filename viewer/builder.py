@@ -51,7 +51,7 @@ class Builder:
         """Build under a pixel if that is allowed or forced, and say what happened."""
         self._checked = None
         if not force and not self._check(pixel):
-            return f"Not built. {self.verdict(pixel)[0]}; shift-click builds anyway"
+            return f"Not built. {self.verdict(pixel)[0]}; Shift-click builds anyway"
         place = Position(*self._painter.camera.to_ground(pixel))
         entity = self._world.spawn(place, Obstacle(self._footprint(), height=self._height()))
         self._checked = None

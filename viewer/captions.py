@@ -6,9 +6,10 @@ from functools import cache
 
 import numpy as np
 import pyglet
+from numpy.typing import ArrayLike
 from pyglet.math import Mat4
 
-from ..components import Area, Link, Obstacle, Position, Region
+from ..components import Area, Body, Link, Obstacle, Position, Region
 from ..ecs import Name, World
 from . import meshes, palette
 from .camera import Camera
@@ -16,6 +17,7 @@ from .sketch import Caption, Sketch
 from .watch import outline
 
 _FONTS = ("Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "DejaVu Sans")
+_SHAPES = (Obstacle, Area, Region, Link)
 _MOST_NAMES = 150
 _SLOT = (8, 14)  # about a letter's width and a line's height, in pixels
 
@@ -82,21 +84,23 @@ class Captions:
 
 
 def sketch_names(sketch: Sketch, world: World, camera: Camera) -> None:
-    """The names of the entities in view: in the middle of a shape, or just under a point."""
+    """The names of the entities in view, those of shapes first."""
     rows = world.rows(Name)
-    shaped = world.mask(Obstacle) | world.mask(Area) | world.mask(Region) | world.mask(Link)
-    placed = world.mask(Position)[rows] & camera.sees(world.column(Position)[rows])
-    rows = np.concatenate(
-        [rows[shaped[rows] & (placed | ~world.mask(Position)[rows])], rows[placed & ~shaped[rows]]]
-    )
-    below = camera.to_ground((0, 0)) - camera.to_ground((0, 14))
+    shaped = np.any([world.mask(kind)[rows] for kind in _SHAPES], axis=0)
+    seen = np.where(world.mask(Position)[rows], camera.sees(world.column(Position)[rows]), shaped)
+    rows = np.concatenate([rows[seen & shaped], rows[seen & ~shaped]])
     for entity in world.ids[rows[:_MOST_NAMES]].tolist():
-        kind = next((kind for kind in (Obstacle, Area, Region, Link) if world.has(entity, kind)), None)
-        x, y = (
-            outline(world, entity, kind).mean(axis=0) if kind else below + tuple(world.get(entity, Position))
-        )
-        height = world.get(entity, Obstacle).height if kind is Obstacle else 0
-        sketch.text((x, y, height), world.get(entity, Name).text)
+        sketch.text(_name_place(world, entity, camera), world.get(entity, Name).text)
+
+
+def _name_place(world: World, entity: int, camera: Camera) -> ArrayLike:
+    """The middle of an entity's shape or roof, or else a point just below its body."""
+    for kind in _SHAPES:
+        if part := world.try_get(entity, kind):
+            return *outline(world, entity, kind).mean(axis=0), getattr(part, "height", 0)
+    row = world.row(entity)
+    drop = 12 + world.column(Body)[row] * camera.zoom
+    return camera.to_ground(camera.to_screen(world.column(Position)[row]) - (0, drop))
 
 
 def _claim(taken: set[tuple[int, int]], text: str, x: float, y: float) -> bool:

@@ -1,4 +1,4 @@
-"""What a player does to a world: selects, sends, steers, demolishes and works doors."""
+"""What a player does to a world: selects, sends, steers, recruits, demolishes and works doors."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..components import Body, NavAgent, Obstacle, Position, Velocity
+from ..components import Body, NavAgent, NavLayers, Obstacle, Position, Velocity
 from ..nav.geometry import Floats, Point
 from ..systems import PathFollowSystem, order_group
 from . import palette
 from .camera import unproject
 from .picking import shape_at
 from .sketch import Sketch
+from .watch import commonest_profile
 
 if TYPE_CHECKING:
     from .painter import Painter
@@ -74,6 +75,15 @@ class Commander:
         if driven:
             self._drive(unproject(direction, self._painter.camera.view))
         return bool(driven)
+
+    def recruit(self, pixel: Point) -> None:
+        """Spawn an agent like most others under a pixel, and select it. On a bare map it is a point."""
+        world, camera = self._world, self._painter.camera
+        speeds = world.column(NavAgent)["speed"][world.rows(NavAgent)]
+        speed = float(np.median(speeds)) if len(speeds) else _PIXELS_A_SECOND / camera.zoom
+        radius, layers = commonest_profile(world)
+        place = Position(*camera.to_ground(pixel))
+        self.select([world.spawn(place, Body(radius), NavLayers(layers), NavAgent(speed))])
 
     def demolish(self, pixel: Point) -> None:
         """Despawn the obstacle under a pixel, or else the selected ones."""

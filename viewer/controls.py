@@ -137,6 +137,7 @@ class Controls:
             ("-", partial(self._pace, 0.5), "Slower"),
             ("F", viewer.fit, "Fit the map to the window"),
             ("E", commander.select_all, "Select every agent"),
+            ("N", lambda: commander.recruit(self._cursor), "A new agent at the cursor"),
             ("B", self._switch_building, "Build: click places, Shift-click insists"),
             ("[", lambda: self._builder and self._builder.resize(0.8), "Make the building smaller, larger"),
             ("]", lambda: self._builder and self._builder.resize(1.25), "Make the building smaller, larger"),

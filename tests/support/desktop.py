@@ -32,6 +32,15 @@ def xdotool(*words, display=None):
     return subprocess.run(command, env=environment, check=True, timeout=_PATIENCE, capture_output=True).stdout
 
 
+def pixels_of(window):
+    """What has been drawn in a window, indexed [y, x] from the bottom left."""
+    from pyglet import gl
+
+    pixels = np.zeros((window.height, window.width, 4), np.uint8)
+    gl.glReadPixels(0, 0, *window.size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+    return pixels[..., :3].astype(int)
+
+
 def join_display(display):
     os.environ["DISPLAY"] = display
 
@@ -105,16 +114,11 @@ class Player:
             self.viewer.frame(seconds / frames)
 
     def screenshot(self):
-        """The window's pixels, indexed [y, x] from the bottom left."""
-        from pyglet import gl
-
         window = self.viewer.window
         window.switch_to()
         window.dispatch_event("on_draw")
         window.dispatch_events()
-        pixels = np.zeros((window.height, window.width, 4), np.uint8)
-        gl.glReadPixels(0, 0, *window.size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
-        return pixels[..., :3].astype(int)
+        return pixels_of(window)
 
     def colour_at(self, place):
         x, y = self.camera.to_screen(place).astype(int)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from desktop import on_desktop, xdotool
+from desktop import on_desktop, pixels_of, xdotool
 from viewer_kit import box, count_like, field
 
 from wayfold.components import Area, Body, Exit, NavAgent, NavState, Obstacle, Position, Spawner, Velocity
@@ -58,6 +58,16 @@ def test_a_dragged_box_selects_a_group_that_is_sent_to_places_of_its_own(player)
     assert viewer.painter.selected == {*squad, outsider}
     player.key("Escape")
     assert not viewer.painter.selected and not viewer.closed
+
+
+@on_desktop
+def test_an_agent_can_be_put_on_a_bare_map_and_sent(player):
+    world = field()
+    player.open(world)
+    player.do(*player.point((4, 4)), "key", "n")
+    player.click((6, 4), button=3)
+    player.wait(0.6)
+    assert world.column(Position)[world.rows(NavAgent)] == pytest.approx(np.array([(6, 4)]), abs=0.1)
 
 
 @on_desktop
@@ -241,16 +251,16 @@ def test_users_add_keys_and_drawing(player):
 
     world = field()
     viewer = player.open(world)
-    viewer.on_key("n", "A new agent")(lambda: agent(world, 5, 5))
+    viewer.on_key("q", "One more")(lambda: agent(world, 5, 5))
     viewer.on_key("F5")(lambda: agent(world, 6, 5))
     viewer.on_draw(lambda sketch: sketch.discs([(15, 5)], (255, 0, 255), radius=1))
     viewer.on_draw(lambda _: pyglet.shapes.Rectangle(600, 0, 40, 20, (0, 255, 0)).draw())
-    player.key("n", "F5")
+    player.key("q", "F5")
     assert len(world.rows(NavAgent)) == 2
     assert player.colour_at((15.5, 5)) == (255, 0, 255)
     assert tuple(player.screenshot()[10, 620]) == (0, 255, 0)
     player.key("question")
-    assert player.reads(viewer.hud.help)["A new agent"] == "N"
+    assert player.reads(viewer.hud.help)["One more"] == "Q"
     with pytest.raises(ValueError, match="'spcae' is not a key"):
         viewer.on_key("spcae")(print)
 
@@ -263,6 +273,25 @@ def test_rendering_to_an_array_does_not_disturb_an_open_window(player):
     before = player.screenshot()
     assert count_like(render(world, (200, 100)), palette.GROUND) > 10_000
     assert (player.screenshot() == before).all()
+
+
+@on_desktop
+def test_a_painter_keeps_to_its_part_of_a_window_and_leaves_the_rest_to_its_owner(player):
+    import pyglet
+
+    from wayfold.viewer import Painter
+
+    window = pyglet.window.Window(200, 100)
+    painter = Painter(field(), window, show=["ids"], projection="isometric")
+    painter.camera.size = (100, 100)
+    painter.fit()
+    window.clear()
+    painter.draw((100, 0, 100, 100))
+    pyglet.shapes.Rectangle(0, 0, 50, 100, (0, 255, 0)).draw()
+    picture = pixels_of(window)
+    window.close()
+    assert count_like(picture[:, :50], (0, 255, 0), 0) == count_like(picture[:, 50:100], (0, 0, 0), 0) == 5000
+    assert count_like(picture[:, 100:], palette.GROUND, 10) > 1000
 
 
 @on_desktop
