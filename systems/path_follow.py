@@ -44,9 +44,9 @@ _SHUT_OUT = (NavState.NO_WAY, NavState.UNREACHABLE)
 class PathFollowSystem(System):
     """Sets each NavAgent's Velocity so that it covers speed times `dt` along its path, round corners too.
 
-    At most `searches_per_tick` agents get a search in one tick: first those with a new target or a broken
-    path, then those whose path may have a shorter rival, each in the order in which they asked. An agent
-    walks on along its old path while it waits.
+    At most `searches_per_tick` agents get a search in one tick, in the order in which they asked. Those with a
+    new target or a broken path go first. Those whose path may merely have a shorter rival fill up a quarter of
+    the budget, so that a demolition is spread over a few ticks. An agent walks on while it waits.
     """
 
     phase = Phase.FOLLOW
@@ -219,9 +219,11 @@ class PathFollowSystem(System):
         trips, ids = self._trips, self._fleet.bodies.ids
         # The zone's constraint will name an agent that is nowhere, and put it back.
         waiting = waiting[(np.abs(self._fleet.bodies.position[waiting]) < LARGEST).all(axis=1)]
-        if len(waiting) > self.searches_per_tick:
-            queue = np.lexsort((trips["since"][waiting], trips["need"][waiting] < BROKEN))
-            waiting = waiting[np.sort(queue[: self.searches_per_tick])]
+        spare = (self.searches_per_tick + 3) // 4
+        if len(waiting) > spare:
+            patient = trips["need"][waiting] < BROKEN
+            served = min(max(len(waiting) - int(patient.sum()), spare), self.searches_per_tick)
+            waiting = waiting[np.sort(np.lexsort((trips["since"][waiting], patient))[:served])]
         planner = Planner(self.world, self._fleet)
         try:
             planner.plan(waiting)
