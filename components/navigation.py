@@ -142,11 +142,38 @@ class NavAgent(Component, brings=(Velocity, CellRef), removed=TargetChanged):
 
 
 @register
-class Avoidance(Component):
-    """Steers round other bodies. A lower `priority` gives way to a higher, but only if it `yields`."""
+class Avoidance(Component, brings=(Velocity,)):
+    """Steers round the other bodies that have Avoidance, and never overlaps them.
+
+    A lower `priority` gives way to a higher. One whose `yields` is false gives way to nobody: it is never
+    turned or pushed, though it waits for a body that cannot get out of its way.
+    """
 
     priority: float = field(default=0.5, converter=checks.size)
     yields: bool = True
+    # What it remembers from tick to tick. nav/kernels/movers.py describes the fields that a MOVER shares.
+    last_x: float = field(default=0.0, init=False)
+    last_y: float = field(default=0.0, init=False)
+    urge_x: float = field(default=0.0, init=False)
+    urge_y: float = field(default=0.0, init=False)
+    swerve_x: float = field(default=0.0, init=False)  # what it is adding to its velocity to pass others
+    swerve_y: float = field(default=0.0, init=False)
+    veer: float = field(default=0.0, init=False)
+    hand: float = field(default=0.0, init=False)  # the side on which it is skirting those who will not move
+    expected_x: float = field(default=0.0, init=False)  # where its last step ended
+    expected_y: float = field(default=0.0, init=False)
+    home_x: float = field(default=0.0, init=False)
+    home_y: float = field(default=0.0, init=False)
+    claim_x: float = field(default=0.0, init=False)
+    claim_y: float = field(default=0.0, init=False)
+    rank: float = field(default=0.0, init=False)
+    clout: float = field(default=0.0, init=False)
+    shoved: float = field(default=0.0, init=False)  # the speed of whoever is pushing it
+    gain: float = field(default=0.0, init=False)  # how far it has got in the last `stalled` seconds
+    stalled: float = field(default=0.0, init=False)
+    quarry: int = field(default=0, init=False)
+    away: bool = field(default=False, init=False)  # whether it has left its home to make way
+    dragged: bool = field(default=False, init=False)
 
 
 @register

@@ -1,6 +1,7 @@
 """The built-in systems, which join components to `wayfold.nav`."""
 
 from .areas import AreaSystem
+from .avoidance import AvoidanceSystem
 from .defaults import default_systems, warm_up
 from .exits import ExitSystem
 from .ground import Ground
@@ -18,6 +19,7 @@ from .zone_constraint import ZoneConstraintSystem
 __all__ = [
     "AreaSystem",
     "ExitSystem",
+    "AvoidanceSystem",
     "Ground",
     "MovementSystem",
     "NavGraphSystem",

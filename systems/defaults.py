@@ -10,6 +10,7 @@ from ..nav import Zone
 from .areas import AreaSystem
 from .exits import ExitSystem
 from .ground import Ground
+from .avoidance import AvoidanceSystem
 from .movement import MovementSystem
 from .nav_graph import NavGraphSystem
 from .neighbours import Neighbours
@@ -22,7 +23,7 @@ from .zone_constraint import ZoneConstraintSystem
 
 
 def default_systems(
-    zone: Zone, *, size_classes: Iterable[float] = (), searches_per_tick: int = 256
+    zone: Zone, *, size_classes: Iterable[float] = (), searches_per_tick: int = 256, threads: int = 1
 ) -> list[System]:
     """All the built-in systems for a zone, in the order in which they run."""
     return [
@@ -30,6 +31,7 @@ def default_systems(
         ScriptSystem(),
         NavGraphSystem(zone, size_classes),
         PathFollowSystem(searches_per_tick),
+        AvoidanceSystem(threads),
         MovementSystem(),
         ZoneConstraintSystem(zone),
         ParentSystem(),

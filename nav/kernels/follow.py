@@ -7,6 +7,7 @@ from .lists import Lists, record
 from .space import TOUCH, Space, distance
 from .trips import (
     ARRIVED,
+    ASTRAY,
     BROKEN,
     CONTENT,
     CROSSING,
@@ -14,6 +15,8 @@ from .trips import (
     MAY_IMPROVE,
     MOVING,
     NO_WAY,
+    ON_COURSE,
+    SCRAPED,
     SEARCHING,
     UNREACHABLE,
     Fleet,
@@ -30,6 +33,9 @@ PASSED, FINISHED, AT_LINK, CROSSED = range(4)
 # once in this many seconds.
 _DRIFT = 0.1
 _CHASE_SECONDS = 0.25
+
+# An agent in a crowd makes sure of its way once in this many ticks, each in its turn.
+_GLANCE_TICKS = 8
 
 
 @inline
@@ -91,6 +97,52 @@ def _link_ahead(fleet: Fleet, row: int) -> bool:
 
 
 @inline
+def _has_rounded(fleet: Fleet, row: int, x: float, y: float) -> bool:
+    """Whether a point is at an agent's next waypoint, or so far round it that the corner there is no longer
+    in the way of the following one."""
+    index = fleet.trips[row].next
+    before, corner, after = (
+        waypoint(fleet, row, max(index - 1, 0)),
+        waypoint(fleet, row, index),
+        waypoint(fleet, row, index + 1),
+    )
+    dx, dy = after.x - corner.x, after.y - corner.y
+    turn, mine = (
+        (corner.x - before.x) * dy - (corner.y - before.y) * dx,
+        (corner.x - x) * dy - (corner.y - y) * dx,
+    )
+    return turn * mine <= 0
+
+
+@helper
+def _rejoin(space: Space, fleet: Fleet, row: int, tick: int) -> None:
+    """Keep an agent that a crowd has moved headed for a waypoint that it can see. It looks ahead when it
+    may have rounded a corner, and back when it meets a wall or its turn comes."""
+    trip, x, y = fleet.trips[row], fleet.bodies.position[row, 0], fleet.bodies.position[row, 1]
+    last, its_turn = fleet.paths.heads[row].count - 1, (tick + trip.entity) % _GLANCE_TICKS == 0
+    pushed, trip.pushed, nearby = trip.pushed, ASTRAY, 3 * fleet.bodies.radius[row]
+    while trip.next < last and not _link_ahead(fleet, row) and _has_rounded(fleet, row, x, y):
+        corner, after = waypoint(fleet, row, trip.next), waypoint(fleet, row, trip.next + 1)
+        near = distance(x, y, corner.x, corner.y) < nearby
+        if not ((near or its_turn) and passable(space, fleet, row, x, y, after.x, after.y)):
+            break
+        trip.next += 1
+    if not (its_turn or pushed == SCRAPED):
+        return
+    for index in range(trip.next, max(trip.next - 5, -1), -1):
+        point = waypoint(fleet, row, index)
+        if index < trip.next and (index == 0 or distance(x, y, point.x, point.y) > nearby):
+            break  # Going that far back would be no shortest way.
+        if passable(space, fleet, row, x, y, point.x, point.y):
+            trip.next, trip.pushed = index, ON_COURSE if pushed == ASTRAY else ASTRAY
+            return
+        if point.link != NOTHING:
+            break
+    if its_turn:
+        ask(trip, BROKEN, tick)
+
+
+@inline
 def _walk(fleet: Fleet, planned: Lists, row: int, stride: float) -> None:
     """Go a distance along a path, but not onto a link, and note where that ends and the corners passed."""
     trip, x, y = fleet.trips[row], fleet.bodies.position[row, 0], fleet.bodies.position[row, 1]
@@ -116,12 +168,17 @@ def _advance(
     """One tick of an agent that has a path to walk."""
     agent, trip, touch = fleet.agents[row], fleet.trips[row], TOUCH * space.eps
     x, y, first = fleet.bodies.position[row, 0], fleet.bodies.position[row, 1], trip.next
-    if abs(x - trip.expected_x) + abs(y - trip.expected_y) > touch:
+    leeway = touch if trip.pushed == ON_COURSE else max(fleet.bodies.radius[row], touch)
+    if trip.pushed != ON_COURSE:
+        first = trip.passed
+    if abs(x - trip.expected_x) + abs(y - trip.expected_y) > leeway:
         _repair(space, fleet, row, agent.speed * dt, tick)
+    elif trip.pushed != ON_COURSE:
+        _rejoin(space, fleet, row, tick)
     trip.expected_x, trip.expected_y = x, y
     short = max(agent.arrive_distance + trip.spare, 0.0) if trip.reaches else 0.0
     if agent.state != SEARCHING and trip.need < BROKEN:
-        if remaining(fleet, row) <= max(short, touch) and not trip.stale:
+        if (remaining(fleet, row) <= max(short, touch) or trip.settled) and not trip.stale:
             if _link_remains(fleet, row):
                 short = 0.0  # However little a link costs, the target is not near until it has been crossed.
             elif trip.reaches or trip.need == CONTENT:  # A search may yet find the way.
@@ -130,15 +187,16 @@ def _advance(
                     count = _report(events, count, row, PASSED, first, trip.next + 1 - first)
                 return _report(events, count, row, FINISHED, 0, 0)
         point = waypoint(fleet, row, trip.next)
-        if _link_ahead(fleet, row) and distance(x, y, point.x, point.y) <= touch:
+        if _link_ahead(fleet, row) and distance(x, y, point.x, point.y) <= leeway:
             agent.state, trip.crossing = CROSSING, point.rest - waypoint(fleet, row, trip.next + 1).rest
+            trip.pushed = ON_COURSE
             return _report(events, count, row, AT_LINK, trip.next, 0)
     if trip.quarry and agent.state != SEARCHING:
         _track(space, fleet, row, tick, dt)
     _walk(fleet, planned, row, min(agent.speed * dt, max(remaining(fleet, row) - short + touch, 0.0)))
     fleet.bodies.velocity[row, 0] = (trip.expected_x - x) / dt
     fleet.bodies.velocity[row, 1] = (trip.expected_y - y) / dt
-    first = max(first, 1)
+    first, trip.passed, trip.settled = max(first, 1), max(first, trip.next), False
     return _report(events, count, row, PASSED, first, trip.next - first) if trip.next > first else count
 
 

@@ -14,6 +14,10 @@ IDLE, SEARCHING, MOVING, NO_WAY, CROSSING, ARRIVED, UNREACHABLE, TARGET_LOST = r
 # Why an agent wants a search. The urgent reasons come last.
 CONTENT, MAY_IMPROVE, BROKEN, NEW_TARGET = range(4)
 
+# What avoidance has done to an agent: nothing; moved it off its path, so that it has yet to make sure of its
+# next waypoint; moved it just now; moved it just now, and along a wall.
+ON_COURSE, ASTRAY, JOSTLED, SCRAPED = range(4)
+
 TRIP = record(
     entity="i8",  # whose trip this is: rows are reused
     need="i8",
@@ -23,6 +27,9 @@ TRIP = record(
     reaches="?",  # whether its path ends at its target
     stale="?",  # whether its target entity has moved on from the path's end
     homing="?",  # whether its target entity is a point, to which the path's end can be moved without a search
+    settled="?",  # whether it has come as near to its path's end as a crowd lets it
+    pushed="i1",
+    passed="i8",  # the waypoints before this one have been announced
     radius="f8",  # the body that the path was found for
     layers="i8",
     spare="f8",  # how far before the path's end it has arrived, on top of its arrive distance
@@ -83,7 +90,7 @@ def passable(space: Space, fleet: Fleet, row: int, ax: float, ay: float, bx: flo
 def _drop_path(fleet: Fleet, row: int) -> None:
     trip = fleet.trips[row]
     fleet.paths.heads[row].count = trip.next = trip.quarry = 0
-    trip.need, trip.stale = CONTENT, False
+    trip.need, trip.stale, trip.settled = CONTENT, False, False
 
 
 @inline
@@ -147,6 +154,7 @@ def _write_path(fleet: Fleet, answer: Any, points: Array, links: Array, tolls: A
     trip, start = fleet.trips[row], waypoint(fleet, row, 0)
     trip.expected_x, trip.expected_y = fleet.bodies.position[row, 0], fleet.bodies.position[row, 1]
     on_path = distance(trip.expected_x, trip.expected_y, start.x, start.y) <= TOUCH * eps
+    trip.passed, trip.pushed, trip.settled = 0, ON_COURSE, False
     trip.next = on_path and answer.count > 1 and links[answer.first + 1] == NOTHING
 
 

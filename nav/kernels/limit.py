@@ -1,0 +1,217 @@
+"""Cuts each chosen move down to one that can touch nobody, and carries it out.
+
+Two movers split the gap between them along a line, and each keeps to its own side of that line for the whole
+tick. Standing still always does so, so there is always an answer, and no two ever overlap or pass through.
+"""
+
+import math
+from typing import Any
+
+from .bodies import Profile, fits
+from .grid import covers
+from .jit import Array, fixed_kernel, helper, inline
+from .lists import span
+from .movers import (
+    HOMING,
+    STANDING,
+    STEERED,
+    TOP_SPEED,
+    WALKING,
+    Crowd,
+    Scratch,
+    bucket_of,
+    find_neighbours,
+    length,
+)
+from .space import Space, first_hit
+from .trips import JOSTLED, SCRAPED, Fleet
+
+MOST_WALLS = 4
+
+STUCK_SECONDS = 3.0
+
+_PATIENCE = 8.0  # the beats without progress after which it settles for where it is, if its place is taken
+_HOMESICKNESS = 80.0  # and after which it gives up going back to where it stood
+_PACKING = 0.75  # the share of the ground that a heap of bodies covers
+
+
+@inline
+def _split_gaps(crowd: Crowd, index: int, neighbours: Array, bounds: Array, dt: float) -> int:
+    """Fill BOUNDs on a mover's step, and return how many there are."""
+    me, here, count = crowd.movers[index], crowd.spots[index], 0
+    for at in neighbours:
+        other, there = crowd.movers[at], crowd.spots[at]
+        x, y, touch = there.x - here.x, there.y - here.y, me.radius + other.radius
+        apart = length(x, y)
+        gap = max(apart - touch, 0.0)
+        # Bodies that were put on top of each other must be free to come apart.
+        if gap >= TOP_SPEED * (me.speed + other.speed) * dt or apart < 0.8 * touch or touch == 0:
+            continue
+        x, y = x / apart, y / apart
+        mine = max(me.chosen_x * x + me.chosen_y * y, 0.0) * dt
+        theirs = max(-other.chosen_x * x - other.chosen_y * y, 0.0) * dt
+        if mine + theirs <= gap:
+            most = mine + (gap - mine - theirs) / 2
+        elif me.rank != other.rank:
+            most = min(mine, gap) if me.rank > other.rank else max(gap - theirs, 0.0)
+        else:
+            most = gap * mine / (mine + theirs)
+        bound, count = bounds[count], count + 1
+        bound.x, bound.y, bound.most = x, y, most
+    return count
+
+
+@helper
+def _nearest_within(bounds: Array, want_x: float, want_y: float) -> tuple[float, float]:
+    """The step nearest to a wanted one that keeps all bounds. It is no longer than the wanted one."""
+    x, y = want_x, want_y
+    for index in range(len(bounds)):
+        bound = bounds[index]
+        if x * bound.x + y * bound.y > bound.most:
+            # The answer is now on this bound's line, within the stretch that the earlier ones leave.
+            low, high = -math.inf, math.inf
+            for earlier in bounds[:index]:
+                slope = earlier.y * bound.x - earlier.x * bound.y
+                room = earlier.most - bound.most * (earlier.x * bound.x + earlier.y * bound.y)
+                if slope > 1e-9:
+                    high = min(high, room / slope)
+                elif slope < -1e-9:
+                    low = max(low, room / slope)
+            along = min(max(want_y * bound.x - want_x * bound.y, low), high)
+            x, y = bound.most * bound.x - along * bound.y, bound.most * bound.y + along * bound.x
+    return x, y
+
+
+@helper
+def _share_within(bounds: Array, x: float, y: float) -> float:
+    """How much of a step keeps all bounds."""
+    share, rounding = 1.0, 1e-8 * (abs(x) + abs(y))
+    for bound in bounds:
+        toward = x * bound.x + y * bound.y
+        if toward > bound.most + rounding:
+            share = min(share, bound.most / toward)
+    return share
+
+
+@inline
+def _step(
+    space: Space, walled: bool, me: Any, here: Any, bounds: Array, count: int, dt: float
+) -> tuple[float, float, bool]:
+    """The step that a mover takes, and whether a wall had a say. Were a wall left to the clamp, the slide
+    along it could end in a neighbour."""
+    first = 0 if me.yields else count  # One that never yields may be held up, but not turned.
+    for walls in range(MOST_WALLS):
+        x, y = _nearest_within(bounds[first : count + walls], me.chosen_x * dt, me.chosen_y * dt)
+        share = _share_within(bounds[:count], x, y)
+        x, y = x * share, y * share
+        hit = first_hit(space, here.x, here.y, x, y, me.entity)[1] if walled else -1
+        if hit < 0:
+            return x, y, walls > 0
+        wall, bound = space.walls.items[hit], bounds[count + walls]
+        size = length(wall.bx - wall.ax, wall.by - wall.ay)
+        bound.x, bound.y = (wall.ay - wall.by) / size, (wall.bx - wall.ax) / size
+        bound.most = max((wall.ax - here.x) * bound.x + (wall.ay - here.y) * bound.y - space.skin, 0.0)
+    return 0.0, 0.0, True
+
+
+@inline
+def _keeps_its_way(crowd: Crowd, me: Any, here: Any, bounds: Array, dt: float) -> bool:
+    """Whether a mover can do just what it was asked, round the corners of its path too."""
+    share = _share_within(bounds, me.want_x * dt, me.want_y * dt)
+    for at in span(crowd.planned, me.row):
+        corner = crowd.planned.items[at]
+        share = min(share, _share_within(bounds, corner.x - here.x, corner.y - here.y))
+    return share == 1
+
+
+@inline
+def _carry_out(
+    fleet: Fleet, crowd: Crowd, me: Any, here: Any, x: float, y: float, scraped: bool, dt: float
+) -> None:
+    """Have a mover take a step that is not the one that it was asked to."""
+    bodies, memory, row = fleet.bodies, crowd.memory[me.row], me.row
+    if me.kind == WALKING:
+        trip, planned = fleet.trips[row], crowd.planned.heads[row]
+        trip.next, planned.count = trip.next - planned.count, 0
+        trip.expected_x, trip.expected_y, trip.pushed = (
+            here.x + x,
+            here.y + y,
+            SCRAPED if scraped else JOSTLED,
+        )
+        bodies.velocity[row, 0], bodies.velocity[row, 1] = x / dt, y / dt
+        if scraped and length(x, y) < 0.1 * me.speed * dt:
+            memory.hand = -memory.hand  # That way round ends at a wall.
+        return
+    # Its Velocity is not ours to change, so the difference goes to its Position.
+    bodies.position[row, 0] += x - bodies.velocity[row, 0] * dt
+    bodies.position[row, 1] += y - bodies.velocity[row, 1] * dt
+    if me.kind == STANDING:
+        off = length(here.x + x - memory.home_x, here.y + y - memory.home_y)
+        memory.away = off > 1e-6 * me.speed * dt and not memory.dragged
+
+
+@inline
+def _has_settled(crowd: Crowd, me: Any, trip: Any, stalled: float) -> bool:
+    """Whether a walker is as near its place as others let it come: at the rim of the heap that they make."""
+    if stalled > _PATIENCE * me.beat and (me.beside or me.left < me.radius / 2):
+        return True
+    if not me.beside or (trip.quarry and not trip.homing):  # An outline has room for many.
+        return False
+    heap = crowd.heaps[bucket_of(crowd.tiling[0], me.claim_x, me.claim_y)]
+    return me.left < math.sqrt(heap / _PACKING) + 2 * me.radius
+
+
+@inline
+def _take_stock(fleet: Fleet, crowd: Crowd, me: Any, dt: float) -> bool:
+    """Note how a mover is getting on, and say whether it has just become stuck."""
+    memory, wanted = crowd.memory[me.row], length(me.want_x, me.want_y)
+    if wanted == 0 or me.kind == STEERED or (me.kind == STANDING and memory.clout > HOMING):
+        memory.gain = memory.stalled = 0.0
+        return False
+    gain = (memory.last_x * me.want_x + memory.last_y * me.want_y) / wanted * dt
+    before, memory.gain = memory.stalled, max(memory.gain + gain, -4 * me.radius)
+    if memory.gain > min(me.radius, 0.1 * me.speed * STUCK_SECONDS) + 1e-6 * wanted * dt:
+        memory.gain = memory.stalled = 0.0
+    else:
+        memory.stalled += dt
+    if me.kind == STANDING:
+        memory.away &= memory.stalled <= max(_HOMESICKNESS * me.beat, STUCK_SECONDS)
+        return False
+    trip = fleet.trips[me.row]
+    trip.settled = _has_settled(crowd, me, trip, memory.stalled)
+    return before < STUCK_SECONDS <= memory.stalled and not trip.settled
+
+
+@fixed_kernel
+def limit(
+    space: Space,
+    fleet: Fleet,
+    profile: Profile,
+    crowd: Crowd,
+    walled: bool,
+    first: int,
+    stop: int,
+    scratch: Scratch,
+    dt: float,
+) -> tuple[int, int]:
+    """Carry out the moves of a range of movers: with `walled`, of those that are confined and fit a profile;
+    otherwise of those that are not confined. Returns how many there are, and how many became stuck."""
+    fitted, stuck, bounds = 0, 0, scratch.bounds
+    for index in range(first, stop):
+        me, here = crowd.movers[index], crowd.spots[index]
+        if crowd.confined[me.row] != walled or (walled and not fits(fleet.bodies, me.row, profile)):
+            continue
+        memory, count, x, y = crowd.memory[me.row], 0, me.want_x * dt, me.want_y * dt
+        if me.close and (me.chosen_x != 0 or me.chosen_y != 0):
+            near = scratch.found[: find_neighbours(crowd, index, scratch.found)]
+            count = _split_gaps(crowd, index, near, bounds, dt)
+        if me.swerves or memory.away or (count and not _keeps_its_way(crowd, me, here, bounds[:count], dt)):
+            x, y, scraped = _step(
+                space, walled and covers(space.grid, here.x, here.y), me, here, bounds, count, dt
+            )
+            _carry_out(fleet, crowd, me, here, x, y, scraped, dt)
+        memory.last_x, memory.last_y, memory.urge_x, memory.urge_y = x / dt, y / dt, me.chosen_x, me.chosen_y
+        memory.expected_x, memory.expected_y = here.x + x, here.y + y
+        me.stuck = _take_stock(fleet, crowd, me, dt)
+        fitted, stuck = fitted + 1, stuck + me.stuck
+    return fitted, stuck

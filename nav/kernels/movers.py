@@ -1,0 +1,223 @@
+"""The bodies that avoid each other: what each means to do this tick, and who is near whom."""
+
+import math
+from typing import Any, NamedTuple
+
+from .jit import Array, fixed_kernel, helper, inline
+from .lists import Lists, record
+from .trips import CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, Fleet, remaining, waypoint
+
+# A mover walks a path, is steered by its Velocity, or stands.
+WALKING, STEERED, STANDING = range(3)
+
+MOVER = record(
+    kind="i1",
+    yields="?",
+    led="?",  # whether it has a target
+    dragged="?",  # whether rivals for its place are moving it, so that it will not go back
+    # Steering sets these three, and `chosen`.
+    close="?",  # whether it could touch another within the tick
+    beside="?",  # whether it is next to a rival for its place
+    swerves="?",  # whether it chose anything but what it wants
+    stuck="?",  # whether it has just become so
+    radius="f8",
+    speed="f8",
+    want_x="f8",  # the velocity that it would take if it were alone
+    want_y="f8",
+    pace="f8",  # the share of that velocity which it made good last tick
+    left="f8",  # how far it has to go
+    rank="f8",  # its priority, or that of whoever is pushing it; infinite if it never yields
+    clout="f8",  # among equal ranks: 0 at rest, 1 under way, and less at each remove from one who pushes
+    veer="f8",  # how hard it is bearing right, from 0 to 1
+    beat="f8",  # the time in which it walks its radius, by which its habits are timed
+    last_x="f8",  # the velocity that it took last tick
+    last_y="f8",
+    urge_x="f8",  # and the one that it tried to take
+    urge_y="f8",
+    chosen_x="f8",  # the one that it tries to take now
+    chosen_y="f8",
+    bound_x="f8",  # from it to the end of its path
+    bound_y="f8",
+    home_x="f8",  # where it stood before it made way
+    home_y="f8",
+    claim_x="f8",  # the place that it is going to, or came for
+    claim_y="f8",
+    quarry="i8",  # the entity that it is going to, or came for
+    entity="i8",
+    row="i8",
+)
+
+# A mover keeps to velocities, or steps, whose part along the unit vector (x, y) is at most `most`.
+BOUND = record(x="f8", y="f8", most="f8", firm="?")
+
+# All that a look for neighbours reads, kept apart so that it stays in cache.
+# Two movers heed each other when they are nearer than the sum of their reaches.
+SPOT = record(x="f8", y="f8", reach="f8")
+
+# Buckets of this width tile the plane, and are numbered along rows of `columns`, modulo `buckets`.
+TILING = record(per_unit="f8", columns="i8", buckets="i8")
+
+TOP_SPEED = 1.2  # as a share of a mover's own speed
+HOMING = 0.5  # the most clout that a mover has on its way back to where it stood
+_REACH = 3.5  # in radii
+_MOST_GIANTS = 64
+
+
+class Crowd(NamedTuple):
+    """The first four are by row. Movers and spots are in order of buckets, and within one in order of ids.
+
+    After the buckets of the tiling comes one for giants, whom all look at, and one for the absent."""
+
+    memory: Array  # the fields of Avoidance
+    navigates: Array  # whether a row has a trip
+    confined: Array  # whether walls stop it
+    planned: Lists  # the WAYPOINTs that each move means to pass
+    movers: Array  # MOVER
+    spots: Array  # SPOT
+    starts: Array  # where each bucket starts in both
+    tiling: Array  # one TILING
+    heaps: Array  # for each bucket, the sum of the squared radii of those who have come for a place in it
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    found: Array  # room for all movers
+    bounds: Array  # BOUND, likewise
+    notes: Array  # two NOTES
+
+
+@inline
+def length(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
+
+
+@inline
+def _speed(fleet: Fleet, crowd: Crowd, row: int) -> float:
+    """An agent's own speed, or more if it is steered faster. Any other body is shoved at its pusher's."""
+    own = fleet.agents[row].speed if crowd.navigates[row] else crowd.memory[row].shoved
+    return max(length(fleet.bodies.velocity[row, 0], fleet.bodies.velocity[row, 1]), own)
+
+
+@inline
+def bucket_of(tiling: Any, x: float, y: float) -> int:
+    column, row = math.floor(x * tiling.per_unit), math.floor(y * tiling.per_unit)
+    return (row * tiling.columns + column) & (tiling.buckets - 1)
+
+
+@inline
+def _stand(mover: Any, memory: Any, x: float, y: float, dt: float) -> None:
+    """One that stands wants to be where it stood before it made way, unless the user has put it elsewhere."""
+    put = abs(x - memory.expected_x) + abs(y - memory.expected_y) > 0.25 * mover.radius
+    if put or not memory.away:
+        memory.home_x, memory.home_y, memory.away = x, y, False
+    if put or not mover.led:
+        memory.claim_x, memory.claim_y, memory.quarry = memory.home_x, memory.home_y, 0
+    mover.kind, mover.clout, mover.left = STANDING, memory.clout, length(memory.home_x - x, memory.home_y - y)
+    if mover.left > 0:
+        rate = min(1 / dt, mover.speed / mover.left)
+        mover.want_x, mover.want_y = (memory.home_x - x) * rate, (memory.home_y - y) * rate
+    if mover.left > mover.radius / 2:
+        mover.clout = max(mover.clout, HOMING * mover.left / (mover.left + mover.radius))
+
+
+@inline
+def _describe(fleet: Fleet, crowd: Crowd, row: int, mover: Any, dt: float) -> None:
+    bodies, memory = fleet.bodies, crowd.memory[row]
+    x, y = bodies.position[row, 0], bodies.position[row, 1]
+    state = fleet.agents[row].state if crowd.navigates[row] else IDLE
+    mover.entity, mover.led, mover.radius = bodies.ids[row], state != IDLE, bodies.radius[row]
+    mover.speed = _speed(fleet, crowd, row)
+    mover.beat = mover.radius / mover.speed if mover.speed > 0 else 0.0
+    mover.yields = memory.yields and (mover.speed > 0 or not crowd.navigates[row])
+    mover.rank = max(memory.priority, memory.rank) if mover.yields else math.inf
+    mover.want_x, mover.want_y, mover.clout = bodies.velocity[row, 0], bodies.velocity[row, 1], 1.0
+    if mover.want_x == 0 and mover.want_y == 0:
+        _stand(mover, memory, x, y, dt)
+    elif (state == MOVING or state == NO_WAY or state == SEARCHING) and fleet.paths.heads[row].count:
+        end = waypoint(fleet, row, fleet.paths.heads[row].count - 1)
+        mover.kind, mover.left, mover.clout = WALKING, remaining(fleet, row), max(memory.clout, 1.0)
+        memory.claim_x, memory.claim_y, memory.quarry = end.x, end.y, fleet.trips[row].quarry
+    else:
+        mover.kind, mover.left = STEERED, math.inf
+        memory.claim_x, memory.claim_y, memory.quarry = x, y, 0
+    memory.away &= mover.kind == STANDING
+    made = memory.last_x * mover.want_x + memory.last_y * mover.want_y
+    mover.pace = min(max(made / max(mover.want_x**2 + mover.want_y**2, 1e-300), 0.0), 1.0)
+    mover.last_x, mover.last_y, mover.veer = memory.last_x, memory.last_y, memory.veer
+    mover.urge_x, mover.urge_y, mover.dragged = memory.urge_x, memory.urge_y, memory.dragged
+    mover.home_x, mover.home_y, mover.quarry = memory.home_x, memory.home_y, memory.quarry
+    mover.claim_x, mover.claim_y = memory.claim_x, memory.claim_y
+    mover.bound_x, mover.bound_y = memory.claim_x - x, memory.claim_y - y
+
+
+@inline
+def _usual_reach(reaches: Array) -> float:
+    """The longest reach but for those of a few giants, who must not widen the buckets for all."""
+    total, usual, widest, giants = 0.0, 0.0, 0.0, 0
+    for reach in reaches:
+        total, widest = total + max(reach, 0.0), max(widest, reach)
+    for reach in reaches:
+        if reach * len(reaches) > 2 * total:
+            giants += 1
+        else:
+            usual = max(usual, reach)
+    return usual if giants <= _MOST_GIANTS and usual > 1e-3 * widest else widest
+
+
+@fixed_kernel
+def muster(fleet: Fleet, crowd: Crowd, rows: Array, reaches: Array, buckets: Array, dt: float) -> int:
+    """Describe the bodies of some rows as movers, sorted into buckets, and return how many are present. One
+    that is on a link, or nowhere, is not. `reaches` and `buckets` are working memory, as long as `rows`."""
+    tiling, starts, position = crowd.tiling[0], crowd.starts, fleet.bodies.position
+    for index, row in enumerate(rows):
+        reach = _REACH * fleet.bodies.radius[row] + TOP_SPEED * _speed(fleet, crowd, row) * dt
+        sound = abs(position[row, 0]) + abs(position[row, 1]) + reach < 1e100
+        crossing = crowd.navigates[row] and fleet.agents[row].state == CROSSING
+        reaches[index] = reach if sound and not crossing else -1.0
+    usual = _usual_reach(reaches)
+    tiling.per_unit = 0.5 / usual if usual > 0 else 0.0
+    for bucket in range(len(starts)):
+        starts[bucket] = crowd.heaps[bucket] = 0
+    for index, row in enumerate(rows):
+        if 0 <= reaches[index] <= usual:
+            buckets[index] = bucket_of(tiling, position[row, 0], position[row, 1])
+        else:
+            buckets[index] = tiling.buckets + (reaches[index] < 0)
+        starts[buckets[index] + 2] += 1
+    for bucket in range(1, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    for index, row in enumerate(rows):
+        at = starts[buckets[index] + 1]
+        starts[buckets[index] + 1] += 1
+        spot, mover = crowd.spots[at], crowd.movers[at]
+        spot.x, spot.y, spot.reach, mover.row = position[row, 0], position[row, 1], reaches[index], row
+        if spot.reach >= 0:
+            _describe(fleet, crowd, row, mover, dt)
+            if mover.kind == STANDING and mover.led:
+                crowd.heaps[bucket_of(tiling, mover.claim_x, mover.claim_y)] += mover.radius**2
+    return starts[tiling.buckets + 1]
+
+
+@helper
+def find_neighbours(crowd: Crowd, index: int, found: Array) -> int:
+    """Fill `found` with the movers that one must heed, and return how many there are."""
+    tiling, starts, spots, me = crowd.tiling[0], crowd.starts, crowd.spots, crowd.spots[index]
+    tiled, count, middle = starts[tiling.buckets], 0, bucket_of(tiling, me.x, me.y)
+    for strip in range(7):
+        # Three rows of three buckets, each in two pieces if it runs past the last bucket; then the giants.
+        first = (middle + (strip // 2 - 1) * tiling.columns - 1) & (tiling.buckets - 1)
+        if strip == 6:
+            start, stop = (tiled if index < tiled else 0), starts[tiling.buckets + 1]
+        elif index >= tiled:
+            continue
+        elif strip % 2 == 0:
+            start, stop = starts[first], starts[min(first + 3, tiling.buckets)]
+        else:
+            start, stop = 0, starts[max(first + 3 - tiling.buckets, 0)]
+        for other in range(start, stop):
+            spot = spots[other]
+            found[count] = other
+            near = (spot.x - me.x) ** 2 + (spot.y - me.y) ** 2 < (spot.reach + me.reach) ** 2
+            count += near & (other != index)
+    return count

@@ -1,0 +1,226 @@
+"""Chooses each mover's velocity from what its neighbours want and what they did last tick.
+
+From afar a mover swerves from those that it would meet, and veers right of oncoming traffic, as do those
+behind it: that makes lanes and roundabouts. At close quarters one of each pair has right of way and the other
+keeps clear, backing off if it must and passing the push on.
+"""
+
+import math
+from typing import Any
+
+from .jit import Array, fixed_kernel, helper, inline
+from .lists import record
+from .manners import are_opposed, are_rivals, direction, gives_way, lot, swerve
+from .movers import HOMING, STANDING, STEERED, TOP_SPEED, WALKING, Crowd, Scratch, find_neighbours, length
+
+# What a mover makes of its neighbours, summed as it looks at each.
+NOTES = record(
+    swerve_x="f8",
+    swerve_y="f8",
+    push_x="f8",  # away from those that it is about to touch
+    push_y="f8",
+    veer="f8",
+    brake="f8",  # the share of its wanted velocity that it gives up
+    rank="f8",  # of the strongest who pushes it
+    clout="f8",
+    shoved="f8",
+    bounds="i8",
+    queued="?",  # whether somebody is right in front of it
+    dragged="?",
+)
+
+# Gaps are in widths: the sum of the two radii.
+_SIGHT = 1.5  # within which it heeds oncoming traffic
+_NEAR = 0.6  # within which right of way counts
+_MARGIN = 0.15  # that moving bodies try to keep, so that a crowd stays fluid
+# Times are in beats.
+_REACTION = 0.6  # over which a swerve builds up
+_HEADWAY = 0.6  # in which it would close a gap
+_CUSHION = 0.2  # that it keeps ahead of one who pushes it
+_TEMPER = 7.0  # without progress, after which it shoves
+_BOUT = 8.0  # after which those who shove draw lots again
+# Shares of its speed.
+_MOST_SWERVE = 0.7
+_MOST_VEER = 0.8
+_RECOIL = 0.5  # from one that it gives way to, at a touch
+_FLINCH = 0.1  # from one that gives way to it
+_ZIP = 0.5  # that it slows by to drop behind an equal who is closing in from the side
+_GIVE = 0.5  # of an equal's push that it passes on
+
+_SPREAD = 0.9  # the share of a veer that the mover behind takes up
+_FADE = 0.05  # the clout lost at each remove
+_SHOVING, _ROUTED = 1.4, 2.0  # the clout of a walker who has lost its temper, and of one who is driven back
+
+
+@inline
+def _capped(x: float, y: float, most: float) -> tuple[float, float]:
+    size = length(x, y)
+    return (x * most / size, y * most / size) if size > most else (x, y)
+
+
+@inline
+def _keep_clear(
+    me: Any, other: Any, x: float, y: float, gap: float, opposed: bool, notes: Any, dt: float
+) -> float:
+    """Note what giving way to another takes, and return how fast a mover may still go towards it."""
+    touch = me.radius + other.radius
+    equal = me.kind == WALKING and not opposed and other.rank == me.rank and other.clout <= me.clout
+    pressing = -(other.want_x * x + other.want_y * y)
+    if me.kind == WALKING and other.kind != STANDING and pressing > 0:
+        brake = min(1.5 * pressing / other.speed, 1.0)
+        if equal:
+            brake = _ZIP if me.want_x * x + me.want_y * y > 0 else 0.0
+        notes.brake = max(notes.brake, brake * min(2 - 2 * gap / (_MARGIN * touch), 1.0))
+    leaving = min(other.last_x * x + other.last_y * y, other.urge_x * x + other.urge_y * y)
+    if equal and leaving < 0:
+        leaving *= _GIVE
+    cushion = min(max(-leaving, 0.0) * (1.5 * dt + _CUSHION * me.beat), touch / 2)
+    most = leaving + max(gap - cushion, 0.0) / max(_HEADWAY * me.beat, 2 * dt)
+    if most < 0 and not equal:
+        notes.brake = max(notes.brake, min(-2 * most / max(me.speed, 1e-300), 1.0))
+        if me.kind == STANDING or other.rank > me.rank:
+            notes.shoved = max(notes.shoved, other.speed)
+        clout = (_ROUTED if me.kind == WALKING and (opposed or other.rank > me.rank) else other.clout) - _FADE
+        if clout > 0 and (other.rank > notes.rank or (other.rank == notes.rank and clout > notes.clout)):
+            notes.rank, notes.clout = other.rank, clout
+    return most
+
+
+@inline
+def _meet(
+    me: Any, other: Any, x: float, y: float, gap: float, opposed: bool, scratch: Scratch, dt: float
+) -> None:
+    """Note what a mover owes to one at close quarters, along the unit vector (x, y)."""
+    notes, touch, rivals = scratch.notes[0], me.radius + other.radius, are_rivals(me, other)
+    yields = gives_way(me, other, x, y, opposed, rivals)
+    notes.queued |= me.want_x * x + me.want_y * y > 0.7 * me.speed and not opposed
+    margin, abreast = _MARGIN * touch, me.kind == WALKING and other.kind == WALKING and me.rank == other.rank
+    if gap < margin and other.clout > 0 and (yields or abreast):
+        push = (1 - max(gap, 0.0) / margin) * min(me.speed, margin / (2 * dt))
+        push *= _RECOIL if yields else _FLINCH
+        notes.push_x, notes.push_y = notes.push_x - push * x, notes.push_y - push * y
+    if gap < -1e-4 * touch:  # They were put on top of each other.
+        most, notes.dragged = (gap - 0.02 * touch) / max(_HEADWAY * me.beat, 2 * dt), True
+    elif yields:
+        most = _keep_clear(me, other, x, y, gap, opposed, notes, dt)
+        notes.dragged |= rivals and other.clout > 0 and (other.kind == WALKING or other.dragged)
+    else:
+        return
+    bound = scratch.bounds[notes.bounds]
+    bound.x, bound.y, bound.most = x, y, most
+    bound.firm = other.kind == STANDING and other.rank > me.rank
+    notes.bounds += 1
+
+
+@inline
+def _look(me: Any, other: Any, x: float, y: float, reach: float, scratch: Scratch, dt: float) -> None:
+    """Note what a mover makes of a neighbour that is at (x, y) from it."""
+    notes, touch, apart = scratch.notes[0], me.radius + other.radius, length(x, y)
+    gap, strides, rivals = apart - touch, TOP_SPEED * (me.speed + other.speed) * dt, are_rivals(me, other)
+    me.close |= gap < strides
+    me.beside |= rivals & (gap < 0.5 * me.radius + strides)
+    if not me.yields or touch == 0:
+        return
+    if not rivals:
+        more_x, more_y = swerve(me, other, x, y, reach)
+        notes.swerve_x, notes.swerve_y = notes.swerve_x + more_x, notes.swerve_y + more_y
+    if gap > max(_SIGHT * touch, _NEAR * touch + strides):
+        return
+    opposed = are_opposed(me, other)
+    x, y = direction(me, other, x, y, apart)
+    if opposed or (other.veer > 0 and me.kind == WALKING and other.kind == WALKING):
+        ahead = (me.want_x * x + me.want_y * y) / me.speed
+        if opposed and other.rank >= me.rank:
+            notes.veer = max(notes.veer, max(ahead, 0.0) * min(2 - 2 * gap / (_SIGHT * touch), 1.0))
+        elif not opposed:
+            notes.veer = max(notes.veer, _SPREAD * other.veer * min(3 * ahead, 1.0))
+    if gap <= _NEAR * touch + strides:
+        _meet(me, other, x, y, gap, opposed, scratch, dt)
+
+
+@inline
+def _ease(me: Any, memory: Any, notes: Any, dt: float) -> None:
+    """Let the swerve and the veer follow what the neighbours call for, and die away altogether."""
+    share = dt / max(_REACTION * me.beat, dt)
+    x, y = _capped(notes.swerve_x, notes.swerve_y, _MOST_SWERVE * me.speed)
+    memory.swerve_x += (x - memory.swerve_x) * share
+    memory.swerve_y += (y - memory.swerve_y) * share
+    if x == 0 and y == 0 and abs(memory.swerve_x) + abs(memory.swerve_y) <= 0.02 * me.speed:
+        memory.swerve_x = memory.swerve_y = 0.0
+    memory.veer += ((0.0 if me.kind == STEERED else notes.veer) - memory.veer) * share
+    if memory.veer < 0.01 and notes.veer < 0.01:
+        memory.veer = 0.0
+
+
+@inline
+def _lose_temper(me: Any, memory: Any, notes: Any) -> None:
+    """Break a deadlock, such as an arch across a door: those at the front of it draw lots for right of way."""
+    if me.beat == 0 or memory.stalled <= _TEMPER * me.beat:
+        return
+    bout = int(memory.stalled / (_BOUT * me.beat))
+    if me.kind == STANDING and me.left > me.radius / 2:
+        notes.clout = max(notes.clout, HOMING * (0.8 + 0.2 * lot(me, bout + 1)))
+    elif me.kind == WALKING and not notes.queued:
+        notes.clout = max(notes.clout, _SHOVING + 0.5 * lot(me, bout + 1))
+        if bout % 2:  # Stepping aside has not helped, so try straight on.
+            memory.veer = memory.swerve_x = memory.swerve_y = 0.0
+
+
+@helper
+def _skirt(memory: Any, bounds: Array, x: float, y: float) -> tuple[float, float]:
+    """Turn a velocity until it clears those who will not move, to the same hand for as long as they block it."""
+    speed, turned = length(x, y), False
+    for _ in range(3):
+        for bound in bounds:
+            forward = max(bound.most, 0.0)
+            if bound.firm and x * bound.x + y * bound.y > forward + 1e-6 * speed:
+                if memory.hand == 0:
+                    memory.hand = 1.0 if x * bound.y - y * bound.x >= 0 else -1.0
+                across, turned = memory.hand * math.sqrt(max(speed**2 - forward**2, 0.0)), True
+                x, y = forward * bound.x + across * bound.y, forward * bound.y - across * bound.x
+    if not turned:
+        memory.hand = 0.0
+    return x, y
+
+
+@inline
+def _choose(me: Any, memory: Any, notes: Any, bounds: Array) -> None:
+    sin = _MOST_VEER * memory.veer
+    cos = math.sqrt(1 - sin * sin) * (1 - notes.brake)
+    x = cos * me.want_x + sin * me.want_y + memory.swerve_x + notes.push_x
+    y = cos * me.want_y - sin * me.want_x + memory.swerve_y + notes.push_y
+    if me.kind == WALKING and (len(bounds) or memory.hand):
+        x, y = _skirt(memory, bounds, x, y)
+    for _ in range(3):
+        for bound in bounds:
+            excess = max(x * bound.x + y * bound.y - bound.most, 0.0)
+            x, y = x - excess * bound.x, y - excess * bound.y
+    me.swerves = x != me.want_x or y != me.want_y
+    me.chosen_x, me.chosen_y = _capped(x, y, TOP_SPEED * me.speed)
+
+
+@fixed_kernel
+def steer(crowd: Crowd, first: int, stop: int, scratch: Scratch, dt: float) -> None:
+    """Choose the velocities of a range of movers."""
+    notes = scratch.notes[0]
+    for index in range(first, stop):
+        me, here = crowd.movers[index], crowd.spots[index]
+        memory = crowd.memory[me.row]
+        scratch.notes[0] = scratch.notes[1]  # which is kept blank
+        me.close = me.beside = False
+        for at in scratch.found[: find_neighbours(crowd, index, scratch.found)]:
+            there = crowd.spots[at]
+            _look(
+                me,
+                crowd.movers[at],
+                there.x - here.x,
+                there.y - here.y,
+                here.reach + there.reach,
+                scratch,
+                dt,
+            )
+        _ease(me, memory, notes, dt)
+        _lose_temper(me, memory, notes)
+        _choose(me, memory, notes, scratch.bounds[: notes.bounds])
+        memory.rank, memory.clout, memory.dragged = min(notes.rank, 1e300), notes.clout, notes.dragged
+        memory.shoved = max(notes.shoved, memory.shoved if memory.away else 0.0)
