@@ -68,8 +68,9 @@ def orders(bench):
 
 
 def _two_sizes(bench):
+    """No search budget is set, since one that held back only the larger crowd would flatter it."""
     small, large = (
-        Commuters(bench, terrain.town(bench, buildings), count, SHORT_TRIP)
+        Commuters(bench, terrain.town(bench, buildings), count, SHORT_TRIP, searches_per_tick=count)
         for buildings, count in bench.size([(1_000, 10_000), (10_000, 100_000)], [(20, 50), (40, 100)])
     )
     small_tick, large_tick = bench.race(7, partial(small.walk, ROUND), partial(large.walk, ROUND // 2))

@@ -78,7 +78,7 @@ class Commuters(Townsfolk):
     """Agents that walk from one random point to another for ever, each trip within `reach` along both axes.
 
     They start partway through their trips, with long trips the likelier, as they would be found after
-    hours. So arrivals and searches come at their lasting rate from the first timed tick.
+    hours. So they are spread out and arriving all the time from the first timed tick.
     """
 
     def __init__(self, bench, town, count, reach=np.inf, **settings):
