@@ -71,6 +71,9 @@ class Footprints:
         world = self._world
         row = world.row(entity)
         offset = world.column(Position)[row]
+        if len(self._seen_at) < world.capacity:
+            self._seen_at = resized(self._seen_at, world.capacity)
+        self._seen_at[row] = np.nan  # If the footprint is refused, it is tried again at each catching up.
         for kind, footprints in self.of.items():
             old = footprints.get(entity)
             new = _footprint(world.get(entity, kind), entity, offset) if world.mask(kind)[row] else None
@@ -79,8 +82,6 @@ class Footprints:
                 if new is not None:
                     footprints[entity] = new
                 self._listener(kind, entity, old, new)
-        if len(self._seen_at) < world.capacity:
-            self._seen_at = resized(self._seen_at, world.capacity)
         self._seen_at[row] = offset
 
 

@@ -44,9 +44,9 @@ _SHUT_OUT = (NavState.NO_WAY, NavState.UNREACHABLE)
 class PathFollowSystem(System):
     """Sets each NavAgent's Velocity so that it covers speed times `dt` along its path, round corners too.
 
-    At most `searches_per_tick` agents get a search in one tick, in the order in which they asked. Those with a
-    new target or a broken path go first. Those whose path may merely have a shorter rival fill up a quarter of
-    the budget, so that a demolition is spread over a few ticks. An agent walks on while it waits.
+    At most `searches_per_tick` agents get a search in one tick, in the order in which they asked. Those with
+    a new target or a broken path go first. Those whose path may merely have a shorter rival fill up a quarter
+    of the budget, so that a demolition is spread over a few ticks. An agent walks on while it waits.
     """
 
     phase = Phase.FOLLOW
@@ -88,7 +88,9 @@ class PathFollowSystem(System):
                 np.empty(len(self._rows), np.int64),
                 np.empty(2 * len(self._rows), EVENT),
             )
-            self._fleet = Fleet(bodies_of(world), world.column(NavAgent), self._trips, self._paths)
+            self._fleet = Fleet(
+                bodies_of(world), world.column(NavAgent), self._trips, self._paths, world.mask(Position)
+            )
             self._revision = world.revision
         return self._fleet
 
@@ -189,6 +191,8 @@ class PathFollowSystem(System):
 
     def _think_again(self, signal: Teleported | Displaced) -> None:
         """A teleport breaks a path. An agent that had no way may have one from where it was displaced to."""
+        if isinstance(signal, Teleported):  # Nobody catches it where it was.
+            self._trips["stale"][self._trips["quarry"] == signal.entity] = True
         row = self._trip_row(signal.entity)
         if row is None:
             return

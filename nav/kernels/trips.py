@@ -56,6 +56,7 @@ class Fleet(NamedTuple):
     agents: Array  # records with `speed`, `arrive_distance` and `state`
     trips: Array  # TRIP
     paths: Lists  # WAYPOINT
+    placed: Array  # whether a row has a position
 
 
 @inline
@@ -99,6 +100,12 @@ def _has_path_for_state(fleet: Fleet, row: int) -> bool:
     return fleet.trips[row].next + (fleet.agents[row].state == CROSSING) < fleet.paths.heads[row].count
 
 
+@inline
+def _is_quarry_gone(fleet: Fleet, trip: Any) -> bool:
+    row = trip.quarry_row
+    return fleet.bodies.ids[row] != trip.quarry or (trip.homing and not fleet.placed[row])
+
+
 @fixed_kernel
 def triage(fleet: Fleet, rows: Array, tick: int, waiting: Array) -> int:
     """Notice new targets, lost ones and changed bodies. Fills `waiting` with the rows that want a search,
@@ -114,7 +121,7 @@ def triage(fleet: Fleet, rows: Array, tick: int, waiting: Array) -> int:
         if agent.state == IDLE or agent.state == ARRIVED or agent.state == TARGET_LOST:
             _drop_path(fleet, row)
             continue
-        if trip.quarry and bodies.ids[trip.quarry_row] != trip.quarry:
+        if trip.quarry and _is_quarry_gone(fleet, trip):
             trip.quarry = 0  # Its row may be another's by now.
             ask(trip, BROKEN, tick)
         if agent.state == SEARCHING or not _has_path_for_state(fleet, row):
@@ -260,7 +267,7 @@ def review(
             continue
         fitted += 1
         trip, state = fleet.trips[row], fleet.agents[row].state
-        walking = state == MOVING or state == NO_WAY or state == CROSSING
+        walking = (state == MOVING) | (state == NO_WAY) | (state == CROSSING)
         if walking and trip.need < BROKEN and len(boxes) and _is_cut(space, fleet, row, boxes):
             ask(trip, BROKEN, tick)
         if (walking or state == UNREACHABLE) and trip.need == CONTENT and len(openings):

@@ -73,6 +73,15 @@ def test_a_refused_shape_leaves_the_old_one(world):
     assert not is_open(world)
 
 
+def test_an_obstacle_too_far_out_to_have_any_area_is_named_until_it_is_moved(world):
+    with pytest.raises(ValueError, match="the Obstacle of entity 1, in its place, has no area"):
+        world.spawn(Position(1e30, 0), Obstacle(WALL))
+    with pytest.raises(ValueError, match="entity 1"):
+        world.step()
+    world.get(1, Position).x = 0
+    assert not is_open(world)
+
+
 def test_worlds_on_one_zone_do_not_see_each_others_edits():
     zone = room()
     worlds = [World([NavGraphSystem(zone)]) for _ in range(2)]

@@ -253,8 +253,8 @@ def test_a_budget_counts_searches_and_serves_new_targets_before_possible_short_c
     late, changes = scout(world), world.record(PathChanged)
     world.step()
     assert all(world.get(agent, Velocity).x > 0 for agent in agents)
-    world.step()
-    assert [change.entity for change in changes] == [agents[0], late, *agents[1:]]
+    world.step(3)
+    assert [change.entity for change in changes] == [late, *agents] and len(set(changes.ticks)) == 4
 
 
 @pytest.mark.parametrize("budget", [0, -1, 1.5, True])

@@ -118,6 +118,24 @@ def test_a_target_that_is_despawned_ends_the_trip_once(ticks):
     assert where(world, chaser) == pytest.approx((1 + 0.3 * ticks, 5))
 
 
+def test_a_target_that_loses_its_position_is_lost():
+    world = walking_world()
+    quarry = world.spawn(Position(15, 5), Body(0))
+    chaser = hunter(world, quarry)
+    world.step(5)
+    world.remove(quarry, Position)
+    assert finish(world, chaser) is NavState.TARGET_LOST
+
+
+def test_a_quarry_that_teleports_at_the_last_moment_is_not_caught_where_it_was():
+    world = walking_world()
+    quarry = world.spawn(Position(4, 5))
+    chaser = hunter(world, quarry)
+    world.step(10)
+    teleport(world, quarry, (15, 5))
+    assert finish(world, chaser) is NavState.ARRIVED and where(world, chaser) == pytest.approx((15, 5))
+
+
 def test_the_nearest_exit_is_the_nearest_by_path_in_one_search_and_is_chosen_again_after_edits():
     world = walking_world()
     left, right = (world.spawn(Area(box(x, 0, x + 1, 10))) for x in (0, 19))

@@ -117,6 +117,31 @@ def test_no_move_at_any_speed_leaves_free_space(seed):
         assert cells[world.get(body, CellRef).cell].distance(shapely.Point(where(world, body))) < terrain.hair
 
 
+@pytest.mark.parametrize("seed", seeds(10))
+def test_what_the_clamp_remembers_of_its_surroundings_changes_no_bit_of_a_move(seed):
+    layout = Layout(seed)
+    rng, obstacles = layout.rng, [Obstacle(layout.polygon()) for _ in range(5)]
+    radii = rng.choice([0, 0.3], 200) * layout.scale
+    bodies = [(Position(*layout.point(layout.whole)), CellRef(), Body(radius)) for radius in radii]
+    worlds = remembering, forgetful = constrained(layout.zone), constrained(layout.zone)
+    for world in worlds:
+        for components in [*zip(obstacles), *bodies]:
+            world.spawn(*components)
+    rows, far_off = remembering.rows(CellRef), Obstacle(layout.place(box(90, 90, 91, 91)))
+    for tick in range(80):
+        if tick % 20 == 0:
+            headings = rng.normal(size=(200, 2)) if tick % 40 else rng.integers(-1, 2, (200, 2))
+            moves = (layout.place(headings) - layout.place((0, 0))) * rng.choice(
+                [1e-8, 0.01, 0.1, 0.3], (200, 1)
+            )
+        forgetful.despawn(forgetful.spawn(far_off))
+        for world in worlds:
+            world.column(Position)[rows] += moves
+            world.step()
+        for kind in (Position, CellRef):
+            assert np.array_equal(remembering.column(kind)[rows], forgetful.column(kind)[rows])
+
+
 @pytest.mark.parametrize("other", [(16, 8), (-16, 8), (0, 16), (16, 0)])
 @pytest.mark.parametrize("name", ["cell_5_3_0_0_0", "cell_5_0_0_0_3", "cell_5_0_8_3_0"])
 def test_walking_a_corridor_hands_over_once_and_to_the_right_neighbour(name, other):
