@@ -1,16 +1,14 @@
 """Whole ticks of `default_systems` with crowds in a town: against pyrvo, under edits, orders and scale."""
 
-import inspect
 from functools import partial
 
 import numpy as np
 
 from wayfold.components import NavAgent, NavState
-from wayfold.systems import default_systems
 
 from . import terrain
 from .harness import attempt, check
-from .table import Row, duration, memory, relative, under, versus
+from .table import duration, memory, relative, under, versus
 from .townsfolk import DT, RADIUS, SPEED, Builders, Commuters, Townsfolk
 
 ROUND = 20  # ticks
@@ -87,30 +85,27 @@ def scale(bench):
     yield under("The same: peak memory", peak, 2e9, memory, notes="of a process that holds both worlds")
 
 
+def _batch_on_two_threads(bench, town, count):
+    graph = town.graph()
+    points = graph.space.nearest(np.random.default_rng(0).uniform(0, town.size, (2 * count, 2)))
+    one, two = (partial(graph.find_paths, *np.split(points, 2), threads=threads) for threads in (1, 2))
+    for a, b in zip(one(), two(), strict=True):
+        check(np.array_equal(a.points, b.points) and a.length == b.length, "two threads find another path")
+    alone, shared = bench.race(7, partial(bench.seconds, one), partial(bench.seconds, two))
+    work = f"`find_paths` for {count:,} queries in the {town.name}, two threads"
+    return versus(work, shared, "one thread", alone, notes="the same paths")
+
+
+def _ticks_on_two_threads(bench, town, count):
+    one, two = (Commuters(bench, town, count, threads=threads) for threads in (1, 2))
+    alone, shared = bench.race(7, partial(one.walk, ROUND), partial(two.walk, ROUND))
+    check(one.world.checksum() == two.world.checksum(), "two threads give another world than one")
+    work = f"Whole tick of {count:,} avoiding agents, two threads"
+    return versus(work, shared, "one thread", alone, notes="the same checksum")
+
+
 def second_core(bench):
     """Batches of queries and whole ticks with `threads=2`, whose results must be the same bit for bit."""
     town, count = _town_and_count(bench)
-    graph, rounds = town.graph(), 7
-    starts, goals = graph.space.nearest(
-        np.random.default_rng(0).uniform(0, town.size, (count // 2, 2))
-    ).reshape(2, -1, 2)
-    work = f"`find_paths` for {len(starts):,} queries in the {town.name}, two threads"
-    if "threads" in inspect.signature(graph.find_paths).parameters:
-        one, two = (partial(graph.find_paths, starts, goals, threads=threads) for threads in (1, 2))
-        same = [
-            np.array_equal(a.points, b.points) and a.length == b.length
-            for a, b in zip(one(), two(), strict=True)
-        ]
-        check(all(same), "two threads find other paths than one")
-        alone, shared = bench.race(rounds, partial(bench.seconds, one), partial(bench.seconds, two))
-        yield versus(work, shared, "one thread", alone, notes="the same paths")
-    else:
-        yield Row(work, "missing: there is no `threads` option")
-    work = f"Whole tick of {count:,} avoiding agents, two threads"
-    if "threads" in inspect.signature(default_systems).parameters:
-        one, two = (Commuters(bench, town, count, threads=threads) for threads in (1, 2))
-        alone, shared = bench.race(rounds, partial(one.walk, ROUND), partial(two.walk, ROUND))
-        check(one.world.checksum() == two.world.checksum(), "two threads give another world than one")
-        yield versus(work, shared, "one thread", alone, notes="the same checksum")
-    else:
-        yield Row(work, "missing: there is no `threads` option")
+    yield _batch_on_two_threads(bench, town, count // 4)
+    yield _ticks_on_two_threads(bench, town, count)
