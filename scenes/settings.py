@@ -9,6 +9,8 @@ from .places import Place
 from .spelling import unknown
 from .values import Scope
 
+MAX_THREADS = 256
+
 # Whatever `default_systems` takes beside the zone is a setting.
 _KEYS = ("dt", *list(inspect.signature(default_systems).parameters)[1:])
 
@@ -18,8 +20,10 @@ def read_settings(table: Any, scope: Scope, place: Place) -> dict[str, Any]:
     settings = {key: scope.resolve(value, place / key) for key, value in place.table(table, _KEYS).items()}
     if "dt" in settings and (place / "dt").number(settings["dt"]) <= 0:
         raise (place / "dt").expected("a time above zero", settings["dt"])
-    if "searches_per_tick" in settings:
-        settings["searches_per_tick"] = (place / "searches_per_tick").count(settings["searches_per_tick"], 1)
+    for key in (key for key in ("searches_per_tick", "threads") if key in settings):
+        settings[key] = (place / key).count(settings[key], least=1)
+    if settings.get("threads", 1) > MAX_THREADS:
+        raise (place / "threads").expected(f"at most {MAX_THREADS}", settings["threads"])
     if "size_classes" in settings:
         at = place / "size_classes"
         settings["size_classes"] = tuple(at.number(size, 0) for size in at.items(settings["size_classes"]))

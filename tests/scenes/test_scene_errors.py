@@ -56,6 +56,7 @@ FAULTS = [
     ("[[entities]]", "line 2", "did you mean 'entity'"),
     ('setup = "absent"', "line 2, setup", "unknown setup"),
     ("[settings]\ndt = 0", "line 3, settings.dt", "above zero"),
+    ("[settings]\nthreads = 1e6", "settings.threads", "at most 256"),
     ("[settings]\nsize_clases = []", "settings", "did you mean 'size_classes'"),
     ('[view]\nprojection = "iso"', "view.projection", "isometric"),
     ("[zone]\ncell_size = 1", "zone", "exactly one of"),

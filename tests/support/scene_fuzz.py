@@ -4,6 +4,7 @@ For a long run: python tests/support/scene_fuzz.py CASES [SEED]
 """
 
 import copy
+import inspect
 import random
 import re
 import sys
@@ -23,6 +24,7 @@ from wayfold.ai import ScriptError
 from wayfold.scenes import Recorder, SceneError, load_scene, load_world, replay, save_world, send_command
 from wayfold.scenes.archive import REPLAY, SAVE, read_archive, write_archive
 
+SOURCE = Path(inspect.getfile(ScriptError)).resolve().parents[1]
 ODD_VALUES = [
     *(0, -1, 1, 2, 0.5, 1e-300, 1e18, 1e50, 1e300, -1e300, 10**30, float("nan"), float("inf"), True, False),
     *(
@@ -145,10 +147,15 @@ def _clear(error):
     """What kind of clear error this is, if any. A well-formed file can describe a world that cannot run."""
     if isinstance(error, SceneError):
         return "refused"
-    if isinstance(error, ScriptError) or (type(error) is ValueError and re.match(r"entity \d+ ", str(error))):
-        return "stopped in a tick, naming the entity"
-    if any(Path(frame.filename).stem == "scene_kit" for frame in traceback.extract_tb(error.__traceback__)):
+    frames = traceback.extract_tb(error.__traceback__)
+    if any(Path(frame.filename).stem == "scene_kit" for frame in frames):
         return "raised in the game's own code"
+    on_purpose = Path(frames[-1].filename).resolve().is_relative_to(SOURCE) and frames[-1].line.startswith(
+        "raise "
+    )
+    in_a_tick = any(frame.name == "step" for frame in frames)
+    if on_purpose and in_a_tick and isinstance(error, ValueError | ScriptError):
+        return "stopped by a system's own check"
     return None
 
 
