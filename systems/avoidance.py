@@ -101,7 +101,9 @@ class AvoidanceSystem(System):
         self._confined = self._rows[confined[self._rows]]
         if not self._follower:
             trips, paths = np.zeros(world.capacity, TRIP), empty_lists(0, WAYPOINT)
-            self._no_trips = Fleet(bodies_of(world), world.column(NavAgent), trips, paths)
+            self._no_trips = Fleet(
+                bodies_of(world), world.column(NavAgent), trips, paths, world.mask(Position)
+            )
         # The tiling sets the order of sums, so it must depend on the number of movers alone.
         room = 1 << max(len(self._rows).bit_length(), 6)
         if room != self._room:

@@ -37,7 +37,7 @@ def load_trips(world: World, state: dict[str, Any]) -> tuple[Array, Lists]:
         state, "trip", TRIP, [name for name in _TRIP_FIELDS if f"trip_{name}" in state], len(rows)
     )
     points = _records(state, "point", WAYPOINT, _POINT_FIELDS, int(counts.sum()))
-    if not ((trips["next"] >= 0) & (trips["next"] < np.maximum(counts, 1))).all():
+    if not ((trips["next"] >= 0) & (trips["passed"] >= 0) & (trips["next"] < np.maximum(counts, 1))).all():
         raise ValueError("an agent's next waypoint is not on its path")
     if not ((trips["need"] >= CONTENT) & (trips["need"] <= NEW_TARGET)).all():
         raise ValueError("an agent waits for a search for no known reason")

@@ -99,6 +99,7 @@ def damaged(snapshot, system, key, damage):
         ("PathFollowSystem", "trip_next", lambda array: array + 1000),
         ("PathFollowSystem", "trip_next", lambda array: array - 1000),
         ("PathFollowSystem", "trip_next", lambda array: array + 0.5),
+        ("PathFollowSystem", "trip_passed", lambda array: array - 1000),
         ("PathFollowSystem", "trip_need", lambda array: array + 9),
         ("PathFollowSystem", "trip_entity", lambda array: array + 1000),
         ("PathFollowSystem", "trip_entity", lambda array: array - 1),
