@@ -103,6 +103,7 @@ class _Workbench:
 
     def _new_folder(self) -> Path:
         folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="wayfold-"))).resolve()
+        sys.path.insert(0, str(folder))  # ahead of any older copy that this machine has
         self._cleanup.callback(_forget_modules, folder)
         return folder
 

@@ -15,6 +15,7 @@ class Progress:
 
     def __init__(self, total: int, done: int, shown: bool) -> None:
         self._total, self._done, self._shown, self._failed = total, done, shown, 0
+        self._traced = False
         if shown and done:
             self.tell(f"{done:,} of {total:,} runs were done before.")
         self._bar = tqdm(total=total, initial=done, unit="run", leave=False, disable=None if shown else True)
@@ -30,9 +31,10 @@ class Progress:
         tqdm.write(message, file=sys.stderr)
 
     def count(self, run: Run, result: Row | Failure) -> None:
-        """Note that a run is over. Only the first failure comes with its traceback."""
+        """Note that a run is over. Of all the tracebacks, only the first is shown."""
         if isinstance(result, Failure):
-            details = "" if self._failed else result.details
+            details = "" if self._traced else result.details
+            self._traced |= bool(details)
             self.tell(f"{details}Failed: {run}: {result.cause}")
             self._failed += 1
             self._bar.set_postfix(failed=self._failed, refresh=False)

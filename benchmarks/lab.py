@@ -1,0 +1,76 @@
+"""How fast learning environments step and reset, and whether resets leave memory behind."""
+
+import gc
+import itertools
+import time
+
+import numpy as np
+import psutil
+
+from wayfold.lab import gym_env, parallel_env
+
+
+def steps_a_second(policy, steps):
+    """Of CPU time, with the resets between episodes."""
+    env = gym_env("corridors")
+    env.reset(seed=0)
+    observation, *_ = env.step(np.zeros(2))
+    start = time.process_time()
+    for _ in range(steps):
+        observation, _, terminated, truncated, _ = env.step(policy(observation))
+        if terminated or truncated:
+            observation, _ = env.reset()
+    return steps / (time.process_time() - start)
+
+
+def agent_steps_a_second(scene, steps):
+    env = parallel_env(scene, max_steps=steps)
+    observations, _ = env.reset(seed=0)
+    start, count = time.process_time(), 0
+    while env.agents:
+        count += len(env.agents)
+        observations, *_ = env.step({name: observations[name][:2] for name in env.agents})
+    return count / (time.process_time() - start)
+
+
+def resetting(resets):
+    env, process = gym_env("corridors"), psutil.Process()
+
+    def memory_after(count):
+        for _ in range(count):
+            env.reset()
+        gc.collect()
+        return process.memory_info().rss
+
+    before, start = memory_after(resets // 20 + 1), time.process_time()
+    grown = memory_after(resets) - before
+    return [
+        ("a reset of corridors", f"{(time.process_time() - start) / resets * 1e3:.1f} ms"),
+        (f"memory after {resets:,} resets", f"{grown / 2**20:+.1f} MB, on {before / 2**20:.0f} MB"),
+    ]
+
+
+def run(tiny: bool) -> list[tuple[str, str]]:
+    steps, resets = (20, 2) if tiny else (30_000, 10_000)
+    moves = itertools.cycle(np.random.default_rng(0).uniform(-1, 1, (997, 2)).astype(np.float32))
+    policies = {"random actions": lambda _: next(moves), "following the way": lambda seen: seen[:2]}
+    crowds = {"corridors": 8, "rts": 200}
+    return [
+        *(
+            (f"gym_env on corridors, {name}", f"{steps_a_second(policy, steps):,.0f} steps a second")
+            for name, policy in policies.items()
+        ),
+        *(
+            (
+                f"parallel_env on {scene}, {agents} agents",
+                f"{agent_steps_a_second(scene, min(steps, 1000)):,.0f} agent steps a second",
+            )
+            for scene, agents in crowds.items()
+        ),
+        *resetting(resets),
+    ]
+
+
+if __name__ == "__main__":
+    for label, figure in run(tiny=False):
+        print(f"{label}: {figure}")

@@ -1,0 +1,213 @@
+"""The two adapters, held to their libraries' own checks."""
+
+import gc
+import subprocess
+import sys
+import warnings
+import weakref
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+from pettingzoo.utils import parallel_to_aec
+
+from wayfold.lab import gym_env, parallel_env
+from wayfold.nav import NavGraph
+
+HALL = """
+version = 1
+parameters.people = 3
+settings.dt = 0.1
+zone.polygons = [{ rectangle = [0, 0, 12, 6] }]
+
+[[entity]]
+name = "Door"
+Area.polygon.rectangle = [11, 0, 12, 6]
+Exit = true
+
+[[entity]]
+Area.polygon.rectangle = [0, 0, 4, 6]
+Spawner = { count = "= people", template = { Body = 0.3, NavAgent = { speed = 2, target = "@Door" } } }
+
+[[entity]]
+name = "Straggler"
+at = 8
+Position = [8, 3]
+NavAgent = { speed = 2, target = "@Door" }
+"""
+
+
+@pytest.fixture
+def hall(tmp_path):
+    (tmp_path / "hall.toml").write_text(HALL)
+    return tmp_path / "hall.toml"
+
+
+def test_gymnasium_finds_no_fault(hall):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for scene in ("corridors", hall):
+            check_env(gym_env(scene), skip_render_check=True)
+
+
+def test_pettingzoo_finds_no_fault(hall):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        parallel_api_test(parallel_env("corridors", max_steps=20), num_cycles=30)
+        parallel_api_test(parallel_env(hall, max_steps=100), num_cycles=120)
+        parallel_seed_test(lambda: parallel_env(hall), num_cycles=5)
+
+
+def test_the_parallel_environment_can_be_played_in_turns():
+    env = parallel_to_aec(parallel_env("corridors", max_steps=3))
+    env.reset(seed=0)
+    for _ in env.agent_iter():
+        observation, _, terminated, truncated, _ = env.last()
+        env.step(None if terminated or truncated else observation[:2])
+    assert env.unwrapped.world.tick == 3
+
+
+def test_sync_and_async_vector_environments_agree(hall):
+    def play(kind):
+        envs = kind([lambda: gym_env(hall, ticks_per_step=5)] * 2)
+        observations, _ = envs.reset(seed=3)
+        seen, arrivals = [observations], 0
+        for _ in range(30):
+            observations, _, terminated, _, _ = envs.step(observations[:, :2])
+            seen.append(observations)
+            arrivals += terminated.sum()
+        envs.close()
+        assert arrivals >= 4
+        return np.array(seen)
+
+    in_turn = play(gymnasium.vector.SyncVectorEnv)
+    assert np.array_equal(in_turn, play(gymnasium.vector.AsyncVectorEnv))
+    assert not np.array_equal(in_turn[:, 0], in_turn[:, 1])
+
+
+@pytest.mark.parametrize("make", [gym_env, parallel_env])
+def test_a_seed_reproduces_an_episode_and_those_after_it(hall, make):
+    def checksums(env, seed):
+        found = []
+        for given in (seed, None, None):
+            env.reset(seed=given)
+            for _ in range(5):
+                env.step((1, 0.3) if make is gym_env else dict.fromkeys(env.agents, (1, 0.3)))
+            found.append(env.world.checksum())
+        return found
+
+    env = make(hall)
+    first = checksums(env, 7)
+    assert len(set(first)) == 3
+    assert checksums(env, 8) != first
+    assert checksums(env, 7) == first == checksums(make(hall), 7)
+
+
+def test_a_reset_builds_no_graph_and_lets_the_old_world_go(monkeypatch):
+    env = gym_env("corridors")
+    env.reset(seed=0)
+    old = weakref.ref(env.world)
+    monkeypatch.setattr(NavGraph, "__init__", lambda *_: pytest.fail("a graph was built"))
+    for seed in range(3):
+        env.reset(seed=seed)
+        env.step((1, 0))
+    gc.collect()
+    assert old() is None
+
+
+def test_agents_join_when_they_appear_even_after_all_others_have_left(hall):
+    env = parallel_env(hall)
+    assert env.possible_agents == ["agent_0", "agent_1", "agent_2", "Straggler"]
+    observations, _ = env.reset(seed=0)
+    assert env.agents == env.possible_agents[:3]
+    succeeded = []
+    while env.agents:
+        observations, _, terminated, _, infos = env.step(
+            {name: observations[name][:2] for name in env.agents}
+        )
+        succeeded += [name for name in terminated if terminated[name] and infos[name]["is_success"]]
+    assert sorted(succeeded) == sorted(env.possible_agents)
+    assert succeeded[-1] == "Straggler"
+    assert env.step({}) == ({}, {}, {}, {}, {})
+
+
+def test_the_episode_of_a_late_agent_begins_when_it_appears(hall):
+    env = gym_env(hall, "Straggler")
+    _, info = env.reset(seed=0)
+    assert env.world.time == pytest.approx(8.1)
+    assert env.entity == env.world.find("Straggler")
+    assert info["path_length"] == pytest.approx(2.8)
+
+
+def test_a_reset_can_set_parameters_for_one_episode(hall):
+    env = parallel_env(hall, parameters={"people": 2})
+    assert len(env.reset(options={"parameters": {"people": 1}})[0]) == 1
+    assert len(env.reset()[0]) == 2
+
+
+def test_the_picture_shows_the_world_moving(gl):
+    env = gym_env("corridors", render_mode="rgb_array", ticks_per_step=60)
+    observation, _ = env.reset(seed=0)
+    before = env.render()
+    env.step(observation[:2])
+    assert before.dtype == np.uint8 and before.shape[2] == 3
+    assert not np.array_equal(before, env.render())
+    assert env.metadata["render_fps"] == pytest.approx(1)
+
+
+def test_stepping_outside_an_episode_is_refused():
+    env = gym_env("corridors", max_steps=1)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step((0, 0))
+    env.reset()
+    assert env.render() is None
+    assert env.step((0, 0))[2:4] == (False, True)
+    with pytest.raises(gymnasium.error.ResetNeeded, match="over"):
+        env.step((0, 0))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"agent": "Curier"}, "did you mean 'Courier'"),
+        ({"agent": "Keep"}, "needs a Position and a NavAgent"),
+        ({"agent": 3}, "by their names"),
+        ({"max_steps": 0}, "max_steps must be at least 1"),
+        ({"ticks_per_step": 0.5}, "ticks_per_step must be a whole number"),
+        ({"render_mode": "human"}, "rgb_array"),
+        ({"reward": 1}, "reward must be a function"),
+        ({"observation": len}, "needs an observation_space"),
+        ({"action_space": gymnasium.spaces.Discrete(4)}, "needs an `action`"),
+        ({"parameters": {"sped": 1}}, "did you mean 'speed'"),
+    ],
+)
+def test_a_bad_option_is_named(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        gym_env("corridors", **options)
+
+
+def test_a_missing_action_is_named_and_changes_nothing():
+    env = parallel_env("corridors", ["Monk", "Guard"])
+    env.reset()
+    with pytest.raises(ValueError, match="no action for 'Guard'"):
+        env.step({"Monk": (0, 0)})
+    with pytest.raises(ValueError, match="did you mean 'Guard'"):
+        env.step({"Monk": (0, 0), "guard": (0, 0)})
+    assert env.world.tick == 0
+
+
+def test_the_extras_are_optional_and_asked_for_by_name():
+    program = """
+import sys
+sys.modules.update(gymnasium=None, pettingzoo=None, distributed=None, pyglet=None)
+from wayfold import lab
+for call in (lab.gym_env, lab.parallel_env, lambda scene: lab.sweep(scene, scheduler=object())):
+    try:
+        call("corridors")
+    except ImportError as error:
+        print(str(error).split()[-1])
+"""
+    run = subprocess.run([sys.executable, "-P", "-c", program], capture_output=True, text=True)
+    assert run.stdout.split() == ["'wayfold[rl]'", "'wayfold[rl]'", "'wayfold[cluster]'"], run.stderr
