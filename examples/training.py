@@ -22,7 +22,7 @@ weights = rng.normal(0, 0.1, (inputs, 2))
 
 
 def play(noise):
-    """One episode: what each walker saw, how its action strayed and what that earned; and how many arrived."""
+    """One episode: what walkers saw, how their actions strayed, what those earned, and how many arrived."""
     observations, _ = env.reset(seed=0)
     steps, arrived = [], 0
     while names := env.agents:

@@ -41,7 +41,7 @@ class Neighbours:
         return self._pairs[:count]
 
     def nearest(
-        self, places: Floats, skip: Ids, radius: float, among: str | None, count: int
+        self, places: Floats, skip: Ids, radius: float, among: str | type | None, count: int
     ) -> tuple[Ids, Floats]:
         """The ids of the nearest entities to each place, and their distances, as (places, count) arrays."""
         ids, distances = np.empty((len(places), count), np.int64), np.empty((len(places), count))

@@ -1,6 +1,7 @@
 """One world, from a reset to its end, with some agents steered from outside."""
 
 import copy
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +77,7 @@ class Episode:
             return None
         from ...viewer import render
 
-        return render(self.world)
+        return render(self.world, multisample=False)
 
     def _survey(self, positions: Floats | None = None, lengths: Floats | None = None) -> Learners:
         """The learners as they stand, and their progress from `positions` where their ways had `lengths`."""
@@ -144,7 +145,7 @@ class Episode:
             [False] * count,
             _infos(self._learners)[first:],
         )
-        return Step(*(old + added for old, added in zip(step, joined, strict=True)))
+        return Step._make(map(operator.add, step, joined))
 
     def _newcomers(self) -> dict[str, int]:
         return {name: entity for name, entity in self._roster.newcomers().items() if name in self._awaited}

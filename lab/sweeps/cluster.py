@@ -12,30 +12,16 @@ from .parcel import Parcel, work
 from .study import Failure, Row, Run
 
 
-@contextlib.contextmanager
-def connected(scheduler: Any) -> Iterator[distributed.Client]:
-    """A client for a scheduler's address or a cluster object. One that is given stays open."""
-    if isinstance(scheduler, distributed.Client):
-        yield scheduler
-        return
-    try:
-        client = distributed.Client(scheduler, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ConnectionError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    with client:
-        yield client
-
-
 def on_cluster(
-    client: distributed.Client, parcel: Parcel, runs: list[Run], tell: Callable[[str], None]
+    scheduler: Any, parcel: Parcel, runs: list[Run], tell: Callable[[str], None]
 ) -> Generator[tuple[Run, Row | Failure], None, None]:
     """Each run with its results, as they finish. Dask gives the runs of a lost worker to another."""
-    if not client.nthreads():
-        tell("The cluster has no workers yet; waiting for one.")
-    # As the result of a task, the parcel can be made again when the workers that held it are lost.
-    shared = client.submit(cloudpickle.loads, cloudpickle.dumps(parcel), key=f"parcel-{parcel.key}")
-    suspects = []
-    with _telling_of_losses(client, tell):
+    with _connected(scheduler) as client, _telling_of_losses(client, tell):
+        if not client.nthreads():
+            tell("The cluster has no workers yet; waiting for one.")
+        # As the result of a task, the parcel can be made again when the workers that held it are lost.
+        shared = client.submit(cloudpickle.loads, cloudpickle.dumps(parcel), key=f"parcel-{parcel.key}")
+        suspects = []
         for run, result in _gather(client, shared, runs, f"run-{parcel.key}"):
             if isinstance(result, distributed.KilledWorker):
                 suspects.append(run)
@@ -46,6 +32,20 @@ def on_cluster(
             for run, result in _gather(client, shared, [suspect], f"retry-{parcel.key}"):
                 killed = isinstance(result, distributed.KilledWorker)
                 yield run, Failure("its worker died each time that it was tried") if killed else result
+
+
+@contextlib.contextmanager
+def _connected(scheduler: Any) -> Iterator[distributed.Client]:
+    """A client for a scheduler's address or a cluster object. One that is given stays open."""
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    try:
+        client = distributed.Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+    with client:
+        yield client
 
 
 def _gather(

@@ -59,9 +59,7 @@ def sweep(
     study = Study(_builder(source, runs[0].parameters), setup, *ending, _checked(measures, setup, until))
     table = Table(runs, study.measures, mark_of(study, runs, packed, registered_for(study)))
     parcel = None if workers == 0 else pack(study, packed, shares_disk=scheduler is None)
-    if scheduler is not None:
-        with needs_extra("cluster", "distributed", "dask"):
-            from . import cluster
+    on_cluster = None if scheduler is None else _cluster_runner()
 
     with ExitStack() as stack:
         if output is not None:
@@ -70,16 +68,20 @@ def sweep(
         meter = stack.enter_context(Progress(len(runs), len(runs) - len(missing), progress))
         if parcel is None or not missing:
             results = ((run, study.perform(run)) for run in missing)
-        elif scheduler is None:
-            results = on_processes(parcel, missing, workers)
+        elif on_cluster:
+            results = on_cluster(scheduler, parcel, missing, meter.tell)
         else:
-            results = cluster.on_cluster(
-                stack.enter_context(cluster.connected(scheduler)), parcel, missing, meter.tell
-            )
+            results = on_processes(parcel, missing, workers)
         for run, result in stack.enter_context(closing(results)):
             table.add(run, result)
             meter.count(run, result)
     return table.rows()
+
+
+def _cluster_runner() -> Callable[..., Any]:
+    with needs_extra("cluster", "distributed", "dask"):
+        from .cluster import on_cluster
+    return on_cluster
 
 
 def _loaded(path: FilePath) -> Plugin:

@@ -171,7 +171,7 @@ def test_one_worker_compiles_while_the_others_wait(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def cluster(hazards, tmp_path_factory):
-    """A scheduler on loopback, with no dashboard and so far no worker. One death makes it give up on a task."""
+    """A scheduler on loopback with no dashboard and, so far, no worker. It gives a task up at one death."""
     with distributed.LocalCluster(
         n_workers=0,
         threads_per_worker=2,

@@ -1,4 +1,4 @@
-"""A small study on disk: a scene, the map and the scene that it refers to, and a plugin with a module of its own."""
+"""A small study on disk: a scene, two files that it refers to, and a plugin with a module of its own."""
 
 import time
 
