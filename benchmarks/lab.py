@@ -42,7 +42,8 @@ def resetting(resets):
         gc.collect()
         return process.memory_info().rss
 
-    before, start = memory_after(resets // 20 + 1), time.process_time()
+    # The first resets fill the pools of the allocator.
+    before, start = memory_after(resets // 10 + 1), time.process_time()
     grown = memory_after(resets) - before
     return [
         ("a reset of corridors", f"{(time.process_time() - start) / resets * 1e3:.1f} ms"),

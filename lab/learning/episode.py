@@ -1,16 +1,16 @@
 """One world, from a reset to its end, with some agents steered from outside."""
 
 import copy
-import operator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...components import Departed, NavAgent, Position, Velocity
+from ...components import Departed, NavAgent, Velocity
 from ...ecs import World
 from ...nav.geometry import Floats
-from ...nav.kernels.senses import first_not_finite
+from ...nav.kernels.learners import appraise, first_not_finite
 from ...systems import teleport
 from .guide import Guide, Ways
 from .learners import Flags, Ids, Learners
@@ -19,7 +19,8 @@ from .steering import Steering
 from .task import Task
 
 
-class Step(NamedTuple):
+@dataclass(slots=True)
+class Step:
     """What a step gave each agent that acted in it, and then each that joined."""
 
     names: list[str]
@@ -86,14 +87,14 @@ class Episode:
             # Both ends of a move are measured in the same world, so a building or a new target earns nothing.
             self._guide = Guide(self.world, rows)
             lengths = None if positions is None else self._guide.ways(positions).lengths
-        steering.absent()
-        speeds, here = steering.speed[rows], steering.position.take(rows, axis=0)
-        strides, ways = speeds * self._seconds, self._guide.ways(here)
-        if ways.links and positions is not None and self._cross_links(ways, strides):
-            here = self.world.column(Position)[rows]
+        here, speeds = steering.whereabouts()
+        ways = self._guide.ways(here)
+        if ways.links and positions is not None and self._cross_links(ways, speeds * self._seconds):
+            here, speeds = steering.whereabouts()
             ways = self._guide.ways(here)
-        progress = np.zeros(len(rows)) if lengths is None else lengths - ways.lengths
-        arrived, gone = ways.lengths <= ways.spare + strides, np.zeros(len(rows), bool)
+        progress, arrived, gone = np.empty(len(rows)), np.empty(len(rows), bool), np.zeros(len(rows), bool)
+        before = ways.lengths if lengths is None else lengths
+        appraise(before, ways.lengths, ways.spare, speeds, self._seconds, progress, arrived)
         state = (here, speeds, ways.directions, ways.lengths, progress, arrived, gone)
         return Learners(self.world, steering.entities, rows, *state, self._guide.spaces)
 
@@ -137,15 +138,13 @@ class Episode:
         self.names = [*self.names, *new]
         self._awaited.difference_update(new)
         self._take_charge(np.append(self._steering.entities, list(new.values())))
-        joined = Step(
-            list(new),
-            self._observations[first:],
-            [0.0] * count,
-            [False] * count,
-            [False] * count,
-            _infos(self._learners)[first:],
-        )
-        return Step._make(map(operator.add, step, joined))
+        step.names = [*step.names, *new]
+        step.observations = [*step.observations, *self._observations[first:]]
+        step.rewards += [0.0] * count
+        step.terminated += [False] * count
+        step.truncated += [False] * count
+        step.infos += _infos(self._learners)[first:]
+        return step
 
     def _newcomers(self) -> dict[str, int]:
         return {name: entity for name, entity in self._roster.newcomers().items() if name in self._awaited}

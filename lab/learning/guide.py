@@ -1,5 +1,6 @@
 """The shortest paths from agents that wander off them."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,8 @@ from ...ecs import World
 from ...nav import NOTHING, NavGraph
 from ...nav.geometry import Floats
 from ...nav.kernels.jit import Array
+from ...nav.kernels.learners import read_ways, same_errands
 from ...nav.kernels.routes import QUERY
-from ...nav.kernels.senses import read_ways
 from ...nav.kernels.shore import SEGMENT
 from ...nav.kernels.space import TOUCH
 from ...nav.router import Places, Router
@@ -22,7 +23,8 @@ from ...systems.planner import Planner
 from .learners import Flags, Ids
 
 
-class Ways(NamedTuple):
+@dataclass(slots=True)
+class Ways:
     """The shortest path from each of n places."""
 
     directions: Floats
@@ -41,7 +43,7 @@ class Guide:
     """
 
     def __init__(self, world: World, rows: Ids) -> None:
-        self._world, self._ground, self._rows = world, world.resource(Ground), rows
+        self._world, self._ground = world, world.resource(Ground)
         self._ground.catch_up()
         self._parties: list[_Party] = []
         self.spaces = []
@@ -54,14 +56,18 @@ class Guide:
         quarries = sorted({entity for party in self._parties for entity in party.quarries})
         self._quarries = np.array([world.row(entity) for entity in quarries], np.int64)
         self._revisions = world.revision, self._ground.revision
-        self._watched = world.column(NavAgent)["trip"], world.column(Body), world.column(Position)
-        self._made_for = self._circumstances()
+        agents, radius, self._position = world.column(NavAgent), world.column(Body), world.column(Position)
+        self._errands = agents, radius, rows, agents["trip"][rows], radius[rows]
+        self._spots = self._position[self._quarries]
 
     def serves(self) -> bool:
         """Whether the ground, the bodies and the targets are as they were."""
         self._ground.catch_up()
-        unedited = self._revisions == (self._world.revision, self._ground.revision)
-        return unedited and self._circumstances() == self._made_for
+        return (
+            self._revisions == (self._world.revision, self._ground.revision)
+            and same_errands(*self._errands)
+            and (not len(self._quarries) or np.array_equal(self._position[self._quarries], self._spots))
+        )
 
     def ways(self, positions: Floats) -> Ways:
         """The ways from a position for each agent."""
@@ -72,14 +78,10 @@ class Guide:
         for party in self._parties:
             members = party.members
             found = party.ways(positions[members])
-            ways.directions[members], ways.lengths[members], ways.spare[members] = found[:3]
+            ways.directions[members], ways.lengths[members] = found.directions, found.lengths
+            ways.spare[members] = found.spare
             ways.links.extend((members[index], away, end) for index, away, end in found.links)
         return ways
-
-    def _circumstances(self) -> tuple[object, ...]:
-        (trips, radii, positions), rows = self._watched, self._rows
-        quarries = len(self._quarries) and positions[self._quarries].tobytes()
-        return trips[rows].tobytes(), radii[rows].tobytes(), quarries
 
 
 class _Party:
@@ -129,7 +131,7 @@ class _Party:
         graph, queries, count = self._graph, self._queries, len(starts)
         searcher, self._starts[:] = graph.searcher, starts
         searcher._answer(self._goals, queries, False, True)
-        ways = Ways(np.zeros((count, 2)), np.zeros(count), self._spare, [])
+        ways = Ways(np.empty((count, 2)), np.empty(count), self._spare, [])
         if graph.links.given:
             ways.links.extend(_links_ahead(queries, searcher._points, searcher._links))
         return ways, read_ways(queries, searcher._points, ways.directions, ways.lengths)

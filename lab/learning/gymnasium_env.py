@@ -49,8 +49,8 @@ class SceneEnv(gymnasium.Env):
         episode = self._begun()
         if not episode.names:
             raise gymnasium.error.ResetNeeded("the episode is over; call reset() to begin another")
-        _, observations, rewards, terminated, truncated, infos = episode.step([action])
-        return observations[0], rewards[0], terminated[0], truncated[0], infos[0]
+        step = episode.step([action])
+        return step.observations[0], step.rewards[0], step.terminated[0], step.truncated[0], step.infos[0]
 
     def render(self) -> Any:
         """A (height, width, 3) picture of the world, if `render_mode` is "rgb_array"."""

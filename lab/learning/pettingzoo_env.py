@@ -11,7 +11,7 @@ import pettingzoo
 from ...ecs import World
 from ...scenes import Scene
 from ...scenes.spelling import unknown
-from .episode import Episode
+from .episode import Episode, Step
 from .task import Task, world_seed
 
 
@@ -55,9 +55,7 @@ class ParallelSceneEnv(pettingzoo.ParallelEnv):
             self._random = np.random.default_rng(seed)
         self._episode = Episode(self._task, self._task.build(world_seed(seed, self._random), options))
         self.agents, first = list(self._episode.names), self._episode.first
-        return tuple(
-            dict(zip(first.names, values, strict=True)) for values in (first.observations, first.infos)
-        )
+        return _by_name(first, first.observations, first.infos)
 
     def step(self, actions: dict[str, Any]) -> Any:
         """Take an action for each of `agents` and run the world. Those of finished agents are ignored."""
@@ -70,9 +68,9 @@ class ParallelSceneEnv(pettingzoo.ParallelEnv):
             chosen = [actions[name] for name in episode.names]
         except KeyError as error:
             raise ValueError(f"there is no action for {error}; each of env.agents needs one") from None
-        names, *results = episode.step(chosen)
+        step = episode.step(chosen)
         self.agents = list(episode.names)
-        return tuple(dict(zip(names, values, strict=True)) for values in results)
+        return _by_name(step, step.observations, step.rewards, step.terminated, step.truncated, step.infos)
 
     def render(self) -> Any:
         """A (height, width, 3) picture of the world, if `render_mode` is "rgb_array"."""
@@ -86,3 +84,7 @@ class ParallelSceneEnv(pettingzoo.ParallelEnv):
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("call reset() first")
         return self._episode
+
+
+def _by_name(step: Step, *columns: list[Any]) -> tuple[dict[str, Any], ...]:
+    return tuple(dict(zip(step.names, column, strict=True)) for column in columns)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...components import CellRef, Position
 from ...ecs import World
 from ...nav import as_size
-from ...nav.kernels.senses import EACH_NEIGHBOUR, RAYS, Observers, Walkers, observe
+from ...nav.kernels.senses import EACH_NEIGHBOUR, RAYS, Eyes, Walkers, observe
 from ...systems import ZoneConstraintSystem
 from ...systems.neighbours import Neighbours
 from ..checks import whole
@@ -29,27 +29,25 @@ class Senses:
         self.sight = None if sight is None else as_size(sight, "sight")
         self.size = RAYS + self.rays + self.neighbours * EACH_NEIGHBOUR
         angles = np.linspace(0, math.tau, self.rays, endpoint=False)
-        self._fan = np.column_stack([np.cos(angles), np.sin(angles)])
+        fan = np.column_stack([np.cos(angles), np.sin(angles)])
+        self._eyes = Eyes(fan, 0.0, _SECONDS_IN_SIGHT) if self.sight is None else Eyes(fan, self.sight, 0.0)
 
     def __repr__(self) -> str:
         return f"Senses(rays={self.rays}, neighbours={self.neighbours}, sight={self.sight})"
 
     def __call__(self, learners: Learners) -> NDArray[np.float32]:
-        world, count = learners.world, len(learners)
-        sight = learners.speeds * _SECONDS_IN_SIGHT if self.sight is None else np.full(count, self.sight)
+        world, count = learners.world, len(learners.rows)
         if self.neighbours:
             near = world.resource(Neighbours).nearest(
                 learners.positions, learners.entities, math.inf, CellRef, self.neighbours
             )
         else:
             near = np.empty((count, 0), np.int64), np.empty((count, 0))
-        observers = Observers(
-            learners.rows, learners.speeds, sight, learners.directions, learners.lengths, *near
-        )
+        observers = learners.rows, learners.speeds, learners.directions, learners.lengths
         walkers = world.resource(_Crowd).walkers()
         seen = np.zeros((count, self.size), np.float32)
         for space, members in learners.spaces:
-            observe(space.arrays, walkers, observers, members, self._fan, seen)
+            observe(space.arrays, walkers, self._eyes, members, observers, near, seen)
         return seen
 
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from ...components import NavAgent, NavState, Position, Velocity
 from ...ecs import Phase, System
+from ...nav.geometry import Floats
+from ...nav.kernels.learners import drive, read_rows
 from .learners import Flags, Ids
 
 _IDLE = int(NavState.IDLE)
@@ -27,9 +29,8 @@ class Steering(System):
         """Which of the entities are no longer agents in the world; None if all are."""
         world, rows = self.world, self.rows
         if self._revision != world.revision:
-            self._revision, agents = world.revision, world.column(NavAgent)
-            self._states, self._velocity = agents["state"], world.column(Velocity)
-            self.speed, self.position = agents["speed"], world.column(Position)
+            self._revision, self._agents = world.revision, world.column(NavAgent)
+            self._position, self._velocity = world.column(Position), world.column(Velocity)
             there = (
                 (world.ids[rows] == self.entities) & world.mask(NavAgent)[rows] & world.mask(Position)[rows]
             )
@@ -40,5 +41,11 @@ class Steering(System):
         rows, velocities = self.rows, self.velocities
         if (absent := self.absent()) is not None:
             rows, velocities = rows[~absent], velocities[~absent]
-        self._states[rows] = _IDLE
-        self._velocity[rows] = velocities
+        drive(self._agents, self._velocity, rows, velocities, _IDLE)
+
+    def whereabouts(self) -> tuple[Floats, Floats]:
+        """The positions and the top speeds of the entities, of which none is absent."""
+        self.absent()
+        positions, speeds = np.empty((len(self.rows), 2)), np.empty(len(self.rows))
+        read_rows(self._agents, self._position, self.rows, positions, speeds)
+        return positions, speeds

@@ -1,6 +1,7 @@
 """What is to be learnt: the scene, who acts in it, and the rules."""
 
 import copy
+import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -11,7 +12,7 @@ from gymnasium.vector import utils
 
 from ...ecs import World
 from ...nav.geometry import Floats
-from ...nav.kernels.senses import scale_moves
+from ...nav.kernels.learners import scale_moves
 from ...scenes import Scene, load_scene
 from ...scenes.registry import Setup
 from ..checks import functions, whole
@@ -25,7 +26,7 @@ RENDER_MODES = ["rgb_array"]
 def walk(learners: Learners, actions: Any) -> Floats:
     """The default action: a velocity, as a share of top speed."""
     moves = np.array(actions, float, order="C")
-    if moves.shape != (len(learners), 2):
+    if moves.shape != learners.positions.shape:
         raise ValueError(f"an action is a velocity (x, y), got {np.asarray(actions[0]).tolist()!r}")
     scale_moves(moves, learners.speeds)
     return moves
@@ -109,12 +110,14 @@ class Task:
 
     def velocities(self, learners: Learners, actions: list[Any]) -> Floats:
         """What an action for each learner comes to."""
+        if self.action is walk:
+            return walk(learners, actions)
         if self._plain_actions:
             batch = np.asarray(actions)
         else:
             empty = utils.create_empty_array(self.action_space, len(actions))
             batch = utils.concatenate(self.action_space, actions, empty)
-        return _checked(self.action(learners, batch), (len(learners), 2), float, "action")
+        return _checked(self.action(learners, batch), learners.positions.shape, float, "action")
 
     def observations(self, learners: Learners) -> list[Any]:
         """An observation for each learner."""
@@ -122,14 +125,15 @@ class Task:
         if self._box is None:
             return list(utils.iterate(self._batch_space, batch))
         shape, dtype = self._box
-        array = _checked(batch, (len(learners), *shape), dtype, "observation")
+        array = _checked(batch, learners.rows.shape + shape, dtype, "observation")
         return [array[index].copy() for index in range(len(array))]  # The function may use its array again.
 
     def judge(self, learners: Learners) -> tuple[list[float], list[bool]]:
         """Each learner's reward, and whether its episode has ended."""
-        rewards = _checked(self.reward(learners), (len(learners),), float, "reward")
-        ended = _checked(self.terminated(learners), (len(learners),), bool, "terminated")
-        return rewards.tolist(), (ended | learners.gone).tolist()
+        each = learners.rows.shape
+        rewards = _checked(self.reward(learners), each, float, "reward")
+        ended = _checked(self.terminated(learners), each, bool, "terminated")
+        return rewards.tolist(), list(map(operator.or_, ended.tolist(), learners.gone.tolist()))
 
 
 def _checked(value: Any, shape: tuple[int, ...], dtype: Any, function: str) -> Any:

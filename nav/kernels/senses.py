@@ -1,4 +1,4 @@
-"""What agents that are steered from outside do and perceive, for a whole batch at once."""
+"""What a batch of agents perceive."""
 
 import math
 from typing import NamedTuple
@@ -22,51 +22,12 @@ class Walkers(NamedTuple):
     velocity: Array
 
 
-class Observers(NamedTuple):
-    """n agents that observe."""
+class Eyes(NamedTuple):
+    """An agent perceives as far as `reach`, and as it walks in `seconds` beyond that."""
 
-    rows: Array
-    speeds: Array
-    sight: Array  # how far each perceives
-    directions: Array  # (n, 2), of the way
-    lengths: Array
-    nearest: Array  # (n, k) ids, then 0
-    distances: Array  # (n, k)
-
-
-@fixed_kernel
-def scale_moves(moves: Array, speeds: Array) -> None:
-    """Turn (n, 2) shares of top speed into velocities, in place. A move longer than 1 counts as 1."""
-    for at in range(len(moves)):
-        scale = speeds[at] / max(math.hypot(moves[at, 0], moves[at, 1]), 1.0)
-        moves[at, 0] *= scale
-        moves[at, 1] *= scale
-
-
-@fixed_kernel
-def first_not_finite(velocities: Array) -> int:
-    """The first of (n, 2) velocities that is not finite, or -1."""
-    for at in range(len(velocities)):
-        if not math.isfinite(velocities[at, 0] + velocities[at, 1]):
-            return at
-    return -1
-
-
-@fixed_kernel
-def read_ways(queries: Array, points: Array, directions: Array, lengths: Array) -> int:
-    """Fill in the first direction (n, 2) and the length (n,) of the answers to QUERYs, which hold zeros.
-    Returns how many have no answer."""
-    unanswered = 0
-    for at in range(len(queries)):
-        first = queries[at].first
-        if queries[at].count < 1:
-            unanswered += 1
-            continue
-        dx, dy = points[first + 1, 0] - points[first, 0], points[first + 1, 1] - points[first, 1]
-        if (dx != 0) | (dy != 0):
-            directions[at, 0], directions[at, 1] = dx / math.hypot(dx, dy), dy / math.hypot(dx, dy)
-        lengths[at] = queries[at].cost
-    return unanswered
+    fan: Array  # (rays, 2) directions
+    reach: float
+    seconds: float
 
 
 @inline
@@ -86,27 +47,33 @@ def _row_of(walkers: Walkers, entity: int) -> int:
 
 @fixed_kernel
 def observe(
-    space: Space, walkers: Walkers, observers: Observers, members: Array, fan: Array, seen: Array
+    space: Space,
+    walkers: Walkers,
+    eyes: Eyes,
+    members: Array,
+    observers: tuple[Array, Array, Array, Array],
+    near: tuple[Array, Array],
+    seen: Array,
 ) -> None:
-    """Fill the rows `members` of `seen`, which holds zeros, for observers that share a free space.
-    `fan` (rays, 2) has the rays' directions."""
-    position, velocity = walkers.position, walkers.velocity
+    """Fill the rows `members` of `seen`, which holds zeros, for those of n observers that share a free space.
+
+    `observers` has their rows, top speeds, and the directions (n, 2) and lengths of their ways. `near` has
+    the (n, k) ids and distances of their neighbours."""
+    (rows, speeds, directions, lengths), (nearest, distances) = observers, near
+    position, velocity, fan = walkers.position, walkers.velocity, eyes.fan
     for at in members:
-        row, speed, sight = observers.rows[at], observers.speeds[at], observers.sight[at]
+        row, speed, sight = rows[at], speeds[at], eyes.reach + eyes.seconds * speeds[at]
         x, y = position[row, 0], position[row, 1]
         for axis in range(2):
-            seen[at, WAY + axis] = observers.directions[at, axis]
+            seen[at, WAY + axis] = directions[at, axis]
             seen[at, VELOCITY + axis] = _share(velocity[row, axis], speed)
-        seen[at, WAY + 2] = _share(observers.lengths[at], observers.lengths[at] + sight)
+        seen[at, WAY + 2] = _share(lengths[at], lengths[at] + sight)
         for ray in range(len(fan) if covers(space.grid, x, y) else 0):
             clear = first_hit(space, x, y, fan[ray, 0] * sight, fan[ray, 1] * sight, NOTHING)[0]
             seen[at, RAYS + ray] = min(clear, 1.0)
-        for rank in range(observers.nearest.shape[1]):
-            if observers.distances[at, rank] <= sight:
-                other, slot = (
-                    _row_of(walkers, observers.nearest[at, rank]),
-                    RAYS + len(fan) + rank * EACH_NEIGHBOUR,
-                )
+        for rank in range(nearest.shape[1]):
+            if distances[at, rank] <= sight:
+                other, slot = _row_of(walkers, nearest[at, rank]), RAYS + len(fan) + rank * EACH_NEIGHBOUR
                 seen[at, slot] = 1.0
                 for axis in range(2):
                     seen[at, slot + 1 + axis] = _share(position[other, axis] - position[row, axis], sight)

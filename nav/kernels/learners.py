@@ -1,0 +1,85 @@
+"""The bookkeeping of agents that are steered from outside.
+
+For a single agent, each of these replaces several calls of numpy that would cost more than its whole search.
+"""
+
+import math
+
+from .jit import Array, fixed_kernel
+
+
+@fixed_kernel
+def scale_moves(moves: Array, speeds: Array) -> None:
+    """Turn (n, 2) shares of top speed into velocities, in place. A move longer than 1 counts as 1."""
+    for at in range(len(moves)):
+        scale = speeds[at] / max(math.hypot(moves[at, 0], moves[at, 1]), 1.0)
+        moves[at, 0] *= scale
+        moves[at, 1] *= scale
+
+
+@fixed_kernel
+def first_not_finite(velocities: Array) -> int:
+    """The first of (n, 2) velocities that is not finite, or -1."""
+    for at in range(len(velocities)):
+        if not math.isfinite(velocities[at, 0] + velocities[at, 1]):
+            return at
+    return -1
+
+
+@fixed_kernel
+def read_ways(queries: Array, points: Array, directions: Array, lengths: Array) -> int:
+    """Fill in the first direction (n, 2) and the length (n,) of the answers to QUERYs; zeros for none.
+    Returns how many have no answer."""
+    unanswered = 0
+    for at in range(len(queries)):
+        first = queries[at].first
+        directions[at, 0] = directions[at, 1] = lengths[at] = 0.0
+        if queries[at].count < 1:
+            unanswered += 1
+            continue
+        dx, dy = points[first + 1, 0] - points[first, 0], points[first + 1, 1] - points[first, 1]
+        if (dx != 0) | (dy != 0):
+            directions[at, 0], directions[at, 1] = dx / math.hypot(dx, dy), dy / math.hypot(dx, dy)
+        lengths[at] = queries[at].cost
+    return unanswered
+
+
+@fixed_kernel
+def drive(agents: Array, velocity: Array, rows: Array, velocities: Array, idle: int) -> None:
+    """Give rows their (n, 2) velocities, and the state in which no path moves them."""
+    for at in range(len(rows)):
+        agents[rows[at]].state = idle
+        velocity[rows[at], 0], velocity[rows[at], 1] = velocities[at, 0], velocities[at, 1]
+
+
+@fixed_kernel
+def read_rows(agents: Array, position: Array, rows: Array, positions: Array, speeds: Array) -> None:
+    """Fill in the positions (n, 2) and the top speeds (n,) of rows."""
+    for at in range(len(rows)):
+        positions[at, 0], positions[at, 1] = position[rows[at], 0], position[rows[at], 1]
+        speeds[at] = agents[rows[at]].speed
+
+
+@fixed_kernel
+def same_errands(agents: Array, radius: Array, rows: Array, trips: Array, radii: Array) -> bool:
+    """Whether rows are still on these (n,) trips, with these (n,) radii."""
+    same = True
+    for at in range(len(rows)):
+        same &= (agents[rows[at]].trip == trips[at]) & (radius[rows[at]] == radii[at])
+    return same
+
+
+@fixed_kernel
+def appraise(
+    before: Array,
+    lengths: Array,
+    spare: Array,
+    speeds: Array,
+    seconds: float,
+    progress: Array,
+    arrived: Array,
+) -> None:
+    """Fill in how much shorter each way has become, and whether no more than a step is left of it."""
+    for at in range(len(lengths)):
+        progress[at] = before[at] - lengths[at]
+        arrived[at] = lengths[at] <= spare[at] + speeds[at] * seconds
