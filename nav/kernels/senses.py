@@ -1,6 +1,5 @@
 """What a batch of agents perceive."""
 
-import math
 from typing import NamedTuple
 
 from .grid import covers
