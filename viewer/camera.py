@@ -38,7 +38,7 @@ def project(points: ArrayLike, view: View, height: ArrayLike = 0.0) -> Floats:
 
 def unproject(points: ArrayLike, view: View) -> Floats:
     """The ground points that `project` takes to these."""
-    return np.asarray(points @ np.linalg.inv(basis(view)).T, float)
+    return np.asarray(points, float) @ np.linalg.inv(basis(view)).T.astype(float)
 
 
 class Camera:
