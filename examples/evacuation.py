@@ -1,6 +1,6 @@
 """How the width of a door sets the time that a hall takes to empty: a sweep that ends in a plot.
 
-Writes evacuation.csv and evacuation.png to the current folder; run again, it goes on from the first.
+Writes evacuation.csv and evacuation.png to the current folder. If it is stopped, run it again to go on.
 Needs `pip install matplotlib`. With --quick it makes a few small runs.
 """
 
@@ -15,8 +15,9 @@ from wayfold.systems import ExitSystem
 
 QUICK = "--quick" in sys.argv
 NAME = "evacuation-quick" if QUICK else "evacuation"
-DOORS = [0.8, 2.0] if QUICK else [0.8, 1.0, 1.2, 1.6, 2.0, 2.5, 3.0]
+DOORS = [1.2, 2.0] if QUICK else [0.8, 1.0, 1.2, 1.6, 2.0, 2.5, 3.0]
 PEOPLE, SEEDS = (20, 1) if QUICK else (150, 5)
+LIMIT = 30 * 120  # ticks: a hall that is not empty after two minutes has jammed
 
 
 def flow(world):
@@ -29,15 +30,20 @@ rows = sweep(
     Path(__file__).with_suffix(".toml"),
     {"door": DOORS, "people": [PEOPLE]},
     seeds=SEEDS,
+    limit=LIMIT,
     measures={"flow": flow},
     output=f"{NAME}.csv",
     workers=0 if QUICK else None,
 )
-if not all(row["finished"] for row in rows):
-    sys.exit(f"Some runs failed, or their hall never emptied: see {NAME}.csv")
-times, flows = (np.reshape([row[name] for row in rows], (len(DOORS), SEEDS)) for name in ("time", "flow"))
-for door, time, rate in zip(DOORS, times.mean(axis=1), flows.mean(axis=1), strict=True):
-    print(f"door {door:.1f} m: empty after {time:5.1f} s, {rate:.1f} people a second")
+if any(row["error"] for row in rows):
+    sys.exit(f"Some runs failed: see {NAME}.csv")
+times, flows, emptied = (
+    np.reshape([row[name] for row in rows], (len(DOORS), SEEDS)) for name in ("time", "flow", "finished")
+)
+times, flows = (np.ma.masked_array(values, ~emptied) for values in (times, flows))
+for door, time, rate, jams in zip(DOORS, times, flows, (~emptied).sum(axis=1), strict=True):
+    means = f"; empty after {time.mean():.1f} s, {rate.mean():.1f} people a second" if jams < SEEDS else ""
+    print(f"door {door:.1f} m: {jams} of {SEEDS} runs jam{means}")
 
 figure = Figure(figsize=(9, 3.8), layout="constrained")
 figure.suptitle(f"{PEOPLE} people leave a hall; each dot is one seed")
@@ -45,6 +51,9 @@ labels = ["Time to empty (s)", "Flow (people a second)"]
 for axes, values, label in zip(figure.subplots(1, 2), [times, flows], labels, strict=True):
     axes.plot(DOORS, values, ".", color="tab:blue", alpha=0.4)
     axes.plot(DOORS, values.mean(axis=1), color="tab:blue")
+    for door in np.compress(~emptied.all(axis=1), DOORS):
+        axes.axvline(door, color="tab:red", linestyle=":")
+        axes.text(door, 0, " jams", color="tab:red", verticalalignment="bottom")
     axes.set(xlabel="Width of the door (m)", ylabel=label, ylim=(0, 1.1 * values.max()))
     axes.spines[["top", "right"]].set_visible(False)
 figure.savefig(f"{NAME}.png", dpi=120)
