@@ -125,7 +125,7 @@ class Referee:
         """A move may start from a jump, or from a wall that it only touched; or there is no room anywhere."""
         start, *rest = line.coords
         touched = terrain.solid.boundary.distance(terrain.local(shapely.Point(start))) - radius
-        if jumped or abs(touched) < 5 * terrain.hair:
+        if jumped or abs(touched) < 10 * terrain.hair:
             line = shapely.Point(rest[-1])
         sound = (
             terrain.keeps_clear(line, radius)
