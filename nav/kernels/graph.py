@@ -74,9 +74,13 @@ def port_of(nodes: Array, index: int, dx: float, dy: float) -> int:
 
 
 @inline
-def turn_at(node: Any, dx: float, dy: float, length: float) -> float:
-    """How far a heading has turned round a node. Along a taut path it never falls."""
-    return min(max((node.tx * dy - node.ty * dx) / length, -node.sin), node.sin) if length > 0 else 0.0
+def turn_at(node: Any, dx: float, dy: float, length: float, eps: float) -> float:
+    """How far a heading has turned round a node. Along a taut path it never falls.
+
+    Rounding skews the heading between two nodes of one corner. The benefit of that doubt goes by the sign of
+    `eps`: positive for a heading that leaves, negative for one that arrives."""
+    across = node.tx * dy - node.ty * dx + eps / 8
+    return min(max(across / length, -node.sin), node.sin) if length > 0 else 0.0
 
 
 @inline
@@ -100,7 +104,7 @@ def joined(graph: Graph, a: int, b: int) -> bool:
 
 
 @helper
-def join(graph: Graph, a: int, b: int) -> None:
+def join(graph: Graph, a: int, b: int, eps: float) -> None:
     """Make an edge: both its halves, or neither if the pool is full."""
     for near, far in ((a, b), (b, a)):
         port = _port_toward(graph, near, far)
@@ -109,13 +113,13 @@ def join(graph: Graph, a: int, b: int) -> None:
         source, target, edges = graph.nodes[near], graph.nodes[far], graph.edges.items
         dx, dy = target.x - source.x, target.y - source.y
         length, head = math.sqrt(dx * dx + dy * dy), graph.edges.heads[_port_toward(graph, near, far)]
-        turn, at = turn_at(source, dx, dy, length), head.start + head.count - 1
+        turn, at = turn_at(source, dx, dy, length, eps), head.start + head.count - 1
         while at >= head.start and edges[at].turn < turn:
             edges[at + 1] = edges[at]
             at -= 1
         edge = edges[at + 1]
         edge.length, edge.turn = length, turn
-        edge.port, edge.arrival = port_of(graph.nodes, far, dx, dy), turn_at(target, dx, dy, length)
+        edge.port, edge.arrival = port_of(graph.nodes, far, dx, dy), turn_at(target, dx, dy, length, -eps)
         head.count += 1
 
 

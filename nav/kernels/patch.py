@@ -83,7 +83,7 @@ def _try_edge(space: Space, graph: Graph, a: int, b: int) -> None:
         if not owns(far.x - near.x, far.y - near.y):
             near, far = far, near  # One test from one end, so that rounding cannot give two answers.
         if is_clear(space, near.x, near.y, far.x, far.y):
-            join(graph, a, b)
+            join(graph, a, b, space.eps)
 
 
 @fixed_kernel

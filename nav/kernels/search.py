@@ -102,7 +102,7 @@ def _heads_home(chart: Chart, search: Search, slot: int) -> bool:
     """Whether the tree's way to a node stays taut if it goes on straight to the start."""
     tree, mark, node = search.tree[0], search.marks[slot], chart.graph.nodes[slot]
     dx, dy = tree.x - node.x, tree.y - node.y
-    taut = turn_at(node, dx, dy, math.sqrt(dx * dx + dy * dy)) >= mark.turn - _TURN_SLACK
+    taut = turn_at(node, dx, dy, math.sqrt(dx * dx + dy * dy), chart.space.eps) >= mark.turn - _TURN_SLACK
     same_way_round = port_of(chart.graph.nodes, slot, dx, dy) == mark.port
     return taut & same_way_round & touches(node, dx, dy, chart.space.eps)
 
@@ -143,7 +143,7 @@ def _root(chart: Chart, search: Search, goals: Array, slot: int, goal: int) -> b
         return False
     mark.cost, mark.parent, mark.goal = distance(x, y, node.x, node.y), NO_NODE, goal
     mark.port = port_of(chart.graph.nodes, slot, node.x - x, node.y - y)
-    mark.turn = turn_at(node, node.x - x, node.y - y, mark.cost)
+    mark.turn = turn_at(node, node.x - x, node.y - y, mark.cost, -chart.space.eps)
     return True
 
 

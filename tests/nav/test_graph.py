@@ -118,6 +118,19 @@ def test_a_long_ray_reaches_the_tip_of_a_sharp_corner():
         assert graph.space.cast([(0.5, 0.5)], [lowest])[1].tolist() == [NOTHING]
 
 
+def test_far_from_the_origin_a_sharp_corner_can_be_rounded_from_every_heading():
+    far = 1e7
+    zone, angles = Zone.from_polygons([np.add(box(-10, -10, 10, 10), far)]), np.linspace(-0.05, 0.05, 21)
+    for turn in np.linspace(0, 1, 12):
+        spin = np.array([(math.cos(turn), math.sin(turn)), (-math.sin(turn), math.cos(turn))])
+        graph = NavGraph(zone, [[(0, 0), (-9, -30), (9, -30)] @ spin + far])
+        starts = np.c_[-np.cos(angles), np.sin(angles)] @ spin + far
+        for start in starts:
+            path = graph.find_path(start, (1, -3) @ spin + far)
+            back = graph.find_path(path.points[-1], start)
+            assert path.reached and back.reached
+
+
 def test_a_copy_is_edited_on_its_own():
     graph = NavGraph(room(), [HALVES])
     twin = graph.copy()
