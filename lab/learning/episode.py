@@ -83,9 +83,9 @@ class Episode:
     def _survey(self, positions: Floats | None = None, lengths: Floats | None = None) -> Learners:
         """The learners as they stand, and their progress from `positions` where their ways had `lengths`."""
         steering, rows = self._steering, self._steering.rows
-        if lengths is None or not self._guide.serves():
+        if lengths is None or steering.retargeted or not self._guide.serves():
             # Both ends of a move are measured in the same world, so a building or a new target earns nothing.
-            self._guide = Guide(self.world, rows)
+            self._guide, steering.retargeted = Guide(self.world, rows), False
             lengths = None if positions is None else self._guide.ways(positions).lengths
         here, speeds = steering.whereabouts()
         ways = self._guide.ways(here)

@@ -1,17 +1,19 @@
 """The shortest paths from agents that wander off them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from ...components import AnyOf, Area, Body, NavAgent, Obstacle, Position
+from ...components import Area, Body, NavAgent, NavLayers, Obstacle, Position
 from ...ecs import World
 from ...nav import NOTHING, NavGraph
 from ...nav.geometry import Floats
 from ...nav.kernels.jit import Array
-from ...nav.kernels.learners import read_ways, same_errands
+from ...nav.kernels.learners import read_ways, same_builds
 from ...nav.kernels.routes import QUERY
 from ...nav.kernels.shore import SEGMENT
 from ...nav.kernels.space import TOUCH
@@ -39,7 +41,7 @@ class Guide:
     """Finds the ways of some agents to their targets, from wherever they stand.
 
     Where those ways may end is worked out once, so that each step costs one search kernel for each size of
-    body. A guide serves while the ground, the bodies and the targets stay as they are.
+    body. A guide must be replaced when an agent is given a target, or when it no longer `serves`.
     """
 
     def __init__(self, world: World, rows: Ids) -> None:
@@ -55,18 +57,24 @@ class Guide:
             self._parties.append(_Party(world, graph, group, indices[group]))
         quarries = sorted({entity for party in self._parties for entity in party.quarries})
         self._quarries = np.array([world.row(entity) for entity in quarries], np.int64)
-        self._revisions = world.revision, self._ground.revision
-        agents, radius, self._position = world.column(NavAgent), world.column(Body), world.column(Position)
-        self._errands = agents, radius, rows, agents["trip"][rows], radius[rows]
+        self._position = world.column(Position)
         self._spots = self._position[self._quarries]
+        self._outlines = [
+            (area, area.polygon) for entity in quarries if (area := world.try_get(entity, Area))
+        ]
+        self._revisions = world.revision, self._ground.revision
+        agents, radius, layers = world.column(NavAgent), world.column(Body), world.column(NavLayers)
+        builds = np.column_stack([agents["arrive_distance"][rows], radius[rows], layers[rows]])
+        self._builds = agents, radius, layers, rows, builds
 
     def serves(self) -> bool:
-        """Whether the ground, the bodies and the targets are as they were."""
+        """Whether the ground, the bodies and the entities that are targets are as they were."""
         self._ground.catch_up()
-        return (
-            self._revisions == (self._world.revision, self._ground.revision)
-            and same_errands(*self._errands)
-            and (not len(self._quarries) or np.array_equal(self._position[self._quarries], self._spots))
+        if self._revisions != (self._world.revision, self._ground.revision) or not same_builds(*self._builds):
+            return False
+        return not len(self._quarries) or (
+            np.array_equal(self._position[self._quarries], self._spots)
+            and all(area.polygon is polygon for area, polygon in self._outlines)
         )
 
     def ways(self, positions: Floats) -> Ways:
@@ -89,31 +97,32 @@ class _Party:
 
     def __init__(self, world: World, graph: NavGraph, rows: Ids, indices: Ids) -> None:
         self._graph, self._router = graph, Router(graph.space, graph.searcher)
-        agents = world.column(NavAgent)[rows]
-        targets = {
-            index: _locate(world, graph, rows[index])
-            for index in np.flatnonzero(~agents["has_point"]).tolist()
-        }
-        self.quarries = {entity for target in targets.values() if target for entity in target.entities}
+        targets = list(_targets_of(world, graph, rows))
+        self.quarries = {entity for _, target in targets for entity in target.entities}
         """The entities that are targets."""
-        bound = np.ones(len(rows), bool)
-        bound[[index for index, target in targets.items() if not target]] = False
-        self.members, agents = indices[bound], agents[bound]
+        bound = world.column(NavAgent)["has_point"][rows]
+        for sharing, _ in targets:
+            bound[sharing] = True
+        self.members, rows, member_of = indices[bound], rows[bound], np.cumsum(bound) - 1
+        agents = world.column(NavAgent)[rows]
         self._points = np.column_stack([agents["target_x"], agents["target_y"]])
         self._margins = agents["arrive_distance"] + TOUCH * graph.space.eps
-        self._places: dict[int, Places] = {}
-        for member, target in zip(
-            np.flatnonzero(~agents["has_point"]).tolist(), filter(None, targets.values()), strict=True
-        ):
-            self._margins[member] += target.touching
+        self._places: list[tuple[Ids, Places]] = []
+        for sharing, target in targets:
+            members = member_of[sharing]
+            if target.radius:
+                self._margins[members] += target.radius + world.column(Body)[rows[members]]
             if isinstance(target.place, Places):
-                self._places[member] = target.place
+                self._places.append((members, target.place))
             else:
-                self._points[member] = target.place
+                self._points[members] = target.place
+        self._areas = [
+            (members, shapely.polygons(area)) for members, places in self._places for area in places.areas
+        ]
         self._goals, self._spare = np.zeros(0, SEGMENT), self._margins.copy()
-        self._queries = np.zeros(len(agents), QUERY)
+        self._queries = np.zeros(len(rows), QUERY)
         self._starts = structured_to_unstructured(self._queries[["x", "y"]])  # a view
-        self._aim(world.column(Position)[rows[bound]], np.ones(len(agents), bool))
+        self._aim(world.column(Position)[rows], np.ones(len(rows), bool))
 
     def ways(self, positions: Floats) -> Ways:
         """The ways from a position for each member."""
@@ -125,6 +134,9 @@ class _Party:
                 self._aim(starts, self._queries["count"] < 1)
                 ways, _ = self._search(starts)
                 self._spare[self._queries["count"] < 1] = -np.inf
+        for members, area in self._areas:  # A search would lead out to the edge.
+            inside = members[shapely.contains_xy(area, *positions[members].T)]
+            ways.directions[inside], ways.lengths[inside], ways.spare[inside] = 0, 0, self._margins[inside]
         return ways
 
     def _search(self, starts: Floats) -> tuple[Ways, int]:
@@ -139,24 +151,21 @@ class _Party:
     def _aim(self, starts: Floats, asking: Flags) -> None:
         """Give some members their goals: the target's own, or with no way there the nearest point."""
         to_point = asking.copy()
-        to_point[list(self._places)] = False
+        for members, places in self._places:
+            to_point[members] = False
+            if asking[members].any():
+                self._aim_at_places(starts, members[asking[members]], places)
         if to_point.any():
             ends = _ends(self._router.to_points(starts[to_point], self._points[to_point]))
             spare = self._margins[to_point] - np.hypot(*(ends - self._points[to_point]).T)
             self._spare[to_point] = np.where(spare >= 0, spare, -np.inf)
             self._give_each(to_point, ends)
-        sharing: dict[bytes, list[int]] = {}
-        for member, places in self._places.items():
-            if asking[member]:
-                outlines = np.vstack([places.points, *places.solids, *places.areas])
-                sharing.setdefault(outlines.tobytes(), []).append(member)
-        for group in sharing.values():
-            self._aim_at_places(starts, np.array(group), self._places[group[0]])
 
     def _aim_at_places(self, starts: Floats, group: Ids, places: Places) -> None:
-        routes = self._router.to_places(starts[group], places)
-        self._give_all(group[routes.reached], self._router._goals(places))
-        self._give_each(group[~routes.reached], _ends(routes)[~routes.reached])
+        routes, goals = self._router.to_places(starts[group], places), self._router._goals(places)
+        led = routes.reached & (len(goals) > 0)
+        self._give_all(group[led], goals)
+        self._give_each(group[~led], _ends(routes)[~led])
         self._spare[group] = np.where(routes.reached, self._margins[group], -np.inf)
 
     def _give_each(self, members: Array, points: Floats) -> None:
@@ -175,26 +184,29 @@ class _Target(NamedTuple):
 
     place: Floats | Places
     entities: list[int]
-    touching: float  # how far from a body's centre one touches it
+    radius: float  # of the body that is to be touched
 
 
-def _locate(world: World, graph: NavGraph, row: int) -> _Target | None:
-    target = world.get(int(world.ids[row]), NavAgent).target
-    wanted = () if target is None else target if isinstance(target, AnyOf) else [target]
-    planner = Planner(world, world.system(PathFollowSystem).fleet)
-    spots = [spot for place in wanted if (spot := planner._spot(graph, place))]
-    if not spots:
-        return None
-    points, solids, areas = (
-        [spot.outline for spot in spots if spot.kind is kind] for kind in (Position, Obstacle, Area)
-    )
-    place = (
-        points[0][0] if len(spots) == len(points) == 1 else Places(np.reshape(points, (-1, 2)), solids, areas)
-    )
-    radius = min(spot.radius for spot in spots)
-    return _Target(
-        place, [spot.entity for spot in spots if spot.entity], radius and radius + world.column(Body)[row]
-    )
+def _targets_of(world: World, graph: NavGraph, rows: Ids) -> Iterator[tuple[Ids, _Target]]:
+    """Each target of some rows that is no plain point and is still there, with those who share it."""
+    agents = world.column(NavAgent)[rows]
+    quarry = agents["target_entity"]
+    sharing: dict[Any, Any] = {
+        (entity,): np.flatnonzero(quarry == entity) for entity in np.unique(quarry[quarry > 0]).tolist()
+    }
+    for index in np.flatnonzero(~agents["has_point"] & (quarry == 0)).tolist():
+        if target := world.get(int(world.ids[rows[index]]), NavAgent).target:
+            sharing.setdefault(target, []).append(index)
+    for wanted, indices in sharing.items():
+        planner = Planner(world, world.system(PathFollowSystem).fleet)
+        if spots := [spot for place in wanted if (spot := planner._spot(graph, place))]:
+            points, solids, areas = (
+                [spot.outline for spot in spots if spot.kind is kind] for kind in (Position, Obstacle, Area)
+            )
+            alone = len(spots) == len(points) == 1
+            place = points[0][0] if alone else Places(np.reshape(points, (-1, 2)), solids, areas)
+            entities = [spot.entity for spot in spots if spot.entity]
+            yield np.asarray(indices), _Target(place, entities, min(spot.radius for spot in spots))
 
 
 def _ends(routes: Routes) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...components import NavAgent, NavState, Position, Velocity
+from ...components import NavAgent, NavState, Position, TargetChanged, Velocity
 from ...ecs import Phase, System
 from ...nav.geometry import Floats
 from ...nav.kernels.learners import drive, read_rows
@@ -15,15 +15,21 @@ class Steering(System):
     """Gives entities their `velocities`. They keep their targets but count as idle, so no path moves them."""
 
     phase = Phase.GRAPH
+    retargeted = False
+    """Set when one of the entities is given a target."""
 
     def take(self, entities: Ids) -> None:
         """Steer these from now on, and no others."""
         self.entities, self.velocities = entities, np.zeros((len(entities), 2))
         self.rows = np.array([self.world.row(entity) for entity in entities.tolist()], np.int64)
-        self._revision = -1
+        self._revision, self._steered = -1, set(entities.tolist())
 
     def ready(self) -> None:
         self.take(np.zeros(0, np.int64))
+        self.world.connect(TargetChanged, self._note_target, immediate=True)
+
+    def _note_target(self, signal: TargetChanged) -> None:
+        self.retargeted |= signal.entity in self._steered
 
     def absent(self) -> Flags | None:
         """Which of the entities are no longer agents in the world; None if all are."""

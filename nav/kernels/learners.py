@@ -61,12 +61,18 @@ def read_rows(agents: Array, position: Array, rows: Array, positions: Array, spe
 
 
 @fixed_kernel
-def same_errands(agents: Array, radius: Array, rows: Array, trips: Array, radii: Array) -> bool:
-    """Whether rows are still on these (n,) trips, with these (n,) radii."""
-    same = True
+def same_builds(agents: Array, radius: Array, layers: Array, rows: Array, builds: Array) -> bool:
+    """Whether rows still have the arrive distance, the radius and the layers that are in `builds` (n, 3)."""
     for at in range(len(rows)):
-        same &= (agents[rows[at]].trip == trips[at]) & (radius[rows[at]] == radii[at])
-    return same
+        row = rows[at]
+        distance_was, radius_was, layers_were = builds[at, 0], builds[at, 1], builds[at, 2]
+        if (
+            agents[row].arrive_distance != distance_was
+            or radius[row] != radius_was
+            or layers[row] != layers_were
+        ):
+            return False
+    return True
 
 
 @fixed_kernel

@@ -175,9 +175,30 @@ def test_a_new_building_or_target_changes_the_way_but_earns_nothing(field):
     assert stand() == pytest.approx((0, 16))
     env.world.get(env.entity, NavAgent).target = (2, 9)
     assert stand() == pytest.approx((0, 7))
+    for y in (5, 6):
+        env.world.add(env.entity, NavAgent(2, (2, y)))
+        assert stand() == pytest.approx((0, y - 2))
     env.world.get(env.entity, NavAgent).target = None
     assert stand() == (0, 0)
     assert position(env) == (2, 2)
+
+
+def test_new_layers_and_a_reshaped_area_change_the_way(field):
+    setup = with_hero([Obstacle(DIVIDE, layers=1)], [Area(SQUARE)], target=2)
+    env = gym_env(field, setup=setup)
+    env.reset()
+    env.world.add(env.entity, NavLayers(1))
+    assert env.step((0, 0))[4]["path_length"] == pytest.approx(7)
+    env.world.get(env.entity, NavLayers).mask = 2
+    assert env.step((0, 0))[4]["path_length"] == pytest.approx(14)
+    env.world.get(2, Area).polygon = np.subtract(SQUARE, (3, 0))
+    assert env.step((0, 0))[4]["path_length"] == pytest.approx(11)
+
+
+@pytest.mark.parametrize("side", [5, 50], ids=["a corner", "more than the zone"])
+def test_an_agent_deep_in_its_target_area_has_arrived(field, side):
+    area = [Area([(-1, -1), (side, -1), (side, side), (-1, side)])]
+    assert follow_the_way(gym_env(field, setup=with_hero(area, target=1))) == (0, 0, "arrived")
 
 
 def test_the_way_is_found_again_after_a_teleport_across_a_divide(field):
