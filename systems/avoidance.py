@@ -122,7 +122,7 @@ class AvoidanceSystem(System):
         parts, room = max(min(self.threads, count // _LEAST_A_THREAD), 1), self._room
         while len(self._scratch) < parts:
             bounds = np.zeros(room + MOST_WALLS, BOUND)
-            self._scratch.append(Scratch(np.zeros(room, np.int64), bounds, np.zeros(2, NOTES)))
+            self._scratch.append(Scratch(*np.zeros((4, room), np.uint32), bounds, np.zeros(2, NOTES)))
         if parts == 1:
             return [work(0, count, self._scratch[0])]
         self._pool = self._pool or ThreadPoolExecutor(self.threads - 1, "wayfold-avoidance")

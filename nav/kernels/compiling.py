@@ -14,15 +14,36 @@ from typing import Any, cast
 
 import numba
 import platformdirs
-from numba.core import compiler, config, serialize, types
+from llvmlite import ir
+from numba.core import cgutils, compiler, config, serialize, types
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
+from numba.extending import intrinsic
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 if getattr(config, "DISABLE_JIT", False):
     raise ImportError("Wayfold's kernels run only when compiled: unset NUMBA_DISABLE_JIT")
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word, size = ir.IntType(32), context.get_abi_sizeof(context.get_data_type(array.dtype))
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        start = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in [*range(0, size, 64), size - 1]:
+            builder.call(hint, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+prefetch = cast(Callable[[Any, int], None], _prefetch)
+"""In a kernel, start loading an item of a flat array that will be needed soon. Any index is harmless."""
 
 
 def as_kernel(function: Callable[..., Any]) -> Any:

@@ -1,13 +1,14 @@
 """Walks agents along their paths, one tick at a time."""
 
 from .bodies import Profile, fits
+from .compiling import prefetch
 from .inflate import NOTHING
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import Lists, record
+from .rejoin import rejoin
 from .space import TOUCH, Space, distance
 from .trips import (
     ARRIVED,
-    ASTRAY,
     BROKEN,
     CONTENT,
     CROSSING,
@@ -16,11 +17,11 @@ from .trips import (
     MOVING,
     NO_WAY,
     ON_COURSE,
-    SCRAPED,
     SEARCHING,
     UNREACHABLE,
     Fleet,
     ask,
+    link_ahead,
     passable,
     remaining,
     waypoint,
@@ -33,9 +34,6 @@ PASSED, FINISHED, AT_LINK, CROSSED = range(4)
 # once in this many seconds.
 _DRIFT = 0.1
 _CHASE_SECONDS = 0.25
-
-# An agent in a crowd makes sure of its way once in this many ticks, each in its turn.
-_GLANCE_TICKS = 8
 
 
 @inline
@@ -91,58 +89,6 @@ def _link_remains(fleet: Fleet, row: int) -> bool:
 
 
 @inline
-def _link_ahead(fleet: Fleet, row: int) -> bool:
-    following = fleet.trips[row].next + 1
-    return following < fleet.paths.heads[row].count and waypoint(fleet, row, following).link != NOTHING
-
-
-@inline
-def _has_rounded(fleet: Fleet, row: int, x: float, y: float) -> bool:
-    """Whether a point is at an agent's next waypoint, or so far round it that the corner there is no longer
-    in the way of the following one."""
-    index = fleet.trips[row].next
-    before, corner, after = (
-        waypoint(fleet, row, max(index - 1, 0)),
-        waypoint(fleet, row, index),
-        waypoint(fleet, row, index + 1),
-    )
-    dx, dy = after.x - corner.x, after.y - corner.y
-    turn, mine = (
-        (corner.x - before.x) * dy - (corner.y - before.y) * dx,
-        (corner.x - x) * dy - (corner.y - y) * dx,
-    )
-    return turn * mine <= 0
-
-
-@helper
-def _rejoin(space: Space, fleet: Fleet, row: int, tick: int) -> None:
-    """Keep an agent that a crowd has moved headed for a waypoint that it can see. It looks ahead when it
-    may have rounded a corner, and back when it meets a wall or its turn comes."""
-    trip, x, y = fleet.trips[row], fleet.bodies.position[row, 0], fleet.bodies.position[row, 1]
-    last, its_turn = fleet.paths.heads[row].count - 1, (tick + trip.entity) % _GLANCE_TICKS == 0
-    pushed, trip.pushed, nearby = trip.pushed, ASTRAY, 3 * fleet.bodies.radius[row]
-    while trip.next < last and not _link_ahead(fleet, row) and _has_rounded(fleet, row, x, y):
-        corner, after = waypoint(fleet, row, trip.next), waypoint(fleet, row, trip.next + 1)
-        near = distance(x, y, corner.x, corner.y) < nearby
-        if not ((near or its_turn) and passable(space, fleet, row, x, y, after.x, after.y)):
-            break
-        trip.next += 1
-    if not (its_turn or pushed == SCRAPED):
-        return
-    for index in range(trip.next, max(trip.next - 5, -1), -1):
-        point = waypoint(fleet, row, index)
-        if index < trip.next and (index == 0 or distance(x, y, point.x, point.y) > nearby):
-            break  # Going that far back would be no shortest way.
-        if passable(space, fleet, row, x, y, point.x, point.y):
-            trip.next, trip.pushed = index, ON_COURSE if pushed == ASTRAY else ASTRAY
-            return
-        if point.link != NOTHING:
-            break
-    if its_turn:
-        ask(trip, BROKEN, tick)
-
-
-@inline
 def _walk(fleet: Fleet, planned: Lists, row: int, stride: float) -> None:
     """Go a distance along a path, but not onto a link, and note where that ends and the corners passed."""
     trip, x, y = fleet.trips[row], fleet.bodies.position[row, 0], fleet.bodies.position[row, 1]
@@ -154,7 +100,7 @@ def _walk(fleet: Fleet, planned: Lists, row: int, stride: float) -> None:
             x, y = x + (point.x - x) * (stride / leg), y + (point.y - y) * (stride / leg)
             break
         x, y, stride = point.x, point.y, stride - leg
-        if trip.next == head.count - 1 or _link_ahead(fleet, row):
+        if trip.next == head.count - 1 or link_ahead(fleet, row):
             break
         trip.next += 1
     trip.expected_x, trip.expected_y = x, y
@@ -174,7 +120,7 @@ def _advance(
     if abs(x - trip.expected_x) + abs(y - trip.expected_y) > leeway:
         _repair(space, fleet, row, agent.speed * dt, tick)
     elif trip.pushed != ON_COURSE:
-        _rejoin(space, fleet, row, tick)
+        rejoin(space, fleet, row, tick, agent.speed * dt)
     trip.expected_x, trip.expected_y = x, y
     short = max(agent.arrive_distance + trip.spare, 0.0) if trip.reaches else 0.0
     if agent.state != SEARCHING and trip.need < BROKEN:
@@ -187,7 +133,7 @@ def _advance(
                     count = _report(events, count, row, PASSED, first, trip.next + 1 - first)
                 return _report(events, count, row, FINISHED, 0, 0)
         point = waypoint(fleet, row, trip.next)
-        if _link_ahead(fleet, row) and distance(x, y, point.x, point.y) <= leeway:
+        if link_ahead(fleet, row) and distance(x, y, point.x, point.y) <= leeway:
             agent.state, trip.crossing = CROSSING, point.rest - waypoint(fleet, row, trip.next + 1).rest
             trip.pushed = ON_COURSE
             return _report(events, count, row, AT_LINK, trip.next, 0)
@@ -214,7 +160,9 @@ def follow(
     """Set the velocity of the agents that fit a profile, and point `planned` at the corners that each passes.
     Returns how many fit, and the number of EVENTs, which is at most two for each."""
     fitted = count = 0
-    for row in rows:
+    for index, row in enumerate(rows):
+        soon = rows[min(index + 8, len(rows) - 1)]
+        prefetch(fleet.paths.items, fleet.paths.heads[soon].start + fleet.trips[soon].next)
         if not fits(fleet.bodies, row, profile):
             continue
         fitted += 1

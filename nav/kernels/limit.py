@@ -8,10 +8,12 @@ import math
 from typing import Any
 
 from .bodies import Profile, fits
+from .compiling import prefetch
 from .grid import covers
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import span
 from .movers import (
+    CONTACTS,
     HOMING,
     STANDING,
     STEERED,
@@ -24,7 +26,7 @@ from .movers import (
     length,
 )
 from .space import Space, first_hit
-from .trips import JOSTLED, SCRAPED, Fleet
+from .trips import JOSTLED, ON_COURSE, SCRAPED, Fleet
 
 MOST_WALLS = 4
 
@@ -36,10 +38,12 @@ _PACKING = 0.75  # the share of the ground that a heap of bodies covers
 
 
 @inline
-def _split_gaps(crowd: Crowd, index: int, neighbours: Array, bounds: Array, dt: float) -> int:
-    """Fill BOUNDs on a mover's step, and return how many there are."""
-    me, here, count = crowd.movers[index], crowd.spots[index], 0
-    for at in neighbours:
+def _split_gaps(crowd: Crowd, index: int, scratch: Scratch, dt: float) -> int:
+    """Fill the BOUNDs on a mover's step, and return how many there are."""
+    me, here, count, bounds = crowd.movers[index], crowd.spots[index], 0, scratch.bounds
+    listed = me.close < CONTACTS
+    for each in range(me.close if listed else find_neighbours(crowd, index, scratch.found)):
+        at = me.contacts[each] if listed else scratch.found[each]
         other, there = crowd.movers[at], crowd.spots[at]
         x, y, touch = there.x - here.x, there.y - here.y, me.radius + other.radius
         apart = length(x, y)
@@ -115,8 +119,10 @@ def _step(
 
 
 @inline
-def _keeps_its_way(crowd: Crowd, me: Any, here: Any, bounds: Array, dt: float) -> bool:
-    """Whether a mover can do just what it was asked, round the corners of its path too."""
+def _keeps_its_way(fleet: Fleet, crowd: Crowd, me: Any, here: Any, bounds: Array, dt: float) -> bool:
+    """Whether a mover is sure to keep its bounds if left alone: it walks a clear path, corners and all."""
+    if me.kind != WALKING or fleet.trips[me.row].pushed != ON_COURSE:
+        return False
     share = _share_within(bounds, me.want_x * dt, me.want_y * dt)
     for at in span(crowd.planned, me.row):
         corner = crowd.planned.items[at]
@@ -198,17 +204,26 @@ def limit(
     otherwise of those that are not confined. Returns how many there are, and how many became stuck."""
     fitted, stuck, bounds = 0, 0, scratch.bounds
     for index in range(first, stop):
+        soon = crowd.movers[min(index + 4, stop - 1)].row
+        prefetch(crowd.memory, soon)
+        prefetch(fleet.trips, soon)
         me, here = crowd.movers[index], crowd.spots[index]
         if crowd.confined[me.row] != walled or (walled and not fits(fleet.bodies, me.row, profile)):
             continue
         memory, count, x, y = crowd.memory[me.row], 0, me.want_x * dt, me.want_y * dt
         if me.close and (me.chosen_x != 0 or me.chosen_y != 0):
-            near = scratch.found[: find_neighbours(crowd, index, scratch.found)]
-            count = _split_gaps(crowd, index, near, bounds, dt)
-        if me.swerves or memory.away or (count and not _keeps_its_way(crowd, me, here, bounds[:count], dt)):
-            x, y, scraped = _step(
-                space, walled and covers(space.grid, here.x, here.y), me, here, bounds, count, dt
-            )
+            count = _split_gaps(crowd, index, scratch, dt)
+        if (
+            me.swerves
+            or memory.away
+            or (count and not _keeps_its_way(fleet, crowd, me, here, bounds[:count], dt))
+        ):
+            x, y, scraped = me.chosen_x * dt, me.chosen_y * dt, False
+            if (
+                count or me.kind != WALKING or memory.hand
+            ):  # A walker who can touch nobody is left to the clamp.
+                inside = walled and covers(space.grid, here.x, here.y)
+                x, y, scraped = _step(space, inside, me, here, bounds, count, dt)
             _carry_out(fleet, crowd, me, here, x, y, scraped, dt)
         memory.last_x, memory.last_y, memory.urge_x, memory.urge_y = x / dt, y / dt, me.chosen_x, me.chosen_y
         memory.expected_x, memory.expected_y = here.x + x, here.y + y

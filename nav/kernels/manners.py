@@ -27,32 +27,43 @@ def _share(me: Any, other: Any) -> float:
 
 
 @inline
-def swerve(me: Any, other: Any, x: float, y: float, reach: float) -> tuple[float, float]:
-    """A mover's share of the least change of velocity that takes it past another, fading out towards `reach`."""
+def _approach(me: Any, other: Any, x: float, y: float) -> tuple[float, float, float, float, float, float]:
+    """How fast a mover closes on another, as a vector; where the other is along and across that vector; the
+    distance at which they should pass; and a measure that is positive if they would pass nearer."""
     # One that stands looks at where the other wants to go, since it may be what is holding the other up.
     pace = 1.0 if me.kind == STANDING else other.pace
-    seen_x, seen_y = pace * other.want_x, pace * other.want_y
-    closing_x, closing_y = me.want_x - seen_x, me.want_y - seen_y
+    closing_x, closing_y = me.want_x - pace * other.want_x, me.want_y - pace * other.want_y
     ahead, aside = x * closing_x + y * closing_y, closing_x * y - closing_y * x
-    touch = me.radius + other.radius
-    squared, wide = closing_x**2 + closing_y**2, touch + _BERTH * min(me.radius, other.radius)
-    bite = wide * wide * squared - aside * aside
-    if min(ahead, bite) <= 0:
-        return 0.0, 0.0
+    wide = me.radius + other.radius + _BERTH * min(me.radius, other.radius)
+    return closing_x, closing_y, ahead, aside, wide, wide**2 * (closing_x**2 + closing_y**2) - aside**2
+
+
+@inline
+def would_meet(me: Any, other: Any, x: float, y: float) -> bool:
+    _, _, ahead, _, _, bite = _approach(me, other, x, y)
+    return (ahead > 0) & (bite > 0)
+
+
+@inline
+def swerve(me: Any, other: Any, x: float, y: float, reach: float) -> tuple[float, float]:
+    """A mover's share of the least change of velocity that takes it past one that it would meet."""
+    closing_x, closing_y, ahead, aside, wide, bite = _approach(me, other, x, y)
+    touch, squared = me.radius + other.radius, closing_x**2 + closing_y**2
     wait = max(ahead - math.sqrt(bite), 0.0) / squared
     if me.kind != STANDING and wait * me.speed >= me.left:
         return 0.0, 0.0
     if other.kind == WALKING and wait * other.speed >= other.left:
         return 0.0, 0.0
-    facing = max(-(me.want_x * seen_x + me.want_y * seen_y) / max(me.speed * other.speed, 1e-300), 0.0)
+    against = me.want_x * (closing_x - me.want_x) + me.want_y * (closing_y - me.want_y)
+    facing = max(against / max(me.speed * other.speed, 1e-300), 0.0)
     side = 1.0 if aside > -(0.01 + _KEEP_RIGHT * facing) * touch * math.sqrt(squared) else -1.0
-    # The outward normal of the tangent from here to the other's disc, on that side.
+    # An outward normal of the tangent from here to the other's disc, on that side.
     apart = math.sqrt(x * x + y * y)
     sin = min(wide / apart, 1.0)
     cos = side * math.sqrt(1 - sin * sin)
-    out_x, out_y = (y * cos - x * sin) / apart, (-x * cos - y * sin) / apart
+    out_x, out_y = y * cos - x * sin, -x * cos - y * sin
     fade = min(2 * (reach - apart) / (reach - touch), 1.0)
-    size = -(closing_x * out_x + closing_y * out_y) * _share(me, other) * fade
+    size = -(closing_x * out_x + closing_y * out_y) * _share(me, other) * fade / apart**2
     return out_x * size, out_y * size
 
 

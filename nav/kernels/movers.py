@@ -3,6 +3,9 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from .compiling import prefetch
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import Lists, record
 from .trips import CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, Fleet, remaining, waypoint
@@ -10,13 +13,14 @@ from .trips import CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, Fleet, remaining, 
 # A mover walks a path, is steered by its Velocity, or stands.
 WALKING, STEERED, STANDING = range(3)
 
+CONTACTS = 8
 MOVER = record(
     kind="i1",
     yields="?",
     led="?",  # whether it has a target
     dragged="?",  # whether rivals for its place are moving it, so that it will not go back
-    # Steering sets these three, and `chosen`.
-    close="?",  # whether it could touch another within the tick
+    # Steering sets these three, `chosen` and `contacts`.
+    close="i1",  # how many it could touch within the tick; `contacts` lists them if they are fewer than it holds
     beside="?",  # whether it is next to a rival for its place
     swerves="?",  # whether it chose anything but what it wants
     stuck="?",  # whether it has just become so
@@ -45,6 +49,7 @@ MOVER = record(
     quarry="i8",  # the entity that it is going to, or came for
     entity="i8",
     row="i8",
+    contacts=("u4", CONTACTS),
 )
 
 # A mover keeps to velocities, or steps, whose part along the unit vector (x, y) is at most `most`.
@@ -59,7 +64,7 @@ TILING = record(per_unit="f8", columns="i8", buckets="i8")
 
 TOP_SPEED = 1.2  # as a share of a mover's own speed
 HOMING = 0.5  # the most clout that a mover has on its way back to where it stood
-_REACH = 3.5  # in radii
+_REACH = 3.2  # in radii
 _MOST_GIANTS = 64
 
 
@@ -82,7 +87,10 @@ class Crowd(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    found: Array  # room for all movers
+    found: Array  # indices of movers, with room for all
+    crossing: Array
+    oncoming: Array
+    near: Array
     bounds: Array  # BOUND, likewise
     notes: Array  # two NOTES
 
@@ -187,9 +195,12 @@ def muster(fleet: Fleet, crowd: Crowd, rows: Array, reaches: Array, buckets: Arr
         starts[buckets[index] + 2] += 1
     for bucket in range(1, len(starts)):
         starts[bucket] += starts[bucket - 1]
-    for index, row in enumerate(rows):
-        at = starts[buckets[index] + 1]
+    for index in range(len(rows)):  # Each bucket is replaced by a place in it.
         starts[buckets[index] + 1] += 1
+        buckets[index] = starts[buckets[index] + 1] - 1
+    for index, row in enumerate(rows):
+        at = buckets[index]
+        prefetch(crowd.movers, buckets[min(index + 6, len(rows) - 1)])
         spot, mover = crowd.spots[at], crowd.movers[at]
         spot.x, spot.y, spot.reach, mover.row = position[row, 0], position[row, 1], reaches[index], row
         if spot.reach >= 0:
@@ -200,24 +211,22 @@ def muster(fleet: Fleet, crowd: Crowd, rows: Array, reaches: Array, buckets: Arr
 
 
 @helper
-def find_neighbours(crowd: Crowd, index: int, found: Array) -> int:
+def find_neighbours(crowd: Crowd, index: int, found: Array) -> Any:
     """Fill `found` with the movers that one must heed, and return how many there are."""
     tiling, starts, spots, me = crowd.tiling[0], crowd.starts, crowd.spots, crowd.spots[index]
-    tiled, count, middle = starts[tiling.buckets], 0, bucket_of(tiling, me.x, me.y)
-    for strip in range(7):
-        # Three rows of three buckets, each in two pieces if it runs past the last bucket; then the giants.
-        first = (middle + (strip // 2 - 1) * tiling.columns - 1) & (tiling.buckets - 1)
-        if strip == 6:
-            start, stop = (tiled if index < tiled else 0), starts[tiling.buckets + 1]
+    tiled, count, middle = starts[tiling.buckets], np.uint64(0), bucket_of(tiling, me.x, me.y)
+    x, y, reach, last = me.x, me.y, me.reach, tiling.buckets - 1
+    for strip in range(4):  # three rows of three buckets, and the giants
+        first = (middle + (strip - 1) * tiling.columns - 1) & last
+        start, stop = starts[first], starts[(first + 3) & last] + (tiled if first + 3 > last else 0)
+        wrap = tiled  # A row may run past the last bucket, and on from the first.
+        if strip == 3:
+            start, stop, wrap = (tiled if index < tiled else 0), starts[last + 2], len(spots)
         elif index >= tiled:
             continue
-        elif strip % 2 == 0:
-            start, stop = starts[first], starts[min(first + 3, tiling.buckets)]
-        else:
-            start, stop = 0, starts[max(first + 3 - tiling.buckets, 0)]
-        for other in range(start, stop):
-            spot = spots[other]
-            found[count] = other
-            near = (spot.x - me.x) ** 2 + (spot.y - me.y) ** 2 < (spot.reach + me.reach) ** 2
-            count += near & (other != index)
-    return count
+        for at in range(start, stop):
+            other = np.uint64(at if at < wrap else at - wrap)
+            spot, found[count] = spots[other], other
+            near = (spot.x - x) ** 2 + (spot.y - y) ** 2 < (spot.reach + reach) ** 2
+            count += np.uint64(near & (other != np.uint64(index)))
+    return np.int64(count)

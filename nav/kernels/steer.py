@@ -8,10 +8,22 @@ keeps clear, backing off if it must and passing the push on.
 import math
 from typing import Any
 
+from .compiling import prefetch
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import record
-from .manners import are_opposed, are_rivals, direction, gives_way, lot, swerve
-from .movers import HOMING, STANDING, STEERED, TOP_SPEED, WALKING, Crowd, Scratch, find_neighbours, length
+from .manners import are_opposed, are_rivals, direction, gives_way, lot, swerve, would_meet
+from .movers import (
+    CONTACTS,
+    HOMING,
+    STANDING,
+    STEERED,
+    TOP_SPEED,
+    WALKING,
+    Crowd,
+    Scratch,
+    find_neighbours,
+    length,
+)
 
 # What a mover makes of its neighbours, summed as it looks at each.
 NOTES = record(
@@ -87,11 +99,14 @@ def _keep_clear(
 
 
 @inline
-def _meet(
-    me: Any, other: Any, x: float, y: float, gap: float, opposed: bool, scratch: Scratch, dt: float
-) -> None:
-    """Note what a mover owes to one at close quarters, along the unit vector (x, y)."""
-    notes, touch, rivals = scratch.notes[0], me.radius + other.radius, are_rivals(me, other)
+def _meet(me: Any, other: Any, x: float, y: float, scratch: Scratch, dt: float) -> None:
+    """Note what a mover owes to one at close quarters, which is at (x, y) from it."""
+    notes, touch, apart = scratch.notes[0], me.radius + other.radius, length(x, y)
+    gap, rivals, opposed = apart - touch, are_rivals(me, other), are_opposed(me, other)
+    me.beside |= rivals and gap < 0.5 * me.radius + TOP_SPEED * (me.speed + other.speed) * dt
+    if not me.yields or touch == 0:
+        return
+    x, y = direction(me, other, x, y, apart)
     yields = gives_way(me, other, x, y, opposed, rivals)
     notes.queued |= me.want_x * x + me.want_y * y > 0.7 * me.speed and not opposed
     margin, abreast = _MARGIN * touch, me.kind == WALKING and other.kind == WALKING and me.rank == other.rank
@@ -113,29 +128,51 @@ def _meet(
 
 
 @inline
-def _look(me: Any, other: Any, x: float, y: float, reach: float, scratch: Scratch, dt: float) -> None:
-    """Note what a mover makes of a neighbour that is at (x, y) from it."""
-    notes, touch, apart = scratch.notes[0], me.radius + other.radius, length(x, y)
-    gap, strides, rivals = apart - touch, TOP_SPEED * (me.speed + other.speed) * dt, are_rivals(me, other)
-    me.close |= gap < strides
-    me.beside |= rivals & (gap < 0.5 * me.radius + strides)
-    if not me.yields or touch == 0:
-        return
-    if not rivals:
-        more_x, more_y = swerve(me, other, x, y, reach)
-        notes.swerve_x, notes.swerve_y = notes.swerve_x + more_x, notes.swerve_y + more_y
-    if gap > max(_SIGHT * touch, _NEAR * touch + strides):
-        return
-    opposed = are_opposed(me, other)
-    x, y = direction(me, other, x, y, apart)
-    if opposed or (other.veer > 0 and me.kind == WALKING and other.kind == WALKING):
-        ahead = (me.want_x * x + me.want_y * y) / me.speed
-        if opposed and other.rank >= me.rank:
-            notes.veer = max(notes.veer, max(ahead, 0.0) * min(2 - 2 * gap / (_SIGHT * touch), 1.0))
-        elif not opposed:
-            notes.veer = max(notes.veer, _SPREAD * other.veer * min(3 * ahead, 1.0))
-    if gap <= _NEAR * touch + strides:
-        _meet(me, other, x, y, gap, opposed, scratch, dt)
+def _veer(me: Any, other: Any, x: float, y: float) -> float:
+    """How hard a mover bears right for one ahead of it at (x, y), who is oncoming or is bearing right."""
+    apart, touch = length(x, y), me.radius + other.radius
+    ahead = (me.want_x * x + me.want_y * y) / (me.speed * apart)
+    if are_opposed(me, other):
+        return ahead * min(2 - 2 * (apart - touch) / (_SIGHT * touch), 1.0) if other.rank >= me.rank else 0.0
+    return _SPREAD * other.veer * min(3 * ahead, 1.0) if me.kind == WALKING and other.kind == WALKING else 0.0
+
+
+@inline
+def _sift(crowd: Crowd, index: int, scratch: Scratch, dt: float) -> tuple[int, int, int]:
+    """List the neighbours that are crossing, oncoming and near, and give their numbers. Most are none of
+    these, and sorting them out without a branch is much quicker than asking of each in turn."""
+    me, here, crossing, oncoming, near, close = crowd.movers[index], crowd.spots[index], 0, 0, 0, 0
+    for at in scratch.found[: find_neighbours(crowd, index, scratch.found)]:
+        other, x, y = crowd.movers[at], crowd.spots[at].x - here.x, crowd.spots[at].y - here.y
+        squared, touch = x * x + y * y, me.radius + other.radius
+        strides = TOP_SPEED * (me.speed + other.speed) * dt
+        turning = (other.veer > 0) | (me.want_x * other.want_x + me.want_y * other.want_y < 0)
+        in_sight = (me.want_x * x + me.want_y * y > 0) & (squared < ((1 + _SIGHT) * touch) ** 2)
+        meets = would_meet(me, other, x, y)
+        scratch.crossing[crossing] = scratch.oncoming[oncoming] = scratch.near[near] = at
+        me.contacts[min(close, CONTACTS - 1)] = at
+        crossing, oncoming = crossing + meets, oncoming + (turning & in_sight)
+        near += squared < ((1 + _NEAR) * touch + strides) ** 2
+        close += squared < (touch + strides) ** 2
+    me.close, me.beside = min(close, CONTACTS), False
+    return (crossing, oncoming, near) if me.yields else (0, 0, near)
+
+
+@inline
+def _look_round(crowd: Crowd, index: int, scratch: Scratch, dt: float) -> None:
+    """Fill in the notes and bounds of a mover."""
+    me, here, notes, spots = crowd.movers[index], crowd.spots[index], scratch.notes[0], crowd.spots
+    scratch.notes[0] = scratch.notes[1]  # which is kept blank
+    crossing, oncoming, near = _sift(crowd, index, scratch, dt)
+    for at in scratch.crossing[:crossing]:
+        if not are_rivals(me, crowd.movers[at]):
+            x, y = spots[at].x - here.x, spots[at].y - here.y
+            x, y = swerve(me, crowd.movers[at], x, y, here.reach + spots[at].reach)
+            notes.swerve_x, notes.swerve_y = notes.swerve_x + x, notes.swerve_y + y
+    for at in scratch.oncoming[:oncoming]:
+        notes.veer = max(notes.veer, _veer(me, crowd.movers[at], spots[at].x - here.x, spots[at].y - here.y))
+    for at in scratch.near[:near]:
+        _meet(me, crowd.movers[at], spots[at].x - here.x, spots[at].y - here.y, scratch, dt)
 
 
 @inline
@@ -204,21 +241,10 @@ def steer(crowd: Crowd, first: int, stop: int, scratch: Scratch, dt: float) -> N
     """Choose the velocities of a range of movers."""
     notes = scratch.notes[0]
     for index in range(first, stop):
-        me, here = crowd.movers[index], crowd.spots[index]
+        prefetch(crowd.memory, crowd.movers[min(index + 2, stop - 1)].row)
+        me = crowd.movers[index]
         memory = crowd.memory[me.row]
-        scratch.notes[0] = scratch.notes[1]  # which is kept blank
-        me.close = me.beside = False
-        for at in scratch.found[: find_neighbours(crowd, index, scratch.found)]:
-            there = crowd.spots[at]
-            _look(
-                me,
-                crowd.movers[at],
-                there.x - here.x,
-                there.y - here.y,
-                here.reach + there.reach,
-                scratch,
-                dt,
-            )
+        _look_round(crowd, index, scratch, dt)
         _ease(me, memory, notes, dt)
         _lose_temper(me, memory, notes)
         _choose(me, memory, notes, scratch.bounds[: notes.bounds])

@@ -73,6 +73,13 @@ def waypoint(fleet: Fleet, row: int, index: int) -> Any:
 
 
 @inline
+def link_ahead(fleet: Fleet, row: int) -> bool:
+    """Whether a link starts at a row's next waypoint."""
+    following = fleet.trips[row].next + 1
+    return following < fleet.paths.heads[row].count and waypoint(fleet, row, following).link != NOTHING
+
+
+@inline
 def remaining(fleet: Fleet, row: int) -> float:
     """The cost of the rest of a row's path, from where it stands."""
     point = waypoint(fleet, row, fleet.trips[row].next)
