@@ -1,6 +1,7 @@
 """Components and signals: validated data, with no behaviour."""
 
 from .areas import Area, AreaEntered, AreaExited
+from .blueprints import Blueprint, BlueprintJudged
 from .checks import ALL_LAYERS
 from .flow import Departed, Exit, Spawned, Spawner
 from .ground import (
@@ -44,6 +45,8 @@ __all__ = [
     "AreaEntered",
     "AreaExited",
     "Avoidance",
+    "Blueprint",
+    "BlueprintJudged",
     "Body",
     "CellChanged",
     "CellRef",

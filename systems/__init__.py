@@ -2,13 +2,14 @@
 
 from .areas import AreaSystem
 from .avoidance import AvoidanceSystem
+from .blueprints import BlueprintSystem
 from .defaults import default_systems, warm_up
 from .exits import ExitSystem
 from .ground import Ground
 from .movement import MovementSystem, teleport
 from .nav_graph import NavGraphSystem
-from .parents import ParentSystem
 from .orders import order_group
+from .parents import ParentSystem
 from .path_follow import PathFollowSystem
 from .placement import Placement
 from .scripts import ScriptSystem
@@ -18,8 +19,9 @@ from .zone_constraint import ZoneConstraintSystem
 
 __all__ = [
     "AreaSystem",
-    "ExitSystem",
     "AvoidanceSystem",
+    "BlueprintSystem",
+    "ExitSystem",
     "Ground",
     "MovementSystem",
     "NavGraphSystem",

@@ -204,18 +204,22 @@ def _lose_temper(me: Any, memory: Any, notes: Any) -> None:
 
 
 @helper
-def _skirt(memory: Any, bounds: Array, x: float, y: float) -> tuple[float, float]:
-    """Turn a velocity until it clears those who will not move, to the same hand for as long as they block it."""
-    speed, turned = length(x, y), False
+def _skirt(me: Any, memory: Any, bounds: Array, x: float, y: float) -> tuple[float, float]:
+    """Turn a velocity until it clears those who will not move: to one hand, for as long as any is ahead."""
+    blocked = False
+    if memory.hand:
+        x, y = me.want_x, me.want_y
+    speed = length(x, y)
     for _ in range(3):
         for bound in bounds:
-            forward = max(bound.most, 0.0)
-            if bound.firm and x * bound.x + y * bound.y > forward + 1e-6 * speed:
+            forward, toward = max(bound.most, 0.0), x * bound.x + y * bound.y
+            blocked |= bound.firm and toward > 0
+            if bound.firm and toward > forward + 1e-6 * speed:
                 if memory.hand == 0:
                     memory.hand = 1.0 if x * bound.y - y * bound.x >= 0 else -1.0
-                across, turned = memory.hand * math.sqrt(max(speed**2 - forward**2, 0.0)), True
+                across = memory.hand * math.sqrt(max(speed**2 - forward**2, 0.0))
                 x, y = forward * bound.x + across * bound.y, forward * bound.y - across * bound.x
-    if not turned:
+    if not blocked:
         memory.hand = 0.0
     return x, y
 
@@ -227,7 +231,7 @@ def _choose(me: Any, memory: Any, notes: Any, bounds: Array) -> None:
     x = cos * me.want_x + sin * me.want_y + memory.swerve_x + notes.push_x
     y = cos * me.want_y - sin * me.want_x + memory.swerve_y + notes.push_y
     if me.kind == WALKING and (len(bounds) or memory.hand):
-        x, y = _skirt(memory, bounds, x, y)
+        x, y = _skirt(me, memory, bounds, x, y)
     for _ in range(3):
         for bound in bounds:
             excess = max(x * bound.x + y * bound.y - bound.most, 0.0)
@@ -248,5 +252,6 @@ def steer(crowd: Crowd, first: int, stop: int, scratch: Scratch, dt: float) -> N
         _ease(me, memory, notes, dt)
         _lose_temper(me, memory, notes)
         _choose(me, memory, notes, scratch.bounds[: notes.bounds])
-        memory.rank, memory.clout, memory.dragged = min(notes.rank, 1e300), notes.clout, notes.dragged
+        memory.rank = min(notes.rank, 1e300) * (1 - 1e-9)  # just below its pusher's
+        memory.clout, memory.dragged = notes.clout, notes.dragged
         memory.shoved = max(notes.shoved, memory.shoved if memory.away else 0.0)

@@ -1,0 +1,38 @@
+"""Buildings that go up only where they may."""
+
+from dataclasses import dataclass
+
+from ..ecs import Component, field, register
+from . import checks
+from .checks import Point
+from .navigation import AnyOf
+
+
+def _places(value: object) -> tuple[Point | int, ...]:
+    if not isinstance(value, list | tuple):
+        raise TypeError(f"expected a list of points and entities, got {value!r}")
+    return AnyOf(*value).places if value else ()
+
+
+@register
+class Blueprint(Component):
+    """Makes its entity's Obstacle a proposal, which is judged at the next tick and then has no Blueprint.
+
+    The obstacle is enabled if it fits, and leaves a body of this `radius` and these `layers` its ways between
+    the points and entities to `connect`. Otherwise it is disabled, and stays so.
+    """
+
+    connect: tuple[Point | int, ...] = field(default=(), converter=_places)
+    radius: float = field(default=0.0, converter=checks.size)
+    layers: int = field(default=1, converter=checks.layer_mask)
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class BlueprintJudged:
+    """A Blueprint was built or refused. `fits` and `separates` say why, as they do in a Placement."""
+
+    entity: int
+    built: bool
+    fits: bool
+    separates: bool

@@ -1,0 +1,64 @@
+"""The hard scenes: radius 0.5, speed 2, 30 ticks a second, and no noise."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from crowding import agent, assert_orderly, ground, places, scenes
+
+from wayfold.components import NavigationFinished, Obstacle
+
+
+@pytest.mark.parametrize(("scene", "seconds"), [("head_on", 10), ("circle", 75), ("door", 90), ("corridor", 90)])
+def test_everyone_arrives_in_time_and_in_good_order(scene, seconds):
+    outcome = scenes.watch(getattr(scenes, scene)(), seconds)
+    assert outcome.seconds <= seconds
+    assert_orderly(outcome)
+
+
+def test_a_hundred_sent_to_one_point_settle_round_it_finish_once_and_stand_still():
+    world = scenes.one_point()
+    finished = world.record(NavigationFinished)
+    outcome = scenes.watch(world, 45, within=np.inf)
+    assert_orderly(outcome)
+    world.step(60)
+    settled = places(world)
+    world.step(300)
+    assert np.array_equal(places(world), settled)
+    assert list(Counter(signal.entity for signal in finished).values()) == [1] * 100
+    assert np.hypot(*(settled - (10, 0)).T).max() < 8
+    assert np.hypot(*(settled.mean(axis=0) - (10, 0))) < 2
+
+
+def test_two_files_get_through_a_passage_too_narrow_to_pass_in():
+    world = ground([(-15, -6, -5, 6), (-6, -0.7, 6, 0.7), (5, -6, 15, 6)])
+    for y in (-2, 0, 2):
+        agent(world, (-9, y), (12, y))
+        agent(world, (9, y), (-12, y))
+    outcome = scenes.watch(world, 60)
+    assert outcome.seconds <= 60
+    assert_orderly(outcome)
+
+
+@pytest.mark.parametrize("dt", [1 / 120, 0.25, 1.0])
+def test_mixed_sizes_and_speeds_cross_among_buildings_at_any_step(dt):
+    world, rng = ground([(-15, -15, 15, 15)], dt), np.random.default_rng(1)
+    for x, y in scenes.block(2, 2, 0, 0, apart=7):
+        world.spawn(Obstacle([(x - 1, y - 1), (x + 1.5, y - 1), (x, y + 1.5)]))
+    for angle in np.arange(24) * np.pi / 12:
+        start = 12 * np.array([np.cos(angle), np.sin(angle)])
+        agent(world, start, -start, radius=rng.choice([0.25, 0.5, 1.0]), speed=rng.uniform(1.5, 3))
+    outcome = scenes.watch(world, 120)
+    assert outcome.seconds <= 120
+    assert_orderly(outcome, speed=3)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 64.0])
+def test_no_unit_is_assumed(unit):
+    world = ground(unit * np.array([(-20, -20, 20, 20)]))
+    for angle in np.arange(20) * np.pi / 10:
+        start = 10 * unit * np.array([np.cos(angle), np.sin(angle)])
+        agent(world, start, -start, radius=0.5 * unit, speed=2 * unit)
+    outcome = scenes.watch(world, 20, within=0.5 * unit)
+    assert outcome.seconds <= 20
+    assert outcome.overlap <= 1e-3 * unit
