@@ -22,7 +22,7 @@ _OWN_FACINGS, _ALL_FACINGS = 2, 4
 
 def scanner_for(nodes: int) -> Scanner:
     """Working memory for scans among this many nodes; each is found at most twice."""
-    return Scanner(np.zeros(1024, BEAM), np.zeros(2 * nodes + 64, np.int64))
+    return Scanner(np.zeros(1024, BEAM), np.zeros(256, BEAM), np.zeros(2 * nodes + 64, np.int64))
 
 
 class Sightlines:

@@ -5,6 +5,9 @@ A scan covers one of four *facings*, a quarter turn each, in a frame where `ahea
 buckets at a time, and the walls there cut it up for the next. The work so follows what is visible.
 
 A scan never misses a visible node, but may report one that a wall in its own line hides. `is_clear` decides.
+
+What a wall or a node is to a beam cannot be foreseen, so the inner loops do not branch on it: they write each
+one to a list, and lengthen the list only if it counts.
 """
 
 import math
@@ -24,6 +27,7 @@ class Scanner(NamedTuple):
     """A scan's working memory."""
 
     beams: Array  # a stack of BEAMs
+    shadows: Array  # BEAMs too: the shadows that fall on the beam at hand
     found: Array  # the nodes found
 
 
@@ -64,9 +68,7 @@ def slopes(right: tuple[float, float], left: tuple[float, float]) -> tuple[float
 
 @inline
 def _shadow(wall: Any, view: View, far: float) -> tuple[float, float, bool]:
-    """The slopes that a wall's near side shades from `far` on, and whether it does.
-
-    Every case is worked out and one is picked: that is cheaper than branches which cannot be foreseen."""
+    """The slopes that a wall's near side shades from `far` on, and whether it does."""
     left_ahead, left_aside = turned(view, wall.ax - view.x, wall.ay - view.y)
     right_ahead, right_aside = turned(view, wall.bx - view.x, wall.by - view.y)
     left, right = left_aside / left_ahead, right_aside / right_ahead
@@ -102,21 +104,51 @@ def _shade(beams: Array, bottom: int, top: int, low: float, high: float) -> int:
 
 
 @inline
+def _cast(scanner: Scanner, count: int, bottom: int, top: int) -> int:
+    """Take the first `count` shadows out of the beams, and return the new top. Most shadows run on from the
+    one before, and are joined to it first."""
+    shadows, last = scanner.shadows, 0
+    for at in range(1, count):
+        low, high, next_low, next_high = (
+            shadows[last].low,
+            shadows[last].high,
+            shadows[at].low,
+            shadows[at].high,
+        )
+        apart = (next_low > high) | (next_high < low)
+        last += apart
+        shadows[last].low = next_low if apart else min(low, next_low)
+        shadows[last].high = next_high if apart else max(high, next_high)
+    for at in range(min(count, last + 1)):
+        top = _shade(scanner.beams, bottom, top, shadows[at].low, shadows[at].high)
+    return top
+
+
+@inline
 def _collect(
-    space: Space, graph: Graph, found: Array, count: int, bucket: int, view: View, low: float, high: float
+    graph: Graph, found: Array, count: int, bucket: int, view: View, low: float, high: float, margin: float
 ) -> int:
-    """Add to `found` the live nodes of a bucket that are in a beam and that a path could bend round."""
-    margin = space.eps / 16
+    """Add to `found` the nodes of a bucket that are in a beam."""
     for at in span(graph.spots, bucket):
         spot = graph.spots.items[at]
         dx, dy = spot.x - view.x, spot.y - view.y
         ahead, aside = turned(view, dx, dy)
         # Each direction is in exactly one facing, and a node at the very spot is in the first.
         faced = ((-ahead <= aside) & (aside < ahead)) | ((dx == 0) & (dy == 0) & (view.fx == 1))
-        if faced & (aside >= low * ahead - margin) & (aside <= high * ahead + margin):
-            node, found[count] = graph.nodes[spot.node], spot.node
-            count += node.live & touches(node, dx, dy, space.eps) & (count + 1 < len(found))
+        lit = (aside >= low * ahead - margin) & (aside <= high * ahead + margin)
+        found[count] = spot.node
+        count += faced & lit & (count + 1 < len(found))
     return count
+
+
+@inline
+def _sift(graph: Graph, found: Array, first: int, count: int, view: View, eps: float) -> int:
+    """Keep of `found[first:count]` the live nodes that a path could bend round, and return the new count."""
+    kept = first
+    for at in range(first, count):
+        node, found[kept] = graph.nodes[found[at]], found[at]
+        kept += node.live & touches(node, node.x - view.x, node.y - view.y, eps)
+    return kept
 
 
 @inline
@@ -140,7 +172,7 @@ def scan(
     middle_x, middle_y = grid.x + (column + 0.5) * grid.size, grid.y + (row + 0.5) * grid.size
     middle_ahead, middle_aside = turned(view, middle_x - view.x, middle_y - view.y)
     beams[0].low, beams[0].high, beams[0].line = low, high, 0
-    top = 1
+    top, first = 1, count
     while top > 0:
         bottom = top - 1
         low, high, line = beams[bottom].low, beams[bottom].high, beams[bottom].line
@@ -152,21 +184,22 @@ def scan(
             continue
         rightmost = (min(low * near, low * far) - middle_aside - space.eps) * grid.per_unit + 0.5
         leftmost = (max(high * near, high * far) - middle_aside + space.eps) * grid.per_unit + 0.5
-        inside = False
+        inside, shadows = False, 0
         for step in range(math.floor(rightmost), math.floor(leftmost) + 1):
             x, y = column + line * view.fx - step * view.fy, row + line * view.fy + step * view.fx
             if 0 <= x < grid.columns and 0 <= y < grid.rows:
                 inside, bucket = True, y * grid.columns + x
                 if view.watcher != NO_NODE:
                     watch(graph, block_at(grid, x, y), view.watcher)
-                count = _collect(space, graph, scanner.found, count, bucket, view, low, high)
+                count = _collect(graph, scanner.found, count, bucket, view, low, high, space.eps / 16)
                 for at in span(space.walls, bucket):
-                    shade_low, shade_high, shades = _shadow(space.walls.items[at], view, far)
-                    if shades & (shade_low < high) & (shade_high > low):
-                        top = _shade(beams, bottom, top, shade_low, shade_high)
-        if not inside:
-            top = bottom
-    return count
+                    shadow = scanner.shadows[shadows]
+                    shadow.low, shadow.high, falls = _shadow(space.walls.items[at], view, far)
+                    shadows += falls & (shadow.low < high) & (shadow.high > low)
+                    if shadows == len(scanner.shadows):
+                        top, shadows = _cast(scanner, shadows, bottom, top), 0
+        top = _cast(scanner, shadows, bottom, top) if inside else bottom
+    return _sift(graph, scanner.found, first, count, view, space.eps)
 
 
 @inline
