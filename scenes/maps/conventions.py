@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from .report import Place, some
@@ -22,26 +23,44 @@ BLOCKING = vocabulary(
 WALKABLE = vocabulary("navigable navigation navmesh passable walkable")
 _NEGATIONS = vocabulary("no non not without")
 _SCENERY = vocabulary("art deco decal decor decoration light shadow")
+_ABOUT_MOVEMENT = BLOCKING | WALKABLE | vocabulary("cost enter exit oneway speed surfable swim water way")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_FILLER = re.compile(r"(?:layer|map|mask|object|tile)s?$")
 
 
 def words(name: str) -> list[str]:
     """The words of a name in lower case, however they are joined: `OuterWalls_2` has "outer" and "walls"."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return re.findall(r"[^\W\d_]+", _WORD_BREAK.sub(" ", name).casefold())
 
 
 def says(name: str, meaning: frozenset[str]) -> bool:
     """Whether a name has a word with this meaning, and does not deny it or speak of its scenery."""
     found = words(name)
-    if "".join(found) in meaning:
+    if _FILLER.sub("", "".join(found)) in meaning:
         return True
-    return not meaning.isdisjoint(found) and (_NEGATIONS | _SCENERY).isdisjoint(found)
+    return mentions(name, meaning) and (_NEGATIONS | _SCENERY).isdisjoint(found)
+
+
+def mentions(name: str, meaning: frozenset[str]) -> bool:
+    """Whether a name has a word with this meaning, whatever else it says."""
+    return not meaning.isdisjoint(words(name))
+
+
+def denies(name: str, meaning: frozenset[str]) -> bool:
+    """Whether a name has a word with this meaning right after a negation, as `No collision` has."""
+    return any(first in _NEGATIONS and second in meaning for first, second in pairwise(words(name)))
+
+
+def unread_properties(keys: Iterable[str]) -> list[str]:
+    """Those of these names of properties that seem to be about movement."""
+    return [key for key in keys if mentions(key, _ABOUT_MOVEMENT)]
 
 
 def declared_blocking(properties: Mapping[str, Any]) -> bool | None:
     """What a property such as `collides` or `walkable` says about blocking; None if there is none."""
     for key, value in properties.items():
         answer = truth(value)
-        if answer is not None and (subject := [word for word in words(key) if word != "is"]):
+        if answer is not None and (subject := [word for word in words(key) if word not in ("is", "has")]):
             if "".join(subject) in BLOCKING:
                 return answer
             if "".join(subject) in WALKABLE:

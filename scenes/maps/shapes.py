@@ -14,6 +14,9 @@ IDENTITY = np.eye(3)
 SWAP_AXES = IDENTITY[[1, 0, 2]]
 EMPTY = shapely.Polygon()
 
+WALL_PIXELS = 1.0
+"""The width of a wall that was drawn as a line in Tiled or Godot."""
+
 _ROUND_CORNERS = 32
 
 

@@ -8,11 +8,21 @@ import shapely
 from ..limits import MAX_SEAMS
 from ..repair import enclosed
 from ..report import Place, Report
-from ..shapes import EMPTY, Array, Shape, apply, capsule, ellipse, moved, polygons, thin_wall, union
+from ..shapes import (
+    EMPTY,
+    WALL_PIXELS,
+    Array,
+    Shape,
+    apply,
+    capsule,
+    ellipse,
+    moved,
+    polygons,
+    thin_wall,
+    union,
+)
 from .project import Resource
 from .properties import Properties, numbers_in, points_in
-
-WALL_WIDTH = 1.0
 
 # Godot's default for how far apart the edges of two regions may be and still join.
 _EDGE_CONNECTION_MARGIN = 1.0
@@ -35,10 +45,10 @@ def shape_area(shape: Resource, legacy: bool, transform: Array, place: Place, re
         case "ConvexPolygonShape2D":
             area = enclosed(shape.points("points"), shape.place, report)
         case "SegmentShape2D":
-            return thin_wall(apply(transform, [shape.vector("a"), shape.vector("b", (0, 10))]), WALL_WIDTH)
+            return thin_wall(apply(transform, [shape.vector("a"), shape.vector("b", (0, 10))]), WALL_PIXELS)
         case "ConcavePolygonShape2D":
             ends = apply(transform, shape.points("segments"))
-            return union(thin_wall(ends[index : index + 2], WALL_WIDTH) for index in range(0, len(ends), 2))
+            return union(thin_wall(ends[index : index + 2], WALL_PIXELS) for index in range(0, len(ends), 2))
         case _:
             report.warn(f"skipped, because a {shape.kind} has no outline", place)
             return EMPTY
@@ -52,7 +62,7 @@ def polygon_area(node: Properties, transform: Array, report: Report) -> Shape:
     """The area of a CollisionPolygon2D or Polygon2D. One that is built from segments is hollow."""
     points = node.points("polygon") + node.vector("offset")
     if node.integer("build_mode", 0) == 1:
-        return thin_wall(apply(transform, np.concatenate([points, points[:1]])), WALL_WIDTH)
+        return thin_wall(apply(transform, np.concatenate([points, points[:1]])), WALL_PIXELS)
     outline = points[: len(points) - node.integer("internal_vertex_count", 0, least=0)]
     return moved(transform, enclosed(outline, node.place, report))
 

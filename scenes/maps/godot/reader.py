@@ -22,15 +22,27 @@ _MOVING_BODIES = ("CharacterBody2D", "KinematicBody2D", "RigidBody2D")
 _STATIC_BODIES = ("StaticBody2D", "AnimatableBody2D")
 _SHAPES = ("CollisionShape2D", "CollisionPolygon2D")
 # These have no place in the plane, so their children start again from the origin.
-_UNPLACED = (
-    "Node",
-    "AnimationPlayer",
-    "Timer",
-    "NavigationAgent2D",
-    "CanvasLayer",
-    "SubViewport",
-    "Viewport",
+_UNPLACED = frozenset(
+    [
+        "AnimationPlayer",
+        "AnimationTree",
+        "AudioStreamPlayer",
+        "CanvasLayer",
+        "HTTPRequest",
+        "MultiplayerSpawner",
+        "MultiplayerSynchronizer",
+        "NavigationAgent2D",
+        "Node",
+        "ResourcePreloader",
+        "SubViewport",
+        "Timer",
+        "Tween",
+        "Viewport",
+        "Window",
+        "WorldEnvironment",
+    ]
 )
+_PROCESS_INHERIT, _PROCESS_DISABLED = 0, 4
 
 
 def read_godot(path: Path, options: MapOptions) -> ImportedMap:
@@ -54,6 +66,24 @@ class _Visit:
     @property
     def place(self) -> Place:
         return self.properties.place
+
+    @property
+    def own_labels(self) -> tuple[str, ...]:
+        return (self.node.name, self.path, *self.node.groups)
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether this is a rigid body that was made to stand still."""
+        values = self.node.values
+        return self.node.kind == "RigidBody2D" and (values.get("freeze") is True or values.get("mode") == 1)
+
+    @property
+    def is_processed(self) -> bool:
+        """False under a disabled process mode, which takes bodies out of the physics."""
+        mode = self.properties.integer("process_mode", _PROCESS_INHERIT)
+        if mode == _PROCESS_INHERIT and self.parent:
+            return self.parent.is_processed
+        return mode != _PROCESS_DISABLED
 
 
 class _Reader:
@@ -139,14 +169,20 @@ class _Reader:
         elif node.kind in _SHAPES:
             if not visit.parent or visit.parent.node.kind not in (*_STATIC_BODIES, *_MOVING_BODIES, "Area2D"):
                 self.report.warn("skipped, because its parent is not a body or an area", visit.place)
-        elif node.kind in (*_STATIC_BODIES, "NavigationObstacle2D"):
-            self._read_solid(visit, walkable, blocked)
+        elif self._is_solid(visit):
+            self._read_solid(visit, blocked)
         elif node.kind in ("Area2D", "Polygon2D"):
-            self._read_area(visit, walkable, blocked)
+            self._read_area(visit)
         self._read_mover(visit)
         shaped = not (entity.obstacle.is_empty and entity.area.is_empty)
         if shaped or entity.components or node.groups or node.kind in ("Marker2D", "Position2D"):
             self.draft.entities.append(entity)
+
+    def _is_solid(self, visit: _Visit) -> bool:
+        """Whether a node stands in the way. A moving body does if it is frozen, or named in the options."""
+        if visit.node.kind in _MOVING_BODIES:
+            return visit.is_frozen or self.draft.blocked.takes(visit.own_labels)
+        return visit.node.kind in (*_STATIC_BODIES, "NavigationObstacle2D")
 
     def _read_region(self, visit: _Visit, walkable: bool, blocked: bool) -> None:
         properties = visit.properties
@@ -170,44 +206,36 @@ class _Reader:
         else:
             self.report.warn("skipped, because --walkable does not list it", visit.place)
 
-    def _read_solid(self, visit: _Visit, walkable: bool, blocked: bool) -> None:
-        if visit.parent and visit.parent.node.kind in _MOVING_BODIES:
+    def _read_solid(self, visit: _Visit, blocked: bool) -> None:
+        if visit.parent and visit.parent.node.kind in _MOVING_BODIES and not visit.parent.is_frozen:
             self.report.warn("skipped, because it is carried by a moving body", visit.place)
             return
-        is_body = visit.node.kind in _STATIC_BODIES
-        area = self._collision(visit) if is_body else self._avoided(visit)
-        layers = visit.properties.integer("collision_layer", 1)
-        if self.draft.blocked and not blocked:
-            if walkable:
-                self.terrain.add_ground(area, "shapes", visit.place)
-            else:
-                self.report.warn("left open, because --blocked does not list it", visit.place)
+        area = self._avoided(visit) if visit.node.kind == "NavigationObstacle2D" else self._collision(visit)
+        if not blocked and self.draft.walkable.takes(visit.own_labels):
+            self.terrain.add_ground(area, "shapes", visit.place)
+        elif self.draft.blocked and not blocked:
+            self.report.warn("left open, because --blocked does not list it", visit.place)
         elif area.is_empty and (dormant := self._collision(visit, disabled=True)).area:
-            visit.entity.obstacle, visit.entity.enabled = dormant, False
-            self.report.warn(
-                "its shapes are disabled, so it is an obstacle that is switched off", visit.place
-            )
+            self._switch_off(visit, dormant, "its shapes are disabled")
         elif area.is_empty:
             self.report.warn("skipped, because it has no area", visit.place)
-        elif layers == 0 and not blocked:
-            visit.entity.obstacle, visit.entity.enabled = area, False
-            self.report.warn(
-                "it is on no collision layer, so it is an obstacle that is switched off", visit.place
-            )
+        elif not blocked and (cause := _why_intangible(visit)):
+            self._switch_off(visit, area, cause)
         else:
-            one_way = any(
-                child.values.get("one_way_collision") is True for child in visit.node.children.values()
-            )
+            shapes = visit.node.children.values()
+            one_way = any(shape.values.get("one_way_collision") is True for shape in shapes)
+            layers = visit.properties.integer("collision_layer", 1)
             warn_of_partial_walls(layers, one_way, visit.place, self.report)
             self._block(visit, area)
 
-    def _read_area(self, visit: _Visit, walkable: bool, blocked: bool) -> None:
+    def _switch_off(self, visit: _Visit, area: Shape, cause: str) -> None:
+        visit.entity.obstacle, visit.entity.enabled = area, False
+        self.report.warn(f"{cause}, so it is an obstacle that is switched off", visit.place)
+
+    def _read_area(self, visit: _Visit) -> None:
         """An Area2D or a Polygon2D. A polygon is only a picture, unless an option names it itself."""
-        own = (visit.node.name, visit.path, *visit.node.groups)
-        walkable, blocked = (
-            walkable and self.draft.walkable.takes(own),
-            blocked and self.draft.blocked.takes(own),
-        )
+        walkable = self.draft.walkable.takes(visit.own_labels)
+        blocked = self.draft.blocked.takes(visit.own_labels)
         if visit.node.kind == "Area2D":
             area = self._collision(visit)
         elif walkable or blocked:
@@ -234,11 +262,15 @@ class _Reader:
             visit.entity.components |= agent_components(agent.properties, agents[0].legacy, body)
             if "Body" in visit.entity.components:
                 self.wide_agents.append(visit.place)
+            if visit.node.kind in _MOVING_BODIES and not visit.properties.integer("collision_mask", 1) & 1:
+                self.report.warn(
+                    "every wall blocks it, although its collision mask lacks layer 1", visit.place
+                )
             if len(agents) > 1:
                 self.report.warn("only the first of its navigation agents was read", visit.place)
         elif agents:
             self.report.warn("its navigation agent was skipped, because it has no position", visit.place)
-        elif visit.node.kind in _MOVING_BODIES:
+        elif visit.node.kind in _MOVING_BODIES and visit.entity.obstacle.is_empty:
             visit.entity.components["Body"] = {"radius": 0.0 if body.is_empty else radius_of(body)}
             self.report.warn("a moving body without a navigation agent neither walks nor blocks", visit.place)
 
@@ -291,6 +323,19 @@ class _Reader:
                 position = Properties(node.values, layer.place).vector("position") + origin
                 node.values["position"] = position.tolist()
                 self._walk(node, visit)
+
+
+def _why_intangible(visit: _Visit) -> str:
+    """Why nothing in Godot would meet this body or obstacle; empty if something would."""
+    properties = visit.properties
+    if visit.node.kind == "NavigationObstacle2D":
+        counts = properties.flag("avoidance_enabled", True) or properties.flag("affect_navigation_mesh")
+        return "" if counts else "its avoidance is disabled"
+    if properties.integer("collision_layer", 1) == 0:
+        return "it is on no collision layer"
+    if not visit.is_processed and properties.integer("disable_mode", 0) == 0:
+        return "its process mode is disabled"
+    return ""
 
 
 def _declared_cell_size(root: Properties) -> tuple[float, float] | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..conventions import unread_properties
 from ..limits import MAX_TILES
 from ..mosaic import by_kind
 from ..repair import enclosed
@@ -19,6 +20,7 @@ from .properties import Properties
 _FLIP_H, _FLIP_V, _TRANSPOSE = 1 << 12, 1 << 13, 1 << 14
 _RECORD = np.dtype([("cell", "<i2", 2), ("tile", "<u8")])
 _TILE_KEY = re.compile(r"(\d{1,5}):(\d{1,5})/(\d{1,5})(?:/(.*))?")
+_CUSTOM_DATA_NAME = re.compile(r"custom_data_layer_\d+/name")
 
 # How far each shape's rows advance, as a share of the tile: square, isometric, half-offset, hexagon.
 _ROW_PITCH = (1.0, 0.5, 1.0, 0.75)
@@ -84,6 +86,9 @@ class TileSet:
         self._atlases: dict[int, dict[tuple[int, ...], dict[str, Any]]] = {}
         if self._size.min() <= 0:
             raise resource.wrong("tile_size", "positive")
+        names = (resource.text(key) for key in resource.values if _CUSTOM_DATA_NAME.fullmatch(key))
+        for name in unread_properties(names):
+            report.warn(f"the custom data {name!r} of tiles is not read", resource.place)
 
     def layers(self, node: Properties) -> Iterator[TileLayer]:
         """The one layer of a TileMapLayer, or the several of a TileMap."""

@@ -4,13 +4,15 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ..conventions import BLOCKING, WALKABLE, declared_blocking, says, vocabulary
+from ..conventions import BLOCKING, WALKABLE, declared_blocking, says, vocabulary, words
 from ..report import Place
 from ..shapes import Array, Shape
+from ..tables import truth
 
-_KIND_KEYS = ("type", "kind", "class", "category", "role", "layer", "feature_type", "name")
+_KIND_KEYS = ("type", "kind", "class", "category", "role", "layer", "feature_type")
 _SOLID = BLOCKING | vocabulary("building column footprint pillar")
 _FLOOR = WALKABLE | vocabulary("boundary corridor door floor floorplan ground hall hallway room walkway zone")
+_SIDES = vocabulary("back bottom center centre east front left middle north right south top west")
 _OPEN_LAND_KEYS = frozenset({"amenity", "highway", "landuse", "leisure", "natural", "place", "railway"})
 
 
@@ -18,6 +20,7 @@ class Role(Enum):
     """What a feature is to someone on foot."""
 
     FLOOR = auto()
+    FLOOR_BY_NAME = auto()
     ROOM = auto()
     BUILDING = auto()
     SOLID = auto()
@@ -48,8 +51,8 @@ class Feature:
         forms = {"polygons": self.areas, "lines": self.lines}
         return [
             *(form for form, parts in forms.items() if parts),
-            *(self.tags.get(key, "") for key in (*_KIND_KEYS, "id", "@id")),
-            *(key for key, value in self.tags.items() if value.lower() not in ("no", "false")),
+            *(self.tags.get(key, "") for key in (*_KIND_KEYS, "name", "id", "@id")),
+            *(key for key, value in self.tags.items() if truth(value) is not False),
             *(f"{key}={value}" for key, value in self.tags.items()),
             f"#{self.number}",
         ]
@@ -62,9 +65,7 @@ class Feature:
     @property
     def role(self) -> Role:
         """The role by OpenStreetMap's tags, or else by the usual words in a property."""
-        tags = {
-            key: value.lower() for key, value in self.tags.items() if value.lower() not in ("no", "false")
-        }
+        tags = {key: value.lower() for key, value in self.tags.items() if truth(value) is not False}
         if tags.get("building") == "roof" or tags.get("location") == "underground" or "tunnel" in tags:
             return Role.OFF_THE_GROUND
         if "building" in tags:
@@ -88,4 +89,11 @@ class Feature:
         for kind in (self.tags.get(key, "") for key in _KIND_KEYS):
             if says(kind, _SOLID) != says(kind, _FLOOR):
                 return Role.SOLID if says(kind, _SOLID) else Role.FLOOR
-        return Role.UNKNOWN
+        return self._role_by_name()
+
+    def _role_by_name(self) -> Role:
+        """A name is what its last noun says: "Wall B2 north" is a wall, and "Wall Street" is not."""
+        head = "".join([word for word in words(self.name) if len(word) > 1 and word not in _SIDES][-1:])
+        if head in _SOLID and says(self.name, _SOLID):
+            return Role.SOLID
+        return Role.FLOOR_BY_NAME if head in _FLOOR else Role.UNKNOWN

@@ -59,8 +59,13 @@ def _tags(item: Table) -> dict[str, str]:
     properties = item.table("properties").values if item.values.get("properties") else {}
     nested = properties.get("tags")
     merged = {"id": item.values.get("id")} | properties | (nested if isinstance(nested, dict) else {})
-    plain = {key: str(value).strip() for key, value in merged.items() if isinstance(value, str | int | float)}
+    plain = {key: _as_text(value) for key, value in merged.items() if isinstance(value, str | int | float)}
     return {key.strip().lower(): value for key, value in plain.items() if value}
+
+
+def _as_text(value: str | float) -> str:
+    """Exports from tables write whole numbers as 0.0 and 1.0, for levels and for yes and no alike."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
 def _gather(geometry: Table, feature: Feature, report: Report, depth: int) -> None:

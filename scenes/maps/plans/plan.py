@@ -1,5 +1,7 @@
 """Deciding which features of a plan are ground and which are in the way."""
 
+import math
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -39,6 +41,7 @@ def compose(
     floors, solids = _Roles(draft, features, lonlat).decide()
     for feature in features:
         _add(draft, feature, feature in floors, feature in solids, wall_width)
+    _warn_of_buried_floors(draft, [feature for feature in features if feature in floors])
     if not floors:
         _surround(draft, features)
     return draft.finish({"y_up": True})
@@ -79,7 +82,9 @@ class _Roles:
 
     def _keep_to_one_level(self) -> None:
         levels = {level for feature in self.walkable or self.roles for level in feature.levels}
-        kept = levels if self.walkable else {"0"} & levels or set(sorted(levels)[:1])
+        kept = (
+            levels if self.walkable else {"0"} & levels or set(sorted(levels, key=_distance_from_street)[:1])
+        )
         elsewhere = [f for f, role in self.roles.items() if role != Role.BUILDING and f.levels]
         if kept:
             self._recast((f for f in elsewhere if not f.levels & kept), Role.OFF_THE_GROUND)
@@ -98,8 +103,12 @@ class _Roles:
 
     def _settle_unknown(self) -> None:
         """Polygons that say nothing are the floor, unless they are scattered over the globe."""
+        # Beside polygons that say nothing, a name is no proof: a "Town Hall" may be one more footprint.
+        doubtful = any(feature.areas for feature in self._with(Role.UNKNOWN))
+        certain = any(feature.areas for feature in self._with(Role.FLOOR))
+        self._recast(self._with(Role.FLOOR_BY_NAME), Role.UNKNOWN if doubtful and not certain else Role.FLOOR)
         unknown = [feature for feature in self._with(Role.UNKNOWN) if feature.areas]
-        if not unknown or self.draft.walkable or any(f.areas for f in self._with(Role.FLOOR)):
+        if not unknown or self.draft.walkable or certain:
             return
         areas = [area for feature in unknown for area in feature.areas]
         together = union(areas)
@@ -117,6 +126,21 @@ class _Roles:
         for index in np.unique(shapely.STRtree(areas).query(areas, predicate="contains_properly")[1]):
             text = "lies within other ground and adds nothing; if it is an obstacle, give it to --blocked"
             self.report.warn(text, owners[index].place)
+
+
+def _distance_from_street(level: str) -> tuple[float, str]:
+    """Orders levels by their number, where as text "10" would come before "2"."""
+    return abs(float(level)) if re.fullmatch(r"-?\d+(\.\d+)?", level) else math.inf, level
+
+
+def _warn_of_buried_floors(draft: Draft, floors: list[Feature]) -> None:
+    """A door that is drawn over a wall does not open it."""
+    obstacles = shapely.STRtree([entity.obstacle for entity in draft.entities])
+    for floor in floors:
+        area = union(floor.areas)
+        over = obstacles.geometries[obstacles.query(area, predicate="intersects")]
+        if 2 * shapely.area(over).sum() > area.area and 2 * union(over).intersection(area).area > area.area:
+            draft.report.warn("ground that lies mostly under obstacles does not open them", floor.place)
 
 
 def _why_skipped(feature: Feature, role: Role) -> str:
@@ -145,10 +169,12 @@ def _add(draft: Draft, feature: Feature, floor: bool, solid: bool, wall_width: f
             )
     elif solid:
         shape = union(feature.areas + [thin_wall(line, wall_width) for line in feature.lines])
+        if shape.is_empty:
+            report.warn("skipped, because it has no area", feature.place)
         report.note(f"blocked (lines {wall_width:g} wide)" if feature.lines else "blocked", feature.place)
         position = _inside(shape) if feature.name else None
         draft.entities.append(Entity(feature.place, feature.name, position, groups=groups, obstacle=shape))
-    if feature.points and feature.role == Role.SOLID:
+    if feature.points and feature.role in (Role.SOLID, Role.BUILDING):
         report.warn("points such as gates and bollards neither block nor open a wall", feature.place)
     if feature.name:
         draft.entities += [Entity(feature.place, feature.name, p, groups=groups) for p in feature.points]

@@ -36,10 +36,13 @@ def in_degrees(points: Array, system: str, expected: bool, report: Report) -> bo
                 f"coordinates span {span:g}, too much for a plan in degrees; --lonlat projects them anyway"
             )
         return span < 1
-    if span < 0.1 and np.abs(points).max() > 1:
+    if span >= 1 or np.abs(points).max() <= 1:
+        return False
+    if span < 0.1:
         report.warn("coordinates look like longitude and latitude; --no-lonlat keeps them as they are")
-        return True
-    return False
+    else:
+        report.warn("coordinates may be longitude and latitude, but were kept; --lonlat projects them")
+    return span < 0.1
 
 
 def to_metres(points: Array, place: Place, report: Report) -> Callable[[Array], Array]:

@@ -45,11 +45,11 @@ def open_document(path: Path, kind: str) -> Table:
     return document
 
 
-def properties_of(table: Table) -> dict[str, Any]:
-    """Custom properties by name. Before Tiled 1.2, JSON held them as one object and not as a list."""
-    if isinstance(table.values.get("properties"), dict):
-        return table.values["properties"]
-    return {item.text("name"): item.values.get("value") for item in table.tables("properties")}
+def property_list(table: Table) -> list[Table]:
+    """Custom properties, each with a name and a value. Old JSON and nested values hold them as one object."""
+    if isinstance(by_name := table.values.get("properties"), dict):
+        return [Table({"name": name, "value": value}, table.place) for name, value in by_name.items()]
+    return table.tables("properties")
 
 
 def class_of(table: Table) -> str:
@@ -77,7 +77,7 @@ def _recast(element: Element, place: Place, depth: int) -> dict[str, Any]:
     for child in element:
         match element.tag, child.tag:
             case _, "properties":
-                table["properties"] = {p.get("name", ""): p.get("value", p.text) for p in child}
+                table["properties"] = [_property(item, place, depth + 1) for item in child]
             case _, "data":
                 table |= _tile_data(child)
             case _, "image":
@@ -97,6 +97,15 @@ def _recast(element: Element, place: Place, depth: int) -> dict[str, Any]:
             case _, tag:
                 table[tag] = _recast(child, place, depth + 1)
     return table | lists
+
+
+def _property(element: Element, place: Place, depth: int) -> dict[str, Any]:
+    table = _recast(element, place, depth)
+    if element.get("type") == "class":
+        return table | {
+            "value": {item.get("name", ""): item["value"] for item in table.get("properties", [])}
+        }
+    return {"value": element.text} | table
 
 
 def _tile_data(data: Element) -> dict[str, Any]:

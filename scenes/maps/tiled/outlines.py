@@ -7,10 +7,20 @@ import shapely
 
 from ..repair import enclosed
 from ..report import Report
-from ..shapes import EMPTY, Array, Shape, apply, capsule, ellipse, moved, rotation, thin_wall, translation
+from ..shapes import (
+    EMPTY,
+    WALL_PIXELS,
+    Array,
+    Shape,
+    apply,
+    capsule,
+    ellipse,
+    moved,
+    rotation,
+    thin_wall,
+    translation,
+)
 from ..tables import Table
-
-WALL_WIDTH = 1.0
 
 
 def position_of(item: Table, to_screen: Array) -> Array:
@@ -45,7 +55,7 @@ def outline_of(item: Table, to_screen: Array, report: Report) -> Shape:
         return EMPTY
     if is_line(item):
         points = _points(item, "polyline") if "polyline" in item else [(0, 0), (width, height)]
-        return thin_wall(apply(transform, points), WALL_WIDTH)
+        return thin_wall(apply(transform, points), WALL_PIXELS)
     if width == 0:
         return EMPTY
     if item.flag("ellipse") or item.flag("capsule"):

@@ -1,27 +1,25 @@
 """Deciding what in a Tiled map is ground, what blocks, and what becomes an entity."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
 
 from ...errors import SceneError
-from ..conventions import BLOCKING, WALKABLE, declared_blocking, says, vocabulary, words
+from ..conventions import BLOCKING, WALKABLE, mentions, says
 from ..draft import Draft, Entity
 from ..model import ImportedMap, MapOptions
 from ..mosaic import Cells, Mason, by_kind
-from ..report import Place, some
-from ..shapes import EMPTY, Array, Shape, moved, translation
+from ..report import some
+from ..shapes import EMPTY, WALL_PIXELS, Array, Shape, moved, translation
 from ..tables import Table
-from .documents import class_of, open_document, properties_of
+from .blocking import Judge
+from .documents import class_of, open_document
 from .grid import Grid
 from .layers import Layer, layers_of
-from .outlines import WALL_WIDTH, is_line, outline_of, placement_of, position_of
+from .outlines import is_line, outline_of, placement_of, position_of
 from .tile_data import Gids, declared_tiles, painted_tiles, require_few_enough
 from .tilesets import Library, Tile, Tilesets
-
-_ABOUT_MOVEMENT = BLOCKING | WALKABLE | vocabulary("cost enter exit oneway speed surfable swim water way")
 
 
 def read_tiled(path: Path, options: MapOptions) -> ImportedMap:
@@ -39,19 +37,19 @@ class _Reader:
         self.report = self.draft.report
         self.library = Library(self.report, tilesets_optional=bool(options.blocked))
         self.tilesets = Tilesets(self.document.tables("tilesets"), self.library)
+        self.judge = Judge(self.draft, self.library.classes)
         self.mason = Mason()
         self.infinite = self.document.flag("infinite")
         self.painted: list[Cells] = []
         self.blocking_layers: set[str] = set()
 
     def read(self) -> ImportedMap:
-        layers = layers_of(self.document)
+        layers = layers_of(self.document, self.draft, self.library.classes)
         tiles = sum(declared_tiles(layer.table) for layer in layers if layer.kind == "tilelayer")
         require_few_enough(tiles, self.draft.place)
-        chosen = [(self.draft.walkable.takes(x.labels), self.draft.blocked.takes(x.labels)) for x in layers]
         self.draft.require_selections_found("layer")
-        for layer, (walkable, blocked) in zip(layers, chosen, strict=True):
-            self._read_layer(layer, walkable, blocked)
+        for layer in layers:
+            self._read_layer(layer)
         if not self.draft.walkable and not self.draft.cells:
             self.draft.ground.append(self._extent())
         if idle := [repr(layer.path) for layer in layers if layer.path not in self.blocking_layers]:
@@ -62,7 +60,8 @@ class _Reader:
         return self._finish()
 
     def _finish(self) -> ImportedMap:
-        settings = Table(properties_of(self.document), self.draft.place.within("map properties"))
+        properties = self.library.classes.properties(self.document, self.document.text("class", ""))
+        settings = Table(properties, self.draft.place.within("map properties"))
         cell_size = (
             settings.number("cell_width", self.grid.size[0]),
             settings.number("cell_height", self.grid.size[1]),
@@ -89,59 +88,63 @@ class _Reader:
             self.report.note(f"walkable: the map's extent, {self.grid.columns} x {self.grid.rows} tiles")
         return self.grid.extent(first, last, self.mason, self.draft.place) if (first <= last).all() else EMPTY
 
-    def _read_layer(self, layer: Layer, walkable: bool, blocked: bool) -> None:
-        if walkable and blocked:
-            raise layer.place.error("it is given as both --walkable and --blocked")
-        if walkable:
+    def _read_layer(self, layer: Layer) -> None:
+        if layer.walkable:
             self.report.note("walkable", layer.place)
-        elif not self.draft.walkable and not blocked and any(says(label, WALKABLE) for label in layer.labels):
-            self.report.warn("named like ground, but only --walkable makes a layer the zone", layer.place)
-        if self.draft.blocked and layer.blocks and not blocked and not walkable:
-            self.report.warn(
-                "named like a wall, but left open because --blocked does not list it", layer.place
-            )
         if layer.kind == "tilelayer":
-            self._read_tiles(layer, walkable, blocked)
+            self._read_tiles(layer)
         elif layer.kind == "objectgroup":
             for item in layer.table.tables("objects"):
-                self._read_object(item, layer, walkable, blocked)
+                self._read_object(item, layer)
         elif layer.kind != "imagelayer":
             self.report.warn(f"skipped, because the type {layer.kind!r} is unknown", layer.place)
-        elif walkable or blocked or layer.blocks:
+        elif layer.walkable or layer.blocked or layer.blocks:
             self.report.warn("skipped, because pictures are not read", layer.place)
-        if layer.scrolls and (walkable or layer.path in self.blocking_layers):
+        if layer.scrolls and (layer.walkable or layer.path in self.blocking_layers):
             self.report.warn("parallax is ignored, so shapes stay where they were drawn", layer.place)
+        if not layer.blocked:
+            self._warn_of_name(layer)
 
-    def _read_tiles(self, layer: Layer, walkable: bool, blocked: bool) -> None:
+    def _warn_of_name(self, layer: Layer) -> None:
+        """Say so if a layer's name suggests another use than it was put to."""
+        place = layer.place
+        if not self.draft.walkable and any(says(label, WALKABLE) for label in layer.labels):
+            self.report.warn("named like ground, but only --walkable makes a layer the zone", place)
+        if self.draft.blocked:
+            if layer.blocks:
+                self.report.warn("named like a wall, but left open because --blocked does not list it", place)
+        elif layer.blocks is None and any(mentions(label, BLOCKING) for label in layer.labels):
+            self.report.warn("named a little like a wall, but not taken as one; --blocked takes it", place)
+
+    def _read_tiles(self, layer: Layer) -> None:
         gids, cells = painted_tiles(layer.table, self.infinite)
-        if len(cells):
-            self.painted += [cells.min(axis=0), cells.max(axis=0)]
-        whole = [(self.grid.cell(), self.grid.origins(cells))] if len(cells) and (walkable or blocked) else []
+        if len(cells) == 0:
+            return
+        self.painted += [cells.min(axis=0), cells.max(axis=0)]
         shift = translation(*layer.offset)
-        if walkable:
-            self.draft.ground.append(moved(shift, self.mason.lay(whole, layer.place)))
-        if not self.draft.blocked:
-            stamps = self._blocking_tiles(layer, walkable, gids, cells)
-        elif stamps := whole if blocked else []:
+        if layer.walkable or layer.blocked:
+            area = moved(shift, self.mason.lay([(self.grid.cell(), self.grid.origins(cells))], layer.place))
+            (self.draft.walls if layer.blocked else self.draft.ground).append(area)
+        if layer.blocked:
             self._note_blocking(layer, "whole tiles, as given")
-        if stamps:
+        elif stamps := self._blocking_tiles(layer, gids, cells):
             self.draft.walls.append(moved(shift, self.mason.lay(stamps, layer.place)))
 
-    def _blocking_tiles(
-        self, layer: Layer, walkable: bool, gids: Gids, cells: Cells
-    ) -> list[tuple[Shape, Array]]:
+    def _blocking_tiles(self, layer: Layer, gids: Gids, cells: Cells) -> list[tuple[Shape, Array]]:
         """The shape of each kind of tile that blocks by convention, and where it stands."""
         stamps = []
         for gid, where in by_kind(gids, cells):
             tile = self.tilesets.tile(gid, layer.place)
-            if reason := self._why_blocking(layer, walkable, False, tile):
-                shaped = tile is not None and tile.has_shapes
-                shape = tile.in_cell(self.grid) if tile and shaped else self.grid.cell()
+            if reason := self.judge.why_blocking(layer, tile):
+                shape = tile.in_cell(self.grid) if tile and tile.has_shapes else self.grid.cell()
+                if shape.is_empty:
+                    self.report.warn("skipped tiles whose collision shapes have no area", layer.place)
                 stamps.append((shape, self.grid.origins(where)))
-                self._note_blocking(layer, f"{'tile shapes' if shaped else 'whole tiles'}, {reason}")
+                what = "tile shapes" if tile and tile.has_shapes else "whole tiles"
+                self._note_blocking(layer, f"{what}, {reason}")
         return stamps
 
-    def _read_object(self, entry: Table, layer: Layer, walkable: bool, blocked: bool) -> None:
+    def _read_object(self, entry: Table, layer: Layer) -> None:
         number = f"object {entry.integer('id')}" if "id" in entry else entry.place.text.rpartition(", ")[2]
         item, tilesets = self.library.expand(Table(entry.values, layer.place.within(number)))
         name = item.text("name", "")
@@ -158,18 +161,18 @@ class _Reader:
         )
         if self.draft.take_cell(name, self._centre(item, tile, to_screen, name), item.place):
             return
-        if reason := self._why_blocking(layer, walkable, blocked, tile, item):
+        if reason := self.judge.why_blocking(layer, tile, item):
             entity.obstacle = self._outline(item, tile, to_screen, solid=True)
             if entity.obstacle.is_empty:
                 self.report.warn("skipped, because it has no area", item.place)
             else:
                 what = (
-                    f"lines {WALL_WIDTH:g} pixel wide" if "gid" not in item and is_line(item) else "objects"
+                    f"lines {WALL_PIXELS:g} pixel wide" if "gid" not in item and is_line(item) else "objects"
                 )
                 self._note_blocking(layer, f"{what}, {reason}")
         elif is_line(item) and "gid" not in item:
             self.report.warn("lines outside the blocking layers are not walls", item.place)
-        elif walkable:
+        elif layer.walkable:
             entity.area = self._outline(item, tile, to_screen)
             self.draft.ground.append(entity.area)
         elif (name or kind) and "gid" not in item:
@@ -198,32 +201,6 @@ class _Reader:
             tile.drawn(size, self.grid) if solid and tile and tile.has_shapes else shapely.box(0, 0, *size)
         )
         return moved(placement_of(item, to_screen) @ translation(*-anchor * size), shape)
-
-    def _why_blocking(
-        self, layer: Layer, walkable: bool, blocked: bool, tile: Tile | None, item: Table | None = None
-    ) -> str:
-        """Why a tile or an object blocks; empty if it does not. The most particular word wins."""
-        if self.draft.blocked:
-            return "as given" if blocked else ""
-        for table in (item, tile.table if tile else None):
-            if table is None:
-                continue
-            properties = properties_of(table)
-            if (declared := declared_blocking(properties)) is not None:
-                return "by their properties" if declared else ""
-            self._warn_of_unread(properties, layer.place)
-            if says(class_of(table), BLOCKING) or properties.get("bodyType") == "static":
-                return "by their class or body type"
-        if item is not None and "".join(words(item.text("name", ""))) in BLOCKING:
-            return "by their name"
-        if layer.blocks and not walkable:
-            return "by the layer's name, class or properties"
-        return "as drawn in the tileset" if tile and tile.has_shapes and layer.blocks is not False else ""
-
-    def _warn_of_unread(self, properties: dict[str, Any], place: Place) -> None:
-        for key, value in properties.items():
-            if _ABOUT_MOVEMENT.intersection(words(key)) or (key == "bodyType" and value != "static"):
-                self.report.warn(f"the property {key!r} is not understood", place)
 
     def _note_blocking(self, layer: Layer, what: str) -> None:
         self.blocking_layers.add(layer.path)

@@ -5,16 +5,16 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ...errors import SceneError
-from ...files import exists
+from ..conventions import declared_blocking
 from ..report import Place, Report
 from ..shapes import IDENTITY, Array, Shape, flipping, moved, rotation, scaling, translation, union
 from ..tables import Table
-from .documents import class_of, open_document, properties_of
+from .classes import Classes
+from .documents import class_of, open_document, property_list
 from .grid import Grid, isometric
 from .outlines import outline_of
 
@@ -36,11 +36,6 @@ class Tile:
     library: "Library"
 
     @property
-    def properties(self) -> dict[str, Any]:
-        """The tile's custom properties."""
-        return properties_of(self.table)
-
-    @property
     def kind(self) -> str:
         """The tile's class."""
         return class_of(self.table)
@@ -60,8 +55,19 @@ class Tile:
 
     @property
     def has_shapes(self) -> bool:
-        """Whether anything was drawn for the tile in the collision editor."""
-        return bool(self.table.table("objectgroup").items("objects"))
+        """Whether anything that blocks was drawn for the tile in the collision editor."""
+        return bool(self._solid_objects)
+
+    @cached_property
+    def _solid_objects(self) -> list[Table]:
+        """What was drawn in the collision editor, less points and shapes that say they do not block."""
+        items = (self.library.expand(item)[0] for item in self.table.table("objectgroup").tables("objects"))
+        return [
+            item
+            for item in items
+            if not item.flag("point")
+            and declared_blocking(self.library.classes.properties(item, class_of(item))) is not False
+        ]
 
     def anchor(self, grid: Grid) -> Array:
         """Where in a tile object its position is, as a share of its width and height."""
@@ -102,8 +108,7 @@ class Tile:
         if grid.text("orientation", "") == "isometric":
             width, height = grid.integer("width", least=1), grid.integer("height", least=1)
             to_picture = translation(0, self.size[1] - height) @ isometric(width, height, 1)
-        items = [self.library.expand(item)[0] for item in self.table.table("objectgroup").tables("objects")]
-        return union(outline_of(item, to_picture, self.library.report) for item in items)
+        return union(outline_of(item, to_picture, self.library.report) for item in self._solid_objects)
 
 
 class Tilesets:
@@ -149,18 +154,21 @@ class Library:
 
     def __init__(self, report: Report, tilesets_optional: bool) -> None:
         self.report = report
+        self.classes = Classes(report)
         self._tilesets_optional = tilesets_optional
         self._documents: dict[tuple[Path, str], Table] = {}
         self._template_tilesets: dict[Path, Tilesets] = {}
 
     def tileset(self, entry: Table) -> Table | None:
-        """The tileset that an entry refers to; None if it is missing and the map can do without."""
-        if self._tilesets_optional and not exists(_target(entry, "source")):
-            self.report.warn(
-                f"the tileset {entry.text('source')!r} is missing, so its tiles fill their cells"
-            )
-            return None
-        return self._open(entry, "source", "tileset")
+        """The tileset that an entry refers to; None if it cannot be used and the map can do without."""
+        try:
+            return self._open(entry, "source", "tileset")
+        except SceneError:
+            if not self._tilesets_optional:
+                raise
+        source = entry.text("source")
+        self.report.warn(f"the tileset {source!r} is missing or unreadable, so its shapes are unknown")
+        return None
 
     def expand(self, item: Table) -> tuple[Table, Tilesets | None]:
         """An object laid over its template, and the template's tilesets if its tile comes from there."""
@@ -168,7 +176,9 @@ class Library:
             return item, None
         template = self._open(item, "template", "template")
         base = Table(template.get("object"), template.place)
-        values = base.values | item.values | {"properties": properties_of(base) | properties_of(item)}
+        own = {entry.text("name", ""): entry.values for entry in property_list(item)}
+        inherited = [entry.values for entry in property_list(base) if entry.text("name", "") not in own]
+        values = base.values | item.values | {"properties": [*own.values(), *inherited]}
         values["class"] = class_of(item) or class_of(base)
         if "gid" in item or "tileset" not in template:
             return Table(values, item.place), None
@@ -177,7 +187,7 @@ class Library:
         return Table(values, item.place), self._template_tilesets[template.place.file]
 
     def _open(self, entry: Table, key: str, kind: str) -> Table:
-        path = _target(entry, key)
+        path = entry.place.file.parent / entry.text(key).replace("\\", "/")
         if (path, kind) not in self._documents:
             try:
                 self._documents[path, kind] = open_document(path, kind)
@@ -185,10 +195,6 @@ class Library:
                 raise entry.place.error(f"the {kind} {entry.text(key)!r} cannot be used: {error}") from None
             self.report.files.append(path)
         return self._documents[path, kind]
-
-
-def _target(entry: Table, key: str) -> Path:
-    return entry.place.file.parent / entry.text(key).replace("\\", "/")
 
 
 def _listed_tiles(tileset: Table) -> list[Table]:

@@ -285,3 +285,38 @@ def test_named_markers_make_a_corridor_zone(read, refusal):
     assert read("a.tscn", content, cell_size=(8, 4)).document["zone"] == {"cells": cells, "cell_size": [8, 4]}
     declared = content.replace('type="Node2D"]\n', 'type="Node2D"]\nmetadata/cell_size = Vector2(6, 3)\n')
     assert read("a.tscn", declared).document["zone"]["cell_size"] == [6, 3]
+
+
+@pytest.mark.parametrize("setting", [{"freeze": "true"}, {"mode": 1}])
+def test_a_frozen_rigid_body_blocks(read, setting):
+    imported = read("a.tscn", tscn(body(kind="RigidBody2D", **setting)))
+    assert same(imported.blocked, (0, 0, 10, 10))
+    assert not imported.warnings
+
+
+def test_the_options_may_name_a_body_of_any_kind(read):
+    assert same(read("a.tscn", tscn(body(kind="RigidBody2D")), blocked=["Rock"]).blocked, (0, 0, 10, 10))
+    assert same(read("a.tscn", tscn(body()), walkable=["Rock"]).free, (0, 0, 10, 10))
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        node("A", "Node2D", process_mode=4) + body(parent="A"),
+        node("A", "NavigationObstacle2D", radius=5, avoidance_enabled="false"),
+    ],
+)
+def test_what_godot_has_disabled_does_not_block(read, nodes):
+    imported = read("a.tscn", tscn(nodes))
+    assert not imported.obstacles
+    assert "switched off" in imported.warnings
+
+
+def test_an_agent_whose_mask_lets_it_through_walls_is_reported(read):
+    ghost = node("Ghost", "CharacterBody2D", collision_mask=2) + node("Nav", "NavigationAgent2D", "Ghost")
+    assert "collision mask lacks layer 1: node 'Ghost'" in read("a.tscn", tscn(ghost)).warnings
+
+
+def test_any_node_without_a_place_breaks_the_chain_of_transforms(read):
+    above = node("A", "Node2D", position="Vector2(20, 0)") + node("N", "AudioStreamPlayer", "A")
+    assert same(read("a.tscn", tscn(above, body(parent="A/N"))).blocked, (0, 0, 10, 10))

@@ -120,3 +120,10 @@ def test_godot_3_measures_shapes_from_the_corner_of_the_picture(read, mode, tile
     settings = {"mode": mode, "cell_size": "Vector2( 10, 10 )", "tile_data": f"PoolIntArray( 1, {tile}, 0 )"}
     tiles = node("Map", "TileMap", tile_set="SubResource( 2 )", format=1, **settings)
     assert same(read("a.tscn", tscn(tiles, resources=resources, version=2)).blocked, bounds)
+
+
+def test_custom_data_about_movement_is_reported(read):
+    resources = tile_set('custom_data_layer_0/name = "solid"\ncustom_data_layer_1/name = "sound"')
+    warnings = read("a.tscn", tscn(layer([(0, 0, *FLOOR, 0)]), resources=resources)).warnings
+    assert "custom data 'solid'" in warnings
+    assert "sound" not in warnings

@@ -181,3 +181,35 @@ def test_the_options_choose_features_by_their_properties(read, refusal):
 )
 def test_bad_geojson_is_refused_with_its_place_and_cause(refusal, content, cause):
     assert cause in refusal("a.geojson", content)
+
+
+def test_a_proper_name_does_not_decide_what_a_polygon_is(read):
+    streets = box(0, 0, 200, 10, name="Plaza"), box(200, 0, 300, 10, name="Wall Street")
+    assert read("a.geojson", collection(*streets, box(0, 0, 10, 10, name="Wall B2 north"))).free.area == 2900
+    houses = box(9, 50, 9.001, 50.001, name="Town Hall"), box(9.002, 50, 9.003, 50.001, name="Bakery")
+    assert len(read("a.geojson", collection(*houses)).obstacles) == 2
+
+
+def test_numbers_in_properties_are_read_as_numbers(read):
+    def area(*features):
+        return read("a.geojson", collection(*features)).free.area
+
+    assert area(box(0, 0, 200, 10, level=0.0, building=0), box(0, 0, 10, 10, level=0, obstacle=1.0)) == 1900
+    assert area(box(0, 0, 200, 10, level=2), box(0, 0, 10, 10, level=10)) == 2000
+
+
+@pytest.mark.parametrize(
+    ("extra", "warning"),
+    [
+        (box(40, 4, 41, 5, type="door"), "under obstacles does not open them: feature #3"),
+        (feature("Point", [2, 2], building="kiosk"), "neither block nor open a wall: feature #3"),
+        (feature("LineString", [[1, 1], [1, 1]], type="wall"), "no area: feature #3"),
+    ],
+)
+def test_a_feature_that_has_no_effect_is_reported(read, extra, warning):
+    plan = collection(box(0, 0, 200, 10, type="floor"), box(40, 0, 41, 10, type="wall"), extra)
+    assert warning in read("a.geojson", plan).warnings
+
+
+def test_wkt_that_may_be_in_degrees_is_not_kept_in_silence(read):
+    assert "--lonlat projects them" in read("a.wkt", "POLYGON ((9 50, 9.2 50, 9.2 50.2, 9 50))").warnings
