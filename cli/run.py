@@ -21,11 +21,10 @@ if TYPE_CHECKING:
 # The same as in wayfold.scenes, which --help must not import.
 TICK_LIMIT = 36_000
 
-
-@click.command(short_help="Run a scene without a window, and sum it up.")
-@scene_input
-@click.option("--ticks", type=click.IntRange(min=0), metavar="N", help="Run exactly this many ticks.")
-@click.option(
+ticks_option = click.option(
+    "--ticks", type=click.IntRange(min=0), metavar="N", help="Run exactly this many ticks."
+)
+limit_option = click.option(
     "--limit",
     type=click.IntRange(min=0),
     default=TICK_LIMIT,
@@ -33,6 +32,12 @@ TICK_LIMIT = 36_000
     metavar="N",
     help="Without --ticks, stop after this many even if the run is not over.",
 )
+
+
+@click.command(short_help="Run a scene without a window, and sum it up.")
+@scene_input
+@ticks_option
+@limit_option
 @seed_option
 @click.option("--trace", type=OUTPUT, metavar="OUT.csv", help="Write every mover's trajectory.")
 @click.option(

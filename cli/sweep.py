@@ -22,13 +22,13 @@ from .options import (
     scene_input,
     split_assignment,
 )
-from .run import TICK_LIMIT
+from .run import limit_option, ticks_option
 
 SOME_FAILED = 1
 _MOST_SUMMARISED = 30
 
 
-@click.command()
+@click.command(short_help="Run every combination of parameters and seeds.")
 @scene_input
 @click.option("-o", "--output", type=OUTPUT, required=True, metavar="OUT.csv", help="Write a row a run here.")
 @click.option(
@@ -39,15 +39,8 @@ _MOST_SUMMARISED = 30
     metavar="N",
     help="Use seeds 0 to N-1.",
 )
-@click.option("--ticks", type=click.IntRange(min=0), metavar="N", help="Run exactly this many ticks.")
-@click.option(
-    "--limit",
-    type=click.IntRange(min=0),
-    default=TICK_LIMIT,
-    show_default=True,
-    metavar="N",
-    help="Without --ticks, stop a run after this many even if it is not over.",
-)
+@ticks_option
+@limit_option
 @click.option("--until", metavar="NAME", help="End a run when this function of a plugin holds for its world.")
 @click.option(
     "--measure", "measures", multiple=True, metavar="NAME", help="A column from a plugin's function. Repeats."

@@ -1,6 +1,7 @@
 """A short mark by which a results file is known to belong to a sweep."""
 
 import contextlib
+import dis
 import functools
 import hashlib
 import inspect
@@ -109,7 +110,8 @@ def _names_in(function: FunctionType) -> list[Any]:
     codes, found = [function.__code__], []
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        found += [function.__globals__[name] for name in code.co_names if name in function.__globals__]
+        names = [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"]
+        found += [function.__globals__[name] for name in names if name in function.__globals__]
     for cell in function.__closure__ or ():
         with contextlib.suppress(ValueError):  # a variable that has no value yet
             found.append(cell.cell_contents)

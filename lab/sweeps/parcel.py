@@ -50,6 +50,7 @@ def pack(study: Study, plugins: list[Plugin], shares_disk: bool) -> Parcel:
     registered = registered_for(study)
     things = [study.build, study.setup, study.until, *study.measures.values(), *registered.values()]
     shipped = {plugin.path.parent / name for plugin in plugins for name in plugin.sources}
+    shipped |= {Path(load_plugin(plugin.path).__file__ or "") for plugin in plugins}  # perhaps an equal copy
     modules = {sys.modules.get(getattr(getattr(thing, "func", thing), "__module__", "")) for thing in things}
     try:
         with _by_value([module for module in modules if module and _is_loose(module, shipped)]):
@@ -92,7 +93,8 @@ class _Workbench:
             self._key = ""
             self._cleanup.close()
             for plugin in parcel.plugins:
-                load_plugin(plugin.path if parcel.shares_disk else plugin.unpack(self._new_folder()))
+                in_place = parcel.shares_disk and plugin.is_unchanged()
+                load_plugin(plugin.path if in_place else plugin.unpack(self._new_folder()))
             self._study, registered = cloudpickle.loads(parcel.pickle)
             for name, thing in registered.items():
                 if claimed().get(name) is not thing:

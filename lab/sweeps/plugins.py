@@ -28,6 +28,13 @@ class Plugin(NamedTuple):
                 waiting += _imported_files(sources[name], file, path.parent)
         return cls(path, sources)
 
+    def is_unchanged(self) -> bool:
+        """Whether its files still hold what was read. They may be edited while a sweep runs."""
+        try:
+            return all((self.path.parent / name).read_bytes() == text for name, text in self.sources.items())
+        except OSError:
+            return False
+
     def digest(self) -> str:
         """A digest of the sources."""
         return hashlib.sha256(b"\0".join(self.sources.values())).hexdigest()

@@ -89,7 +89,8 @@ class Table:
             _, header = next(lines, (0, None))
             if header is not None and [_value(cell) for cell in _cells(header)] != self.columns:
                 raise ValueError(
-                    f"{path}: this file has other columns, so it is from a different sweep; {_ADVICE}"
+                    f"{path}: this file has other columns, so it is from a different sweep or was saved in "
+                    f"another form; {_ADVICE}"
                 )
             for number, line in lines:
                 cells = _cells(line)
