@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..components import AnyOf, NavAgent, register_script
+from ..components import AnyOf, NavAgent
+from ..components.scripts import register_script
 from ..ecs.fields import flag, whole
 from ..nav.geometry import Point, as_size
 from ..systems.ground import Ground
@@ -38,11 +39,8 @@ class Patrol(Behaviour):
     def __post_init__(self) -> None:
         if not len(self.points):
             raise ValueError("a Patrol needs at least one point")
-        self.points, self.pause, self.loop = (
-            AnyOf(*self.points).places,
-            as_size(self.pause, "pause"),
-            flag(self.loop),
-        )
+        self.points = AnyOf(*self.points).places
+        self.pause, self.loop = as_size(self.pause, "pause"), flag(self.loop)
 
     def process(self, dt: float) -> Wait[Any]:
         if self.walking:
@@ -70,7 +68,7 @@ class Follow(Behaviour):
     usual_distance: float = field(default=0.0, init=False)
 
     def __post_init__(self) -> None:
-        self.target = whole(self.target)
+        self.target = _entity(self.target, "target")
         self.distance, self.every = as_size(self.distance, "distance"), as_size(self.every, "every")
 
     def ready(self) -> None:
@@ -105,7 +103,7 @@ class Flee(Behaviour):
     every: float = 0.25
 
     def __post_init__(self) -> None:
-        self.threat = self.threat if isinstance(self.threat, str) else whole(self.threat)
+        self.threat = self.threat if isinstance(self.threat, str) else _entity(self.threat, "threat")
         self.distance, self.every = as_size(self.distance, "distance"), as_size(self.every, "every")
 
     def process(self, dt: float) -> Wait[Any]:
@@ -157,3 +155,10 @@ class Wander(Behaviour):
         if not self.walking:
             return me.wait(self.pause)
         return me.move_to(random_point(me.world, self.home or me.position, self.radius, me.entity))
+
+
+def _entity(value: int, what: str) -> int:
+    try:
+        return whole(value)
+    except TypeError:
+        raise TypeError(f"{what} must be an entity, not {value!r}") from None

@@ -91,9 +91,8 @@ def cast_ray_each(world: World, starts: Places, ends: Places) -> tuple[Floats, I
     (origins, casters), (goals, _) = locate_each(world, starts), locate_each(world, ends)
     if len(origins) != len(goals):
         raise ValueError(f"each ray needs a start and an end, but there are {len(origins)} and {len(goals)}")
-    fractions = np.empty(
-        len(origins)
-    )  # The kernel swaps the obstacle that a ray ignores for the one it hits.
+    fractions = np.empty(len(origins))
+    # The kernel swaps the obstacle that a ray ignores for the one it hits.
     cast_rays(world.resource(Ground).sight().arrays, origins, goals, fractions, casters)
     return fractions, casters
 

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
-from ..components import Area, Obstacle, Position
+from ..components import Position
 from ..components.checks import PointLike
 from ..ecs import World
 from ..nav.geometry import Floats, Point, as_point, as_points
-from ..systems.neighbours import Ids, Neighbours
+from ..systems.neighbours import Ids, Neighbours, inner_point
 
 Place = PointLike | int
 Places = NDArray[Any] | Sequence[Place]
@@ -24,11 +23,8 @@ def locate(world: World, place: Place) -> Point:
     if not isinstance(place, int | np.integer):
         return as_point(place, "a place that is not an entity")
     entity = int(place)
-    if not world.has(entity, Position) and (
-        shape := world.try_get(entity, Obstacle) or world.try_get(entity, Area)
-    ):
-        inner = shapely.Polygon(shape.polygon).representative_point()
-        return inner.x, inner.y
+    if not world.has(entity, Position) and (inner := inner_point(world, entity)):
+        return inner
     position = world.get(entity, Position)
     return position.x, position.y
 

@@ -65,8 +65,8 @@ def run(
     from ..scenes.trace import Trace
 
     world = source.world(seed)
-    # A save may replace the one that it goes on from.
-    source.check_outputs(world, trace, record, None if source.is_save() else save)
+    resaved = save and source.is_save() and save.resolve() == Path(source.file).resolve()
+    source.check_outputs(world, trace, record, None if resaved else save)
     recorder = Recorder(world) if record else None
     started = time.perf_counter()
     with ExitStack() as stack:

@@ -35,7 +35,7 @@ from .navigation import (
     TargetReached,
     WaypointReached,
 )
-from .scripts import Script, ScriptFinished, register_script
+from .scripts import Script, ScriptFinished
 from .timers import Timeout, Timer
 
 __all__ = [
@@ -84,5 +84,4 @@ __all__ = [
     "Timer",
     "Velocity",
     "WaypointReached",
-    "register_script",
 ]

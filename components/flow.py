@@ -78,11 +78,19 @@ class Spawner(Component):
         return self.count is not None and self.spawned >= self.count
 
 
+@dataclass(frozen=True, slots=True)
+class ExitOpened:
+    """An entity got an Exit."""
+
+    entity: int
+
+
 @register
-class Exit(Component):
+class Exit(Component, added=ExitOpened):
     """Despawns whoever enters its entity's Area, and counts them. `ExitSystem.departures` says who and when.
 
     It takes the entities that have a Velocity, a CellRef or a Body, and so leaves markers alone.
+    Added to an Area later, it also takes those who were waiting there.
     """
 
     count: int = field(default=0, init=False)

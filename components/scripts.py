@@ -58,7 +58,7 @@ def _behaviour(value: Any) -> Any:
             f"pass the function and its arguments, as in Script({value.__name__}, ...), not a call"
         )
     if not _is_recipe(value):
-        raise TypeError(f"expected an `async def` function or a Behaviour, got {value!r}")
+        raise TypeError(f"expected an `async def` function or a subclass of ai.Behaviour, got {value!r}")
     return next((name for name, script in scripts.items() if script is value), value)
 
 
@@ -105,7 +105,9 @@ class Script(Component, added=ScriptChanged, removed=ScriptChanged):
     def resolved(self) -> Any:
         """The function, class or instance itself, where `behaviour` may be only its name."""
         behaviour = self.behaviour
-        return _scripts.get(behaviour) or registered()[behaviour] if isinstance(behaviour, str) else behaviour
+        if not isinstance(behaviour, str):
+            return behaviour
+        return _scripts.get(behaviour) or registered()[behaviour]
 
     @property
     def name(self) -> str:

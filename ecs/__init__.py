@@ -8,7 +8,6 @@ from .registry import register, registered
 from .signals import Connection, Despawned
 from .system import Phase, System
 from .tree import Groups, Name, Parent
-from .values import decode, encode
 from .world import World
 
 __all__ = [
@@ -25,8 +24,6 @@ __all__ = [
     "StepLimitError",
     "System",
     "World",
-    "decode",
-    "encode",
     "field",
     "register",
     "registered",

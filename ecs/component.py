@@ -56,6 +56,7 @@ class Component:
     # one-item lists of an instance that is in no world.
     _layout: ClassVar[tuple[Layout, ...]] = ()
     _traits: ClassVar[Traits] = Traits()
+    _setters: ClassVar[dict[str, Callable[[Component, Any], None]]] = {}
     if TYPE_CHECKING:
         _cells: Any = field(init=False)
         _row: int = field(init=False)
@@ -70,8 +71,9 @@ class Component:
         dtypes = {item.dtype for item in cls._layout} - {None}
         if cls._traits.packed and cls._layout and len(dtypes) != 1:
             raise TypeError(f"{cls.__name__} cannot be packed: its numbers must all have one type")
+        cls._setters = {item.name: _setter(cls, index, item) for index, item in enumerate(cls._layout)}
         for index, item in enumerate(cls._layout):
-            setattr(cls, item.name, property(_getter(index, item), _setter(cls, index, item)))
+            setattr(cls, item.name, property(_getter(index, item), cls._setters[item.name]))
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         return _make(cls, [[item.default] for item in cls._layout])
@@ -79,10 +81,13 @@ class Component:
     if not TYPE_CHECKING:  # hidden, so that type checkers go on reporting unknown attributes
 
         def __setattr__(self, name: str, value: object) -> None:
-            if not hasattr(type(self), name):
-                known = (item.name for item in self._layout)
-                raise AttributeError(f"{type(self).__name__} has no field {name!r}{suggestion(name, known)}")
-            object.__setattr__(self, name, value)
+            if assign := self._setters.get(name):
+                assign(self, value)
+            elif hasattr(type(self), name):
+                object.__setattr__(self, name, value)
+            else:
+                hint = suggestion(name, self._setters)
+                raise AttributeError(f"{type(self).__name__} has no field {name!r}{hint}")
 
     def __repr__(self) -> str:
         if isinstance(self._cells, _Gone):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from inspect import iscoroutinefunction
 from typing import Any, TypeVar
 
 from .bridge import Record
@@ -97,6 +98,8 @@ class Entities(Storage):
         """
         if not isinstance(kind, type) or not callable(handler):
             raise TypeError(f"connect takes a signal class and a function, got {kind!r} and {handler!r}")
+        if iscoroutinefunction(handler):
+            raise TypeError(f"a handler cannot be `async def`, as {handler!r} is; only a script can wait")
         if entity is not None:
             self._record(entity, f"connect {kind.__name__} for")
             fields = getattr(kind, "__dataclass_fields__", None)

@@ -6,6 +6,7 @@ stands inside a list:
     tick, dt, seed, next_id, rng, entities
     components: {name: {entities, fields: {field: array or list}}}     for a Component class
                 {name: {entities, values: list}}                       for any other dataclass
+    shared: [value]                                                    what several components hold
     systems: {name: {key: array or value}}
 """
 
@@ -26,7 +27,7 @@ from .registry import class_named, name_of
 from .store import Columns, Living, Store
 from .system import System, in_order
 from .tree import Parent, Reparented
-from .values import decode, default_of, encode
+from .values import Census, Encoder, Sharing, decode, default_of
 
 if TYPE_CHECKING:
     from .world import World
@@ -45,8 +46,7 @@ def take(world: World) -> dict[str, Any]:
     for system in _systems(world).values():
         system.before_save()
     states = system_states(world)
-    stores = [store for store in world._stores.values() if store.kind is not Living]
-    components = dict(_save(world, store) for store in stores if store.mask.any())
+    components, shared = _save_components(world)
     return {
         "tick": world.tick,
         "dt": world.dt,
@@ -54,7 +54,8 @@ def take(world: World) -> dict[str, Any]:
         "next_id": world._bridge.ids.next,
         "rng": world.rng.bit_generator.state,
         "entities": world.ids[everyone],
-        "components": dict(sorted(components.items())),
+        "components": components,
+        "shared": shared,
         "systems": {name: _save_state(name, state) for name, state in states.items()},
     }
 
@@ -67,7 +68,7 @@ def restore(world: World, snapshot: dict[str, Any], setup: Callable[[Any], objec
         tick, seed, next_id = (operator.index(snapshot[key]) for key in ("tick", "seed", "next_id"))
         dt = float(snapshot["dt"])
         np.random.PCG64(0).state = snapshot["rng"]
-        records = _load_entities(snapshot)
+        records = _load_entities(snapshot, world.rng)
         states = {name: _load_state(state) for name, state in snapshot["systems"].items()}
         if tick < 0 or not 0 < dt < math.inf or not all(0 < entity < next_id for entity in records):
             raise ValueError("its tick, dt or entity ids are out of range")
@@ -93,7 +94,19 @@ def _systems(world: World) -> dict[str, System]:
     return {slot.name: slot.system for slot in in_order(world._slots) if isinstance(slot.system, System)}
 
 
-def _save(world: World, store: Store) -> tuple[str, dict[str, Any]]:
+def _save_components(world: World) -> tuple[dict[str, Any], list[Any]]:
+    """Each type's components, and the objects that they share, which must be shared after a load too."""
+    stores = [store for store in world._stores.values() if store.kind is not Living and store.mask.any()]
+    stores.sort(key=lambda store: name_of(store.kind) or "")
+    census = Census(world.rng)
+    components = dict(_save(world, store, census) for store in stores)
+    if not census.repeated:
+        return components, []
+    sharing = Sharing(census)
+    return dict(_save(world, store, sharing) for store in stores), sharing.shared
+
+
+def _save(world: World, store: Store, encoder: Encoder) -> tuple[str, dict[str, Any]]:
     rows, kind = world.rows(store.kind), store.kind
     entities, name = world.ids[rows], name_of(kind)
     if name is None:
@@ -102,7 +115,9 @@ def _save(world: World, store: Store) -> tuple[str, dict[str, Any]]:
             "a component must be a dataclass that has been given to wayfold.ecs.register"
         )
     if not isinstance(store, Columns):
-        values = [_encode(value, f"the {name} of entity {entity}") for entity, value in world.query(kind)]
+        values = [
+            _encode(encoder, value, f"the {name} of entity {entity}") for entity, value in world.query(kind)
+        ]
         return name, {"entities": entities, "values": values}
     fields: dict[str, Any] = {}
     for item, cell in zip(store.layout, store.cells, strict=True):
@@ -111,7 +126,7 @@ def _save(world: World, store: Store) -> tuple[str, dict[str, Any]]:
         else:
             places = zip(entities.tolist(), rows.tolist(), strict=True)
             fields[item.name] = [
-                _encode(cell[row], f"{name}.{item.name} of entity {at}") for at, row in places
+                _encode(encoder, cell[row], f"{name}.{item.name} of entity {at}") for at, row in places
             ]
     return name, {"entities": entities, "fields": fields}
 
@@ -120,14 +135,14 @@ def _save_state(name: str, state: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value.copy()
         if isinstance(value, np.ndarray) and not value.dtype.hasobject
-        else _encode(value, f"{key!r} in the state of {name}")
+        else _encode(Encoder(), value, f"{key!r} in the state of {name}")
         for key, value in state.items()
     }
 
 
-def _encode(value: object, what: str) -> Any:
+def _encode(encoder: Encoder, value: object, what: str) -> Any:
     try:
-        return encode(value)
+        return encoder.encode(value)
     except SnapshotError as error:
         raise SnapshotError(f"cannot save {what}: {error}") from None
 
@@ -138,14 +153,17 @@ def _load_state(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _load_entities(snapshot: dict[str, Any]) -> dict[int, Record]:
+def _load_entities(snapshot: dict[str, Any], rng: np.random.Generator) -> dict[int, Record]:
     records: dict[int, Record] = {operator.index(entity): {} for entity in sorted(snapshot["entities"])}
+    shared: list[Any] = [rng]
+    for data in snapshot.get("shared", ()):  # Each may hold those before it.
+        shared.append(decode(data, shared))
     for name, saved in snapshot["components"].items():
         kind, entities = class_named(name), np.asarray(saved["entities"]).tolist()
         if issubclass(kind, Component):
-            components = _load_columns(kind, saved["fields"], len(entities))
+            components = _load_columns(kind, saved["fields"], len(entities), shared)
         else:
-            components = decode(saved["values"])
+            components = decode(saved["values"], shared)
         for entity, component in zip(entities, components, strict=True):
             if entity not in records or not isinstance(component, kind):
                 raise ValueError(f"the {name} of entity {entity} is out of place")
@@ -154,7 +172,7 @@ def _load_entities(snapshot: dict[str, Any]) -> dict[int, Record]:
     return records
 
 
-def _load_columns(kind: Any, fields: dict[str, Any], count: int) -> list[Component]:
+def _load_columns(kind: Any, fields: dict[str, Any], count: int, shared: list[Any]) -> list[Component]:
     if unknown := sorted(fields.keys() - {item.name for item in kind._layout}):
         raise SnapshotError(f"{kind.__name__} has no field {unknown[0]!r}")
     columns = []
@@ -164,7 +182,7 @@ def _load_columns(kind: Any, fields: dict[str, Any], count: int) -> list[Compone
         elif item.dtype:
             values = np.asarray(fields[item.name], item.dtype).reshape(count).tolist()
         else:
-            values = decode(fields[item.name])
+            values = decode(fields[item.name], shared)
         if item.converter and declared.init:
             values = [item.converter(value) for value in values]
         columns.append(values)
@@ -193,9 +211,9 @@ def _fill(world: World, records: dict[int, Record]) -> None:
     world._bus.muted = True
     try:
         for entity, record in records.items():
-            signals = [world._stores[kind].traits.added for kind in record] + [Reparented] * (
-                Parent in record
-            )
+            signals = [world._stores[kind].traits.added for kind in record]
+            if Parent in record:
+                signals.append(Reparented)
             world.emit(*(signal(entity) for signal in signals if signal))
     finally:
         world._bus.muted = False

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
@@ -68,6 +69,10 @@ class Slot:
     name: str = ""
     ran: int = -1  # the last tick in which it was started
     seconds: float = 0.0
+    takes_dt: bool = field(init=False)  # a plain esper processor often has a bare `process(self)`
+
+    def __post_init__(self) -> None:
+        self.takes_dt = bool(inspect.signature(self.system.process).parameters)
 
 
 def in_order(slots: list[Slot]) -> list[Slot]:

@@ -8,6 +8,7 @@ import dataclasses
 import json
 import math
 from collections import Counter, deque
+from collections.abc import Sequence
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -21,8 +22,7 @@ from .registry import class_named, name_of
 _PLAIN = frozenset({type(None), bool, int, str})
 _SEQUENCES = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _MAPPINGS = {"dict": dict, "Counter": Counter}
-
-
+_MUTABLE = (list, dict, set, deque, np.random.Generator)
 _DEEPEST = 64
 
 
@@ -135,33 +135,81 @@ class Encoder:
         return encoded
 
 
+class Census(Encoder):
+    """Also finds the mutable objects that are held in more than one place, or are `rng`, the world's."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.rng = rng
+        self.repeated: set[int] = set()
+        self._seen: dict[int, object] = {id(rng): rng}  # holds them, so that no id is used again
+
+    def _compound(self, value: Any) -> Any:
+        if _is_mutable(value):
+            if id(value) in self._seen:
+                self.repeated.add(id(value))
+            self._seen[id(value)] = value
+        return super()._compound(value)
+
+
+class Sharing(Encoder):
+    """Writes each object that a census found repeated once, in `shared`, and elsewhere its number.
+
+    The numbers start at 1, since 0 stands for the world's `rng`.
+    """
+
+    def __init__(self, census: Census) -> None:
+        super().__init__()
+        self.shared: list[Any] = []
+        self._census = census
+        self._numbers = {id(census.rng): 0}
+
+    def _compound(self, value: Any) -> Any:
+        if id(value) not in self._census.repeated:
+            return super()._compound(value)
+        if id(value) not in self._numbers:
+            self.shared.append(super()._compound(value))
+            self._numbers[id(value)] = len(self.shared)
+        return {"shared": self._numbers[id(value)]}
+
+
+def _is_mutable(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.flags.writeable
+    return isinstance(value, _MUTABLE) or not getattr(
+        getattr(value, "__dataclass_params__", None), "frozen", True
+    )
+
+
 def encode(value: object) -> Any:
     """Plain data or a registered dataclass as a JSON value. Raises a SnapshotError for anything else."""
     return Encoder().encode(value)
 
 
-def decode(data: Any) -> Any:
-    """The value that `encode` was given."""
+def decode(data: Any, shared: Sequence[Any] = ()) -> Any:
+    """The value that `encode` was given. `shared` holds, decoded, what a `Sharing` encoder set apart."""
     if isinstance(data, list):
-        return [decode(item) for item in data]
+        return [decode(item, shared) for item in data]
     if not isinstance(data, dict):
         return data
     ((tag, body),) = data.items()
     if tag in _SEQUENCES:
-        return _SEQUENCES[tag](map(decode, body))
+        return _SEQUENCES[tag](decode(body, shared))
     if tag in _MAPPINGS:
-        return _MAPPINGS[tag]({decode(key): decode(item) for key, item in body})
+        return _MAPPINGS[tag]({decode(key, shared): decode(item, shared) for key, item in body})
     match tag, body:
+        case "shared", int(number):
+            return shared[number]
         case "float", text:
             return float(text)
         case "deque", [items, length]:
-            return deque(decode(items), length)
+            return deque(decode(items, shared), length)
         case "bytes", text:
             return base64.b64decode(text)
         case "enum", [name, value] if issubclass(class_named(name), Enum):
-            return class_named(name)(decode(value))
+            return class_named(name)(decode(value, shared))
         case "record", [name, items] if issubclass(class_named(name), tuple):
-            return class_named(name)(*decode(items))
+            return class_named(name)(*decode(items, shared))
         case "scalar", [dtype, text]:
             return np.frombuffer(base64.b64decode(text), dtype)[0]
         case "array", [dtype, text, shape, writable]:
@@ -170,13 +218,13 @@ def decode(data: Any) -> Any:
             return array
         case "rng", state:
             generator = np.random.default_rng(0)
-            generator.bit_generator.state = decode(state)
+            generator.bit_generator.state = decode(state, shared)
             return generator
         case "object", [name, fields]:
-            return _instance(class_named(name), {key: decode(item) for key, item in fields.items()})
+            return _instance(class_named(name), {key: decode(item, shared) for key, item in fields.items()})
         case "object", [name, fields, extras]:
-            instance = decode({"object": [name, fields]})
-            vars(instance).update({key: decode(item) for key, item in extras.items()})
+            instance = decode({"object": [name, fields]}, shared)
+            vars(instance).update({key: decode(item, shared) for key, item in extras.items()})
             return instance
     raise SnapshotError(f"{tag!r} is not a kind of value that a snapshot holds")
 
@@ -187,7 +235,7 @@ def _instance(kind: Any, fields: dict[str, Any]) -> Any:
     if unknown := sorted(fields.keys() - declared.keys()):
         raise SnapshotError(f"{kind.__name__} has no field {unknown[0]!r}")
     for name, item in declared.items():
-        if name not in fields and (item.init or has_default(item)):
+        if name not in fields and (item.init or _has_default(item)):
             fields[name] = default_of(kind, item)
     if issubclass(kind, Component):
         return from_values(kind, [fields.get(item.name, item.default) for item in kind._layout])
@@ -197,12 +245,12 @@ def _instance(kind: Any, fields: dict[str, Any]) -> Any:
     return instance
 
 
-def has_default(item: dataclasses.Field[Any]) -> bool:
+def _has_default(item: dataclasses.Field[Any]) -> bool:
     return item.default is not dataclasses.MISSING or item.default_factory is not dataclasses.MISSING
 
 
 def default_of(kind: type, item: dataclasses.Field[Any]) -> Any:
     """The value of a field that a class has gained since the snapshot was taken."""
-    if not has_default(item):
+    if not _has_default(item):
         raise SnapshotError(f"{kind.__name__}.{item.name} is not in the snapshot, and has no default")
     return item.default if item.default_factory is dataclasses.MISSING else item.default_factory()

@@ -234,7 +234,10 @@ class World(Entities):
             for slot in schedule:
                 if slot.ran != tick:
                     slot.ran = tick
-                    slot.system.process(dt)
+                    if slot.takes_dt:
+                        slot.system.process(dt)
+                    else:
+                        slot.system.process()
                     if journal or doomed:
                         self._take_raw_edits()
                     end = perf_counter()

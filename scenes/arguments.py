@@ -11,7 +11,7 @@ from typing import Any
 
 from ..ecs import registered
 from .places import Place, is_number
-from .spelling import nearest, unknown
+from .spelling import nearest, shown, unknown
 from .values import OBJECT, Scope, is_reference
 
 Arguments = dict[str, Any]
@@ -73,7 +73,7 @@ def named_arguments(name: str, value: Any, scope: Scope, place: Place) -> Argume
             raise (place / key).error(unknown(f"{name} field", key, parameters))
     arguments = {key: _argument(name, key, item, scope, place / key) for key, item in arguments.items()}
     if (key := _ON_THE_GROUND.get(name)) in arguments:
-        arguments[key] = _in_world(arguments[key], scope)
+        arguments[key] = _in_world(arguments[key], scope, place / key)
     target = arguments.get("target") if name == "NavAgent" else None
     if isinstance(target, list) and any(map(is_reference, target)):
         # Two bare ids would be read as a point.
@@ -126,9 +126,11 @@ def _as_object(name: str, value: Any, scope: Scope, place: Place) -> dict[str, A
     return {OBJECT: name, "with": named_arguments(name, value, scope, place)}
 
 
-def _in_world(value: Any, scope: Scope) -> Any:
+def _in_world(value: Any, scope: Scope, place: Place) -> Any:
+    if isinstance(value, str):
+        raise place.expected(f"a point, [x, y], or an entity, written {shown('@' + value)}", value)
     if not isinstance(value, list):
         return value
     if len(value) == 2 and all(map(is_number, value)):
         return scope.to_world((value[0], value[1]))
-    return [_in_world(item, scope) for item in value]
+    return [_in_world(item, scope, place) for item in value]

@@ -4,7 +4,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from ..ecs import Phase, System, World, decode, encode
+from ..ecs import Phase, System, World
+from ..ecs.values import decode, encode
 
 
 class CommandSystem(System):

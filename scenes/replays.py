@@ -7,15 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ..ecs import Phase, SnapshotError, System, World, decode
+from ..ecs import Phase, SnapshotError, System, World
+from ..ecs.values import decode
 from .archive import REPLAY, read_archive, reading, write_archive
 from .commands import command_system, send_command
-from .documents import pack_documents, unpack_documents
 from .errors import SceneError
 from .origin import Origin
 from .registry import Setup, setup_named
 from .saving import FilePath, describe_world, rebuild_world
-from .scene import Scene
+from .scene import pack_scene, unpack_scene
 
 _DIGITS = 16  # of each checksum that are kept
 
@@ -133,8 +133,7 @@ def _describe_start(world: World) -> dict[str, Any]:
     """The scene and seed of a world that has not run yet, and its state if that can be saved."""
     origin, start = world.resource(Origin), {}
     if origin.scene and world.tick == 0:
-        documents, given = pack_documents(origin.scene._document), origin.scene._given
-        start = {"documents": documents, "parameters": given, "seed": world.seed, "setups": origin.setups}
+        start = pack_scene(origin.scene) | {"seed": world.seed, "setups": origin.setups}
     with suppress(SnapshotError):
         start["world"] = describe_world(world)
     return start
@@ -144,8 +143,7 @@ def _rebuild_start(start: dict[str, Any], path: FilePath, setup: Setup | str | N
     """Build the scene again; the saved state serves for a world that had been edited since its build."""
     if "documents" in start:
         with reading(path):
-            scene = Scene(unpack_documents(start["documents"], str(path)), start["parameters"])
-            world = scene._world_before_setup(start["seed"])
+            world = unpack_scene(start, str(path))._world_before_setup(start["seed"])
             names = [name for name in start["setups"] if setup_named(name)]
         world.resource(Origin).run_setups(*names, setup)
         if "world" not in start or world.checksum() == start["checksum"]:

@@ -9,7 +9,8 @@ from typing import Any
 import shapely
 
 from .. import systems
-from ..ecs import SnapshotError, World, decode, encode
+from ..ecs import SnapshotError, World
+from ..ecs.values import decode, encode
 from ..nav import Zone, as_points
 from .archive import SAVE, as_json, read_archive, reading, write_archive
 from .commands import CommandSystem, pending_commands, send_command
@@ -172,4 +173,4 @@ def _set_up(world: World, setups: list[Setup | str | None]) -> None:
 
 def _entities(world: World) -> bytes:
     snapshot = world.snapshot()
-    return as_json([snapshot[key] for key in ("next_id", "entities", "components")])
+    return as_json([snapshot[key] for key in ("next_id", "entities", "components", "shared")])

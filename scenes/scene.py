@@ -8,7 +8,7 @@ from typing import Any
 from ..ecs import World
 from ..nav import Zone, as_point
 from ..systems import default_systems
-from .documents import Document, read_document
+from .documents import Document, pack_documents, read_document, unpack_documents
 from .events import position_of
 from .linking import link
 from .maps import MapOptions
@@ -172,6 +172,16 @@ class Scene:
                 self._zone_table = resolve_zone(table["zone"], own, place / "zone")
                 shared = like and like._zone_table == self._zone_table and like._zone
                 self._zone = shared or make_zone(self._zone_table, place / "zone")
+
+
+def pack_scene(scene: Scene) -> dict[str, Any]:
+    """A scene, all that it refers to and its parameters as JSON values, so that it needs no file."""
+    return {"documents": pack_documents(scene._document), "parameters": scene._given}
+
+
+def unpack_scene(packed: Mapping[str, Any], container: str) -> Scene:
+    """The scene that was packed. Faults in it are blamed on `container`."""
+    return Scene(unpack_documents(packed["documents"], container), packed["parameters"])
 
 
 def _names(layers: str | Sequence[str]) -> tuple[str, ...]:

@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..components import Area, AreaEntered, Body, CellRef, Departed, Exit, Velocity
+from ..components.flow import ExitOpened
 from ..ecs import Phase, System
 from .areas import AreaSystem
+
+_TRAVELLERS = (Velocity, CellRef, Body)  # An entity with none of these is a marker, and stays.
 
 
 class ExitSystem(System):
@@ -21,14 +24,15 @@ class ExitSystem(System):
         self._checked: object = None
 
     def ready(self) -> None:
-        self.world.connect(AreaEntered, self._on_entered)
+        self.world.connect(AreaEntered, lambda signal: self._take(signal.entity, signal.area))
+        self.world.connect(ExitOpened, self._on_opened)
 
     def process(self, dt: float) -> None:
         rows = self.world.rows(Exit)
         if rows is not self._checked:
             self._checked = rows
-            for entity in self.world.ids[rows[~self.world.mask(Area)[rows]]]:
-                raise ValueError(f"entity {entity} has an Exit but no Area to say where it is")
+            if len(adrift := self.world.ids[rows[~self.world.mask(Area)[rows]]]):
+                raise ValueError(f"entity {adrift[0]} has an Exit but no Area to say where it is")
 
     def state(self) -> dict[str, Any]:
         if not self.departures:
@@ -40,15 +44,16 @@ class ExitSystem(System):
     def restore(self, state: dict[str, Any]) -> None:
         self.departures = list(map(Departed, *(state[name].tolist() for name in Departed.__slots__)))
 
-    def _on_entered(self, signal: AreaEntered) -> None:
-        world, entity = self.world, signal.entity
-        door = world.try_get(signal.area, Exit)
-        if (
-            door
-            and world.alive(entity)
-            and any(world.has(entity, kind) for kind in (Velocity, CellRef, Body))
-        ):
+    def _on_opened(self, signal: ExitOpened) -> None:
+        if areas := self.world.try_system(AreaSystem):
+            for entity in areas.inside(signal.entity):
+                self._take(entity, signal.entity)
+
+    def _take(self, entity: int, area: int) -> None:
+        world, door = self.world, self.world.try_get(area, Exit)
+        if door and world.alive(entity) and any(world.has(entity, kind) for kind in _TRAVELLERS):
             door.count += 1
-            self.departures.append(Departed(entity, signal.area, (world.tick + 1) * world.dt))
+            tick = world.tick + 1 if world.stepping else world.tick
+            self.departures.append(Departed(entity, area, tick * world.dt))
             world.emit(self.departures[-1])
             world.despawn(entity)

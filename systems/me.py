@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Self, TypeVar
 
 from ..components import NavAgent, Position
@@ -17,6 +17,8 @@ from .waits import Delay, Finish, First, NextSignal, Trip, Wait
 
 T = TypeVar("T")
 
+_GODOT_NAMES = {"_ready": "ready", "_process": "process", "_physics_process": "process", "_exit_tree": "exit"}
+
 
 class Behaviour(ScriptClass):
     """A script as a class, with Godot's `ready`, `process` and `exit`.
@@ -27,10 +29,20 @@ class Behaviour(ScriptClass):
     __slots__ = ("me",)
     me: Me
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Refuse methods that would silently never run."""
+        super().__init_subclass__(**options)
+        for name in ("ready", "exit", "loaded"):
+            if inspect.iscoroutinefunction(getattr(cls, name)):
+                raise TypeError(f"{cls.__name__}.{name} cannot be `async def`; return a wait from `process`")
+        for theirs, ours in _GODOT_NAMES.items():
+            if hasattr(cls, theirs) and getattr(cls, ours) is getattr(Behaviour, ours):
+                raise TypeError(f"{cls.__name__}.{theirs} would never be called; name it `{ours}`")
+
     def ready(self) -> None:
         """Called once, in the script's first tick and before `process`."""
 
-    def process(self, dt: float) -> Wait[Any] | None:
+    def process(self, dt: float) -> Awaitable[Any] | None:
         """Called every tick. Return a wait, such as `self.me.wait(2)`, to sleep until it is over."""
         return Wait()
 

@@ -1,13 +1,16 @@
-"""Who is near a place: a spatial index of the entities that have a Position."""
+"""Who is near a place: a spatial index of entities."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
-from ..components import Position
+from ..components import Area, Obstacle, ObstacleChanged, Position
+from ..components.areas import AreaChanged
 from ..ecs import World
-from ..nav.geometry import Floats
+from ..nav.geometry import Floats, Point
 from ..nav.kernels.neighbours import MEMBER, PAIR, PointIndex, find_nearest, find_within, look_up, refresh
 
 Ids = NDArray[np.int64]
@@ -18,10 +21,14 @@ class _Entry:
     revision: int
     rows: Ids
     index: PointIndex
+    shapes: Ids  # the rows that have no Position
+    spots: Floats  # a point inside each of those
 
 
 class Neighbours:
     """One index for each group that is asked about.
+
+    A named group's obstacles and areas count without a Position too, at their `inner_point`.
 
     Positions can be written at any time, so every search first checks that none has moved. In
     each search, `places` is a C-contiguous (n, 2) array of floats, and `skip` names the entity, or 0,
@@ -32,6 +39,8 @@ class Neighbours:
         self._world = world
         self._entries: dict[str | type | None, _Entry] = {}
         self._pairs = np.zeros(64, PAIR)
+        for reshaped in (ObstacleChanged, AreaChanged):
+            world.connect(reshaped, lambda _: self._entries.clear(), immediate=True)
 
     def within(self, places: Floats, skip: Ids, radius: float, among: str | type | None) -> NDArray[np.void]:
         """A PAIR for each entity within the radius of each place, in no order. Valid until the next call."""
@@ -61,17 +70,40 @@ class Neighbours:
         world, positions = self._world, self._world.column(Position)
         entry = self._entries.get(among)
         if entry is None or entry.revision != world.revision:
-            rows = world.rows(Position)
-            rows = rows.copy() if among is None else rows[world.mask(among)[rows]]
-            count = len(rows)
-            arrays = (
-                np.zeros(5),
-                np.zeros((count, 2)),
-                np.zeros(3 * count + 3, np.int64),
-                np.zeros(count, MEMBER),
-            )
-            entry = self._entries[among] = _Entry(world.revision, rows, PointIndex(*arrays))
+            entry = self._entries[among] = self._gather(among)
+        if len(entry.shapes):
+            positions = positions.copy()
+            positions[entry.shapes] = entry.spots
         if not refresh(entry.index, positions, world.ids, entry.rows):
             row = entry.rows[np.argmin(np.isfinite(positions[entry.rows].sum(axis=1)))]
             raise ValueError(f"the Position of entity {world.ids[row]} is not finite: {positions[row]}")
         return entry.index
+
+    def _gather(self, among: str | type | None) -> _Entry:
+        world, shapes = self._world, np.zeros(0, np.int64)
+        rows = world.rows(Position)
+        rows = rows.copy() if among is None else rows[world.mask(among)[rows]]
+        if isinstance(among, str):
+            shaped = world.mask(Obstacle) | world.mask(Area)
+            shapes = np.flatnonzero(world.mask(among) & shaped & ~world.mask(Position))
+        spots = np.array([inner_point(world, entity) for entity in world.ids[shapes].tolist()])
+        if len(shapes):
+            rows = np.concatenate([rows, shapes])
+            rows = rows[np.argsort(world.ids[rows])]
+        count = len(rows)
+        index = PointIndex(
+            np.zeros(5), np.zeros((count, 2)), np.zeros(3 * count + 3, np.int64), np.zeros(count, MEMBER)
+        )
+        return _Entry(world.revision, rows, index, shapes, spots)
+
+
+def inner_point(world: World, entity: int) -> Point | None:
+    """A point inside an entity's obstacle or area, which stands for it if it has no Position."""
+    shape = world.try_get(entity, Obstacle) or world.try_get(entity, Area)
+    return shape and _point_in(shape.polygon.tobytes())
+
+
+@lru_cache(maxsize=16_384)
+def _point_in(corners: bytes) -> Point:
+    inner = shapely.Polygon(np.frombuffer(corners).reshape(-1, 2)).representative_point()
+    return inner.x, inner.y

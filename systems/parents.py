@@ -84,9 +84,8 @@ class ParentSystem(System):
             for kind, (radius, mask) in enumerate(builds.T.tolist()):
                 alike = bound[kinds.ravel() == kind]
                 starts = positions[rows[alike]]
-                shifts[alike] *= ground.space(radius, int(mask)).cast(starts, starts + shifts[alike])[0][
-                    :, None
-                ]
+                clear, _ = ground.space(radius, int(mask)).cast(starts, starts + shifts[alike])
+                shifts[alike] *= clear[:, None]
         positions[rows] += shifts
 
     def _jump(self, rows: Ids, shifts: Floats) -> None:
@@ -98,10 +97,8 @@ class ParentSystem(System):
     def _anchor(self, child: int) -> None:
         world = self.world
         if len(self._anchors) < world.capacity:
-            self._anchors, self._leaders = (
-                grown(self._anchors, world.capacity),
-                grown(self._leaders, world.capacity),
-            )
+            self._anchors = grown(self._anchors, world.capacity)
+            self._leaders = grown(self._leaders, world.capacity)
         if parent := world.try_get(child, Parent):
             row, leader = world.row(child), world.row(parent.entity)
             self._leaders[row], self._anchors[row] = leader, world.column(Position)[leader]

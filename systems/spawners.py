@@ -92,9 +92,8 @@ class _Plot:
         step = self._spacing * (1 + 1e-6) / self._lengths * (1, math.sqrt(3) / 2)
         across, up = np.meshgrid(np.arange(1e-6, 1, step[0]), np.arange(1e-6, 1, step[1]))
         across[1::2] += step[0] / 2
-        return self._world.rng.permutation(self._free(np.stack([across.ravel(), up.ravel()], axis=1)))[
-            :wanted
-        ]
+        points = self._free(np.stack([across.ravel(), up.ravel()], axis=1))
+        return self._world.rng.permutation(points)[:wanted]
 
     def _free(self, shares: Floats) -> Floats:
         """Of some points, given as shares of the rectangle's sides, those where a new body could stand."""

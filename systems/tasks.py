@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -181,6 +182,8 @@ class BehaviourTask(Task):
         wait = behaviour.process(self.world.dt)
         if wait is None or isinstance(wait, Wait):
             return wait
+        if inspect.iscoroutine(wait):  # as `me.until` gives
+            return self._me.run(wait)
         raise TypeError(f"process must return None or something to wait for from `me`, not {wait!r}")
 
     def _close(self) -> None:

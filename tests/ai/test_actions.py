@@ -90,3 +90,8 @@ def test_an_action_goes_on_bit_for_bit_from_a_snapshot_at_any_tick(action):
         twin.restore(snapshot)
         twin.step(world.tick - twin.tick)
         assert twin.checksum() == world.checksum()
+
+
+def test_following_a_point_is_refused():
+    with pytest.raises(TypeError, match=r"target must be an entity, not \(1, 2\)"):
+        Follow((1, 2))

@@ -107,3 +107,13 @@ def test_random_points_are_seeded_spread_and_on_this_side_of_a_wall():
     assert np.linalg.norm(near - (8, 5), axis=1).max() <= 4
     assert anywhere.std(axis=0).min() > 2
     assert np.array_equal(near, drawn(4))
+
+
+def test_a_building_with_no_position_is_found_by_its_group():
+    world = World()
+    near = world.spawn(Obstacle(np.add(HUT, (5, 5))), Groups("mines"))
+    far = world.spawn(Position(12, 5), Obstacle(HUT), Groups("mines"))
+    assert ai.within(world, (7, 5), 6, "mines") == [near, far]
+    assert ai.nearest(world, near, "mines") == far == ai.nearest(world, (7, 5))
+    world.get(near, Obstacle).polygon = np.add(HUT, (50, 5))
+    assert ai.nearest(world, (7, 5), "mines") == far

@@ -226,3 +226,16 @@ def test_bad_input_gets_one_message_and_writes_nothing(folder, arguments, cause)
     assert cause in result.stderr
     assert (result.stdout, result.stderr.count("Error")) == ("", 1)
     assert [path.name for path in folder.iterdir()] == ["walk.toml"]
+
+
+def test_a_run_from_a_save_checks_its_outputs_first():
+    wayfold("run", "walk.toml", "--ticks", 1, "--save", "half")
+    result = CliRunner().invoke(main, ["run", "half", "--save", "out", "--trace", "out"])
+    assert result.exit_code == 2 and "share a file" in result.output
+
+
+def test_a_bare_name_as_a_target_is_shown_how_to_be_a_reference(tmp_path):
+    file = tmp_path / "bare.toml"
+    file.write_text('version = 1\n[[entity]]\nNavAgent = { speed = 1, target = "Gate" }')
+    result = CliRunner().invoke(main, ["check", str(file)])
+    assert result.exit_code == 2 and "NavAgent.target" in result.output and "'@Gate'" in result.output

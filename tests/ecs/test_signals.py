@@ -104,3 +104,13 @@ def test_a_handler_that_raises_costs_the_others_nothing():
     world.emit(Ping(2))
     assert caught.value.__notes__ == ["in a handler of Ping(entity=0) at tick 0"]
     assert heard == [Ping(0), Ping(1), Ping(2)]
+
+
+def test_a_handler_that_would_never_be_awaited_is_refused():
+    async def on_ping(signal):
+        pass
+
+    world = World()
+    with pytest.raises(TypeError, match=r"`async def`.*on_ping"):
+        world.connect(Ping, on_ping)
+    assert not world.listening(Ping)

@@ -182,3 +182,15 @@ def test_advance_keeps_the_remainder_and_interpolates_without_smearing():
     assert [shown[world.row(entity), 0] for entity in (walker, jumper, newcomer)] == [1.25, 50, 9]
     assert world.advance(100, max_ticks=3) == 3
     assert world.advance(0) == 0
+
+
+def test_a_plain_processor_need_not_take_dt():
+    class Count(esper.Processor):
+        def process(self):
+            for _, tag in esper.get_component(Tag):
+                tag.value += 1
+
+    world = World([Count()])
+    entity = world.spawn(Tag())
+    world.step(3)
+    assert world.get(entity, Tag).value == 3

@@ -15,6 +15,7 @@ from wayfold.scenes import (
     View,
     load_scene,
     load_world,
+    register,
     run_world,
     save_world,
     send_command,
@@ -242,3 +243,45 @@ def test_processes_with_other_hash_seeds_agree_across_a_save(path):
     expected = checksums(load_scene(HARBOUR).build(5), 300, 300)[-1]
     assert run("1", first + "world.step(220)") == expected
     assert run("2", "world = load_world(sys.argv[2]); world.step(220)") == expected
+
+
+@register
+@dataclass
+class Stock:
+    loads: list
+
+
+@register
+@dataclass
+class Member:
+    stock: Stock
+    route: list
+
+
+def test_what_components_share_is_still_shared_after_a_load(path):
+    world, stock = World(), Stock([])
+    first, second = (world.spawn(stock, Member(stock, [1, 2])) for _ in range(2))
+    third = world.spawn(Stock(stock.loads))
+    save_world(world, path)
+    loaded = load_world(path, lambda world: None)
+    for each in (world, loaded):
+        each.get(first, Member).stock.loads.append(5)
+        each.get(first, Member).route.pop()
+    assert loaded.get(second, Stock) is loaded.get(first, Member).stock
+    assert (loaded.get(third, Stock).loads, loaded.get(second, Member).route) == ([5], [1, 2])
+    assert loaded.checksum() == world.checksum()
+
+
+@register
+@dataclass
+class Dice:
+    rng: object
+
+
+def test_a_component_that_holds_the_worlds_generator_still_does_after_a_load(path):
+    world = World(seed=3)
+    entity = world.spawn(Dice(world.rng))
+    save_world(world, path)
+    loaded = load_world(path)
+    assert loaded.get(entity, Dice).rng is loaded.rng
+    assert loaded.get(entity, Dice).rng.random() == world.rng.random()

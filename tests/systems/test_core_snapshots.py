@@ -8,7 +8,8 @@ from layouts import box, room
 from walking import walking_world
 
 from wayfold.components import Area, Body, Link, NavAgent, Obstacle, Position, Region
-from wayfold.ecs import SnapshotError, encode
+from wayfold.ecs import SnapshotError
+from wayfold.ecs.values import encode
 from wayfold.systems import Ground, NavGraphSystem, PathFollowSystem, teleport
 
 ZONE, TICKS = room(), 36

@@ -7,9 +7,10 @@ import pytest
 from memory import growth
 
 from wayfold.ai import Behaviour, Patrol, ScriptError
-from wayfold.components import NavAgent, Obstacle, Position, Script, ScriptFinished, register_script
-from wayfold.ecs import SnapshotError, StepLimitError, World, register
+from wayfold.components import NavAgent, Obstacle, Position, Script, ScriptFinished
+from wayfold.ecs import SnapshotError, StepLimitError, World
 from wayfold.nav import Zone
+from wayfold.scenes import register
 from wayfold.systems import ScriptSystem, default_systems
 
 FIELD = Zone.from_polygons([[(0, 0), (20, 0), (20, 10), (0, 10)]])
@@ -22,7 +23,7 @@ class Bell:
     note: int = 0
 
 
-@register_script
+@register
 @dataclass
 class Diary(Behaviour):
     nap: float = 0
@@ -39,13 +40,13 @@ class Diary(Behaviour):
         self.log.append(("exit", self.me.position))
 
 
-@register_script
+@register
 async def sleeper(me, seconds=1000):
     await me.wait(seconds)
     return seconds
 
 
-@register_script
+@register
 async def walker(me, target):
     return await me.move_to(target)
 
@@ -212,7 +213,7 @@ def test_asyncio_is_refused():
     ("make", "message"),
     [
         (lambda: Script("sleepr"), "did you mean 'sleeper'"),
-        (lambda: Script(print), "`async def` function or a Behaviour"),
+        (lambda: Script(print), "`async def` function or a subclass of ai.Behaviour"),
         (lambda: Script(sleeper(None)), "not a call"),
         (lambda: Script(walker), "do not fit the script walker.*'target'"),
         (lambda: Script(Diary(), 1), "takes no arguments"),
@@ -265,7 +266,7 @@ def test_a_coroutine_can_be_saved_only_before_it_starts():
 
 
 def test_handlers_must_be_connected_again_when_loaded():
-    @register_script
+    @register
     @dataclass
     class Forgetful(Behaviour):
         heard: int = 0
@@ -273,7 +274,7 @@ def test_handlers_must_be_connected_again_when_loaded():
         def ready(self):
             self.me.connect(Bell, lambda _: setattr(self, "heard", self.heard + 1))
 
-    @register_script
+    @register
     @dataclass
     class Careful(Forgetful):
         loaded = Forgetful.ready
@@ -304,3 +305,25 @@ def test_scripts_that_are_cancelled_leave_nothing_behind():
 
     assert growth(cycle, 200) < 60_000
     assert not world.listening(Bell)
+
+
+def test_a_behaviour_can_sleep_until_a_condition_holds():
+    class Sleeper(Behaviour):
+        def process(self, dt):
+            turns.append(world.tick)
+            return self.me.until(lambda: world.tick == 5)
+
+    world, turns = World([ScriptSystem()]), []
+    world.spawn(Script(Sleeper))
+    world.step(10)
+    assert turns == [0, 6]
+
+
+def test_a_behaviour_whose_methods_would_never_run_is_refused():
+    async def ready(self):
+        pass
+
+    with pytest.raises(TypeError, match=r"Eager\.ready cannot be `async def`"):
+        type("Eager", (Behaviour,), {"ready": ready})
+    with pytest.raises(TypeError, match=r"_physics_process would never be called; name it `process`"):
+        type("Ported", (Behaviour,), {"_physics_process": lambda self, delta: None})

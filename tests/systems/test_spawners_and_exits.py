@@ -131,3 +131,13 @@ def test_a_flow_from_spawner_to_exit_goes_on_alike_after_a_snapshot():
         each.step(60)
     assert len(twin.system(ExitSystem).departures) == 20
     assert twin.checksum() == world.checksum()
+
+
+def test_an_exit_that_opens_takes_those_who_were_waiting():
+    world = World([AreaSystem(), ExitSystem()], dt=0.5)
+    door, waiting = world.spawn(Area(ROOM)), world.spawn(Position(5, 5), Body(1))
+    marker, outsider = world.spawn(Position(5, 5)), world.spawn(Position(15, 5), Body(1))
+    world.step(4)
+    world.add(door, Exit())
+    assert world.system(ExitSystem).departures == [Departed(waiting, door, 2.0)]
+    assert [world.alive(entity) for entity in (waiting, marker, outsider)] == [False, True, True]
