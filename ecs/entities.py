@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from inspect import iscoroutinefunction
 from typing import Any, TypeVar
 
 from .bridge import Record
 from .component import Component, detached, expire, values_of
-from .signals import Bus, Connection, Despawned, subjects
+from .signals import Bus, Connection, Despawned, check_handler, subjects
 from .storage import Storage
 from .store import Columns, Living, Store
 from .tree import ROOT, TREE_TYPES, Parent, Reparented
@@ -96,10 +95,7 @@ class Entities(Storage):
         With `once`, it goes after one call. An `immediate` handler runs inside `emit` even when the
         signal has to queue; that is for systems that keep an index in step with the world.
         """
-        if not isinstance(kind, type) or not callable(handler):
-            raise TypeError(f"connect takes a signal class and a function, got {kind!r} and {handler!r}")
-        if iscoroutinefunction(handler):
-            raise TypeError(f"a handler cannot be `async def`, as {handler!r} is; only a script can wait")
+        check_handler(kind, handler)
         if entity is not None:
             self._record(entity, f"connect {kind.__name__} for")
             fields = getattr(kind, "__dataclass_fields__", None)

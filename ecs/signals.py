@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import iscoroutinefunction
 from operator import attrgetter
 from typing import Any
 
@@ -133,6 +134,14 @@ def _audience(routes: dict[int | None, dict[Connection, None]], signal: object) 
             audience += routes.get(entity, ())
         audience.sort(key=attrgetter("serial"))
     return audience
+
+
+def check_handler(kind: object, handler: object) -> None:
+    """Refuse what could never be called with a signal."""
+    if not isinstance(kind, type) or not callable(handler):
+        raise TypeError(f"connect takes a signal class and a function, got {kind!r} and {handler!r}")
+    if iscoroutinefunction(handler):
+        raise TypeError(f"a handler cannot be `async def`, as {handler!r} is; only a script can wait")
 
 
 def subjects(kind: type) -> tuple[str, ...]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from ..components import NavAgent, Position
 from ..components.navigation import TargetLike
 from ..components.scripts import ScriptClass
 from ..ecs import World
+from ..ecs.signals import check_handler
 from ..nav.geometry import Point, as_size
 from .tasks import BehaviourTask, Branch, CoroutineTask, Scheduler, Task
 from .waits import Delay, Finish, First, NextSignal, Trip, Wait
@@ -135,9 +137,12 @@ class Me:
         self, kind: type[T], handler: Callable[[T], object], *, entity: int | None = None, once: bool = False
     ) -> None:
         """Connect a handler, as `World.connect` does, for as long as this script runs."""
+        check_handler(kind, handler)
         task = self._task()
         task.connections = [connection for connection in task.connections if connection.connected]
-        task.connections.append(self.world.connect(kind, handler, entity=entity, once=once))
+        task.connections.append(
+            self.world.connect(kind, partial(task.call, handler), entity=entity, once=once)
+        )
 
     def _task(self) -> Task:
         """The branch of this script that is running; the script itself when a handler calls."""

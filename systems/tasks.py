@@ -90,6 +90,14 @@ class Task:
             if not self._running:
                 self._clean_up(stop=True)
 
+    def call(self, function: Callable[[Any], object], signal: object) -> object:
+        """Give a signal to a function of the script's, so that an error names the script."""
+        try:
+            return function(signal)
+        except Exception as error:
+            error.add_note(f"in {self.root.label}")
+            raise
+
     def place(self) -> str:
         """Where it has got to, for messages."""
         return ""

@@ -81,7 +81,7 @@ class NextSignal(Wait[Any]):
 
     def arm(self, task: Task, resolve: Resolve) -> None:
         def hear(signal: object) -> None:
-            if self.where is None or self.where(signal):
+            if self.where is None or task.call(self.where, signal):
                 resolve(signal)
 
         self._world = task.world

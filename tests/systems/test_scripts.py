@@ -327,3 +327,18 @@ def test_a_behaviour_whose_methods_would_never_run_is_refused():
         type("Eager", (Behaviour,), {"ready": ready})
     with pytest.raises(TypeError, match=r"_physics_process would never be called; name it `process`"):
         type("Ported", (Behaviour,), {"_physics_process": lambda self, delta: None})
+
+
+@pytest.mark.parametrize(
+    "listen", [lambda me, f: me.signal(Bell, where=f), lambda me, f: me.connect(Bell, f)]
+)
+def test_an_error_in_what_a_script_does_with_a_signal_names_the_script(listen):
+    async def listener(me):
+        await (listen(me, lambda bell: 1 / bell.note) or me.wait(9))
+
+    world = World([ScriptSystem()])
+    world.spawn(Script(listener))
+    world.step()
+    with pytest.raises(ZeroDivisionError) as caught:
+        world.emit(Bell())
+    assert "in the script listener of entity 1" in caught.value.__notes__
