@@ -47,11 +47,15 @@ def takes_any_keyword(kind: type) -> bool:
 
 def missing_arguments(kind: type, arguments: Arguments) -> list[str]:
     """The arguments that a constructor needs and has not been given."""
+    return [name for name in _required(kind) if name not in arguments]
+
+
+@cache
+def _required(kind: type) -> list[str]:
     return [
         name
         for name, parameter in parameters_of(kind).items()
-        if name not in arguments
-        and parameter.default is parameter.empty
+        if parameter.default is parameter.empty
         and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     ]
 

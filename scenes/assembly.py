@@ -61,9 +61,11 @@ def try_fields(kind: type, arguments: Arguments, entity_of: EntityOf) -> None:
 
 def field_values(kind: type, arguments: Arguments, entity_of: EntityOf) -> dict[str, Any]:
     """Arguments as Python values. Those of a plain dataclass are held to its annotations."""
-    hints = _hints(kind)
     values = {key: _value(item, entity_of) for key, item in arguments.items()}
-    return {key: _coerce(item, hints.get(key), f"{kind.__name__}.{key}") for key, item in values.items()}
+    for key, hint in _hints(kind).items():
+        if key in values:
+            values[key] = _coerce(values[key], hint, f"{kind.__name__}.{key}")
+    return values
 
 
 def references(value: Any) -> Iterator[Any]:
