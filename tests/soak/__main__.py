@@ -4,7 +4,7 @@ import argparse
 import time
 from collections import Counter
 
-from memory import growth_over_spawns, growth_over_worlds
+from growth import growth_over_spawns, growth_over_worlds
 from trial import Trial
 
 MOST_GROWTH = 4_000_000  # bytes
