@@ -164,11 +164,13 @@ class Avoidance(Component, brings=(Velocity,)):
     expected_y: float = field(default=0.0, init=False)
     home_x: float = field(default=0.0, init=False)
     home_y: float = field(default=0.0, init=False)
+    farthest: float = field(default=0.0, init=False)  # from its home, since it left
     claim_x: float = field(default=0.0, init=False)
     claim_y: float = field(default=0.0, init=False)
     rank: float = field(default=0.0, init=False)
     clout: float = field(default=0.0, init=False)
     shoved: float = field(default=0.0, init=False)  # the speed of whoever is pushing it
+    lag: float = field(default=0.0, init=False)  # how far it has fallen behind, to be made up in company
     gain: float = field(default=0.0, init=False)  # how far it has got in the last `stalled` seconds
     stalled: float = field(default=0.0, init=False)
     quarry: int = field(default=0, init=False)

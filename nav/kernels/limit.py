@@ -34,6 +34,7 @@ STUCK_SECONDS = 3.0
 
 _PATIENCE = 8.0  # the beats without progress after which it settles for where it is, if its place is taken
 _HOMESICKNESS = 80.0  # and after which it gives up going back to where it stood
+_MOST_LAG = 6.0  # in radii
 _PACKING = 0.75  # the share of the ground that a heap of bodies covers
 
 
@@ -98,14 +99,26 @@ def _share_within(bounds: Array, x: float, y: float) -> float:
 
 
 @inline
+def _aim(crowd: Crowd, me: Any, here: Any, dt: float) -> tuple[float, float]:
+    """The straight step that a mover tries. A long one stops at its path's corner, which it would cut."""
+    planned = crowd.planned.heads[me.row]
+    steers = int(crowd.memory[me.row].stalled / (3 * dt)) % 2  # Held up, it tries each way by turns.
+    if planned.count and me.speed * dt > 2 * me.radius and not steers:
+        corner = crowd.planned.items[planned.start]
+        if length(corner.x - here.x, corner.y - here.y) > 1e-3 * me.speed * dt:
+            return corner.x - here.x, corner.y - here.y
+    return me.chosen_x * dt, me.chosen_y * dt
+
+
+@inline
 def _step(
-    space: Space, walled: bool, me: Any, here: Any, bounds: Array, count: int, dt: float
+    space: Space, walled: bool, me: Any, here: Any, bounds: Array, count: int, aim_x: float, aim_y: float
 ) -> tuple[float, float, bool]:
     """The step that a mover takes, and whether a wall had a say. Were a wall left to the clamp, the slide
     along it could end in a neighbour."""
     first = 0 if me.yields else count  # One that never yields may be held up, but not turned.
     for walls in range(MOST_WALLS):
-        x, y = _nearest_within(bounds[first : count + walls], me.chosen_x * dt, me.chosen_y * dt)
+        x, y = _nearest_within(bounds[first : count + walls], aim_x, aim_y)
         share = _share_within(bounds[:count], x, y)
         x, y = x * share, y * share
         hit = first_hit(space, here.x, here.y, x, y, me.entity)[1] if walled else -1
@@ -172,9 +185,10 @@ def _take_stock(fleet: Fleet, crowd: Crowd, me: Any, dt: float) -> bool:
     """Note how a mover is getting on, and say whether it has just become stuck."""
     memory, wanted = crowd.memory[me.row], length(me.want_x, me.want_y)
     if wanted == 0 or me.kind == STEERED or (me.kind == STANDING and memory.clout > HOMING):
-        memory.gain = memory.stalled = 0.0
+        memory.gain = memory.stalled = memory.lag = 0.0
         return False
     gain = (memory.last_x * me.want_x + memory.last_y * me.want_y) / wanted * dt
+    memory.lag = min(max(memory.lag + wanted * dt - gain, 0.0), _MOST_LAG * me.radius)
     before, memory.gain = memory.stalled, max(memory.gain + gain, -4 * me.radius)
     if memory.gain > min(me.radius, 0.1 * me.speed * STUCK_SECONDS) + 1e-6 * wanted * dt:
         memory.gain = memory.stalled = 0.0
@@ -218,12 +232,11 @@ def limit(
             or memory.away
             or (count and not _keeps_its_way(fleet, crowd, me, here, bounds[:count], dt))
         ):
-            x, y, scraped = me.chosen_x * dt, me.chosen_y * dt, False
-            if (
-                count or me.kind != WALKING or memory.hand
-            ):  # A walker who can touch nobody is left to the clamp.
+            (x, y), scraped = _aim(crowd, me, here, dt), False
+            # A walker who can touch nobody is left to the clamp.
+            if count or me.kind != WALKING or memory.hand:
                 inside = walled and covers(space.grid, here.x, here.y)
-                x, y, scraped = _step(space, inside, me, here, bounds, count, dt)
+                x, y, scraped = _step(space, inside, me, here, bounds, count, x, y)
             _carry_out(fleet, crowd, me, here, x, y, scraped, dt)
         memory.last_x, memory.last_y, memory.urge_x, memory.urge_y = x / dt, y / dt, me.chosen_x, me.chosen_y
         memory.expected_x, memory.expected_y = here.x + x, here.y + y

@@ -19,7 +19,7 @@ def _share(me: Any, other: Any) -> float:
     """How much of the swerving between two movers falls to the first."""
     if me.kind == STEERED and other.rank == math.inf:
         return 0.0  # It is blocked, not steered round.
-    if me.kind == STANDING and other.kind == STANDING and me.left < me.radius:
+    if me.kind == STANDING and other.kind == STANDING:
         return 0.0
     if me.rank != other.rank:
         return 1.0 if me.rank < other.rank else 0.0
@@ -83,11 +83,9 @@ def are_rivals(me: Any, other: Any) -> bool:
 def are_opposed(me: Any, other: Any) -> bool:
     """Whether two movers head against each other. Two that meet at a door from either side do not count,
     since they are bound the same way in the end."""
-    if me.want_x * other.want_x + me.want_y * other.want_y >= -0.3 * me.speed * other.speed:
-        return False
-    if me.kind == STANDING or other.kind == STANDING:
-        return me.kind == other.kind and me.left > 2 * me.radius and other.left > 2 * other.radius
-    return me.bound_x * other.bound_x + me.bound_y * other.bound_y <= 0
+    against = me.want_x * other.want_x + me.want_y * other.want_y < -0.3 * me.speed * other.speed
+    apart = me.bound_x * other.bound_x + me.bound_y * other.bound_y <= 0
+    return against & apart & (me.kind != STANDING) & (other.kind != STANDING)
 
 
 @inline

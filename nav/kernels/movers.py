@@ -18,6 +18,7 @@ MOVER = record(
     kind="i1",
     yields="?",
     led="?",  # whether it has a target
+    jammed="?",  # whether it has been held up for a while
     dragged="?",  # whether rivals for its place are moving it, so that it will not go back
     # Steering sets these three, `chosen` and `contacts`.
     close="i1",  # how many it could touch within the tick; `contacts` lists them if they are fewer than it holds
@@ -65,6 +66,7 @@ TILING = record(per_unit="f8", columns="i8", buckets="i8")
 TOP_SPEED = 1.2  # as a share of a mover's own speed
 HOMING = 0.5  # the most clout that a mover has on its way back to where it stood
 _REACH = 3.2  # in radii
+_JAMMED = 4.0  # in beats
 _MOST_GIANTS = 64
 
 
@@ -125,8 +127,10 @@ def _stand(mover: Any, memory: Any, x: float, y: float, dt: float) -> None:
     if mover.left > 0:
         rate = min(1 / dt, mover.speed / mover.left)
         mover.want_x, mover.want_y = (memory.home_x - x) * rate, (memory.home_y - y) * rate
-    if mover.left > mover.radius / 2:
-        mover.clout = max(mover.clout, HOMING * mover.left / (mover.left + mover.radius))
+    # The farthest out get home first. Were it by what is left, each would lose its turn as it came near.
+    memory.farthest = max(memory.farthest, mover.left) if memory.away else 0.0
+    if memory.farthest > mover.radius / 2:
+        mover.clout = max(mover.clout, HOMING * memory.farthest / (memory.farthest + mover.radius))
 
 
 @inline
@@ -150,6 +154,7 @@ def _describe(fleet: Fleet, crowd: Crowd, row: int, mover: Any, dt: float) -> No
         mover.kind, mover.left = STEERED, math.inf
         memory.claim_x, memory.claim_y, memory.quarry = x, y, 0
     memory.away &= mover.kind == STANDING
+    mover.jammed = memory.stalled > _JAMMED * mover.beat
     made = memory.last_x * mover.want_x + memory.last_y * mover.want_y
     mover.pace = min(max(made / max(mover.want_x**2 + mover.want_y**2, 1e-300), 0.0), 1.0)
     mover.last_x, mover.last_y, mover.veer = memory.last_x, memory.last_y, memory.veer

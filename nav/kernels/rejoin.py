@@ -67,9 +67,9 @@ def _turn_back(space: Space, fleet: Fleet, row: int, wall_x: float, wall_y: floa
 def rejoin(space: Space, fleet: Fleet, row: int, tick: int, stride: float) -> None:
     """One tick's care for an agent that is not ON_COURSE."""
     trip, x, y = fleet.trips[row], fleet.bodies.position[row, 0], fleet.bodies.position[row, 1]
-    its_turn, pushed = (tick + trip.entity) % _GLANCE_TICKS == 0, trip.pushed
-    ahead = _LOOKAHEAD * fleet.bodies.radius[row] + _GLANCE_TICKS * stride
-    trip.pushed = ASTRAY
+    radius, pushed, trip.pushed = fleet.bodies.radius[row], trip.pushed, ASTRAY
+    its_turn = (tick + trip.entity) % _GLANCE_TICKS == 0 or stride > radius
+    ahead = _LOOKAHEAD * radius + _GLANCE_TICKS * stride
     _cut_corners(space, fleet, row, its_turn, ahead)
     if not (its_turn or pushed == SCRAPED):
         return

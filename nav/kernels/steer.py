@@ -14,7 +14,6 @@ from .lists import record
 from .manners import are_opposed, are_rivals, direction, gives_way, lot, swerve, would_meet
 from .movers import (
     CONTACTS,
-    HOMING,
     STANDING,
     STEERED,
     TOP_SPEED,
@@ -37,6 +36,7 @@ NOTES = record(
     clout="f8",
     shoved="f8",
     bounds="i8",
+    company="?",  # whether it has any neighbour
     queued="?",  # whether somebody is right in front of it
     dragged="?",
 )
@@ -49,19 +49,20 @@ _MARGIN = 0.15  # that moving bodies try to keep, so that a crowd stays fluid
 _REACTION = 0.6  # over which a swerve builds up
 _HEADWAY = 0.6  # in which it would close a gap
 _CUSHION = 0.2  # that it keeps ahead of one who pushes it
-_TEMPER = 7.0  # without progress, after which it shoves
+_TEMPER = 6.0  # without progress, after which it shoves
 _BOUT = 8.0  # after which those who shove draw lots again
 # Shares of its speed.
 _MOST_SWERVE = 0.7
 _MOST_VEER = 0.8
 _RECOIL = 0.5  # from one that it gives way to, at a touch
 _FLINCH = 0.1  # from one that gives way to it
+_RETREAT = 1.8  # the brake of one who is jammed against a stream with right of way: over 1, so it turns back
 _ZIP = 0.5  # that it slows by to drop behind an equal who is closing in from the side
 _GIVE = 0.5  # of an equal's push that it passes on
 
-_SPREAD = 0.9  # the share of a veer that the mover behind takes up
+_SPREAD = 0.93  # the share of a veer that the mover behind takes up
 _FADE = 0.05  # the clout lost at each remove
-_SHOVING, _ROUTED = 1.4, 2.0  # the clout of a walker who has lost its temper, and of one who is driven back
+_SHOVING, _ROUTED = 1.4, 3.0  # the clout of a walker who has lost its temper, and of one who is driven back
 
 
 @inline
@@ -84,12 +85,19 @@ def _keep_clear(
             brake = _ZIP if me.want_x * x + me.want_y * y > 0 else 0.0
         notes.brake = max(notes.brake, brake * min(2 - 2 * gap / (_MARGIN * touch), 1.0))
     leaving = min(other.last_x * x + other.last_y * y, other.urge_x * x + other.urge_y * y)
+    if other.jammed and opposed:
+        leaving = min(leaving, -pressing)
     if equal and leaving < 0:
         leaving *= _GIVE
     cushion = min(max(-leaving, 0.0) * (1.5 * dt + _CUSHION * me.beat), touch / 2)
     most = leaving + max(gap - cushion, 0.0) / max(_HEADWAY * me.beat, 2 * dt)
     if most < 0 and not equal:
         notes.brake = max(notes.brake, min(-2 * most / max(me.speed, 1e-300), 1.0))
+        if me.jammed and me.kind == WALKING and (opposed or other.clout > _SHOVING + 0.5):
+            notes.brake = _RETREAT
+        if me.kind == STANDING and not are_rivals(me, other):  # Step aside, or be pushed all the way.
+            aside = most if other.want_x * y - other.want_y * x >= 0 else -most
+            notes.push_x, notes.push_y = notes.push_x + aside * y, notes.push_y - aside * x
         if me.kind == STANDING or other.rank > me.rank:
             notes.shoved = max(notes.shoved, other.speed)
         clout = (_ROUTED if me.kind == WALKING and (opposed or other.rank > me.rank) else other.clout) - _FADE
@@ -142,7 +150,9 @@ def _sift(crowd: Crowd, index: int, scratch: Scratch, dt: float) -> tuple[int, i
     """List the neighbours that are crossing, oncoming and near, and give their numbers. Most are none of
     these, and sorting them out without a branch is much quicker than asking of each in turn."""
     me, here, crossing, oncoming, near, close = crowd.movers[index], crowd.spots[index], 0, 0, 0, 0
-    for at in scratch.found[: find_neighbours(crowd, index, scratch.found)]:
+    count = find_neighbours(crowd, index, scratch.found)
+    scratch.notes[0].company = count > 0
+    for at in scratch.found[:count]:
         other, x, y = crowd.movers[at], crowd.spots[at].x - here.x, crowd.spots[at].y - here.y
         squared, touch = x * x + y * y, me.radius + other.radius
         strides = TOP_SPEED * (me.speed + other.speed) * dt
@@ -192,12 +202,8 @@ def _ease(me: Any, memory: Any, notes: Any, dt: float) -> None:
 @inline
 def _lose_temper(me: Any, memory: Any, notes: Any) -> None:
     """Break a deadlock, such as an arch across a door: those at the front of it draw lots for right of way."""
-    if me.beat == 0 or memory.stalled <= _TEMPER * me.beat:
-        return
-    bout = int(memory.stalled / (_BOUT * me.beat))
-    if me.kind == STANDING and me.left > me.radius / 2:
-        notes.clout = max(notes.clout, HOMING * (0.8 + 0.2 * lot(me, bout + 1)))
-    elif me.kind == WALKING and not notes.queued:
+    if me.kind == WALKING and not notes.queued and memory.stalled > _TEMPER * me.beat > 0:
+        bout = int(memory.stalled / (_BOUT * me.beat))
         notes.clout = max(notes.clout, _SHOVING + 0.5 * lot(me, bout + 1))
         if bout % 2:  # Stepping aside has not helped, so try straight on.
             memory.veer = memory.swerve_x = memory.swerve_y = 0.0
@@ -230,6 +236,8 @@ def _choose(me: Any, memory: Any, notes: Any, bounds: Array) -> None:
     cos = math.sqrt(1 - sin * sin) * (1 - notes.brake)
     x = cos * me.want_x + sin * me.want_y + memory.swerve_x + notes.push_x
     y = cos * me.want_y - sin * me.want_x + memory.swerve_y + notes.push_y
+    if me.kind == WALKING and notes.company and me.yields and me.left > 4 * me.radius and memory.lag > me.radius:
+        x, y = TOP_SPEED * x, TOP_SPEED * y
     if me.kind == WALKING and (len(bounds) or memory.hand):
         x, y = _skirt(me, memory, bounds, x, y)
     for _ in range(3):
