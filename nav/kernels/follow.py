@@ -82,7 +82,7 @@ def _repair(space: Space, fleet: Fleet, row: int, stride: float, tick: int) -> N
 
 @helper
 def _link_remains(fleet: Fleet, row: int) -> bool:
-    for index in range(fleet.trips[row].next + 1, fleet.paths.heads[row].count):  # noqa: SIM110
+    for index in range(fleet.trips[row].next + 1, fleet.paths.heads[row].count):
         if waypoint(fleet, row, index).link != NOTHING:
             return True
     return False

@@ -236,7 +236,13 @@ def _choose(me: Any, memory: Any, notes: Any, bounds: Array) -> None:
     cos = math.sqrt(1 - sin * sin) * (1 - notes.brake)
     x = cos * me.want_x + sin * me.want_y + memory.swerve_x + notes.push_x
     y = cos * me.want_y - sin * me.want_x + memory.swerve_y + notes.push_y
-    if me.kind == WALKING and notes.company and me.yields and me.left > 4 * me.radius and memory.lag > me.radius:
+    if (
+        me.kind == WALKING
+        and notes.company
+        and me.yields
+        and me.left > 4 * me.radius
+        and memory.lag > me.radius
+    ):
         x, y = TOP_SPEED * x, TOP_SPEED * y
     if me.kind == WALKING and (len(bounds) or memory.hand):
         x, y = _skirt(me, memory, bounds, x, y)

@@ -20,7 +20,11 @@ def test_every_wave_gets_through_because_the_towers_that_would_close_the_way_are
     judged = world.record(BlueprintJudged)
     outcome = run_world(world)
     assert (outcome.finished, outcome.agents, outcome.arrived) == (True, 90, 90)
-    assert [world.path(signal.entity) for signal in judged if signal.separates] == ["West6", "Middle6", "East6"]
+    assert [world.path(signal.entity) for signal in judged if signal.separates] == [
+        "West6",
+        "Middle6",
+        "East6",
+    ]
     assert sum(signal.built for signal in judged) == 18
 
 

@@ -268,7 +268,9 @@ def test_results_do_not_depend_on_threads():
 def test_a_restored_crowd_goes_on_bit_for_bit(scene):
     world, twin = getattr(scenes, scene)(), getattr(scenes, scene)()
     world.step(400)
-    twin = World([type(each)(*([each.zone] if hasattr(each, "zone") else [])) for each in twin.systems], dt=world.dt)
+    twin = World(
+        [type(each)(*([each.zone] if hasattr(each, "zone") else [])) for each in twin.systems], dt=world.dt
+    )
     twin.restore(world.snapshot())
     world.step(300)
     twin.step(300)

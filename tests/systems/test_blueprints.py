@@ -11,7 +11,9 @@ def test_each_blueprint_counts_against_the_next():
     keep, gone = world.spawn(Position(19, 2)), world.spawn(Position(3, 3))
     judged, plan = world.record(BlueprintJudged), Blueprint([(1, 2), keep, gone], radius=0.5)
     world.despawn(gone)
-    first, closing, on_top = (world.spawn(Position(*at), Obstacle(SQUARE), plan) for at in [(9, 0), (9, 2), (10, 0)])
+    first, closing, on_top = (
+        world.spawn(Position(*at), Obstacle(SQUARE), plan) for at in [(9, 0), (9, 2), (10, 0)]
+    )
     world.step(2)
     assert list(judged) == [
         BlueprintJudged(first, built=True, fits=True, separates=False),

@@ -9,7 +9,9 @@ from crowding import agent, assert_orderly, ground, places, scenes
 from wayfold.components import NavigationFinished, Obstacle
 
 
-@pytest.mark.parametrize(("scene", "seconds"), [("head_on", 10), ("circle", 75), ("door", 90), ("corridor", 90)])
+@pytest.mark.parametrize(
+    ("scene", "seconds"), [("head_on", 10), ("circle", 75), ("door", 90), ("corridor", 90)]
+)
 def test_everyone_arrives_in_time_and_in_good_order(scene, seconds):
     outcome = scenes.watch(getattr(scenes, scene)(), seconds)
     assert outcome.seconds <= seconds

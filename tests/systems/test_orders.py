@@ -7,7 +7,10 @@ from wayfold.systems import Ground, order_group
 
 
 def squad(world, radii=(0.5,) * 30, x=-15):
-    return [agent(world, place, radius=radius) for place, radius in zip(scenes.block(6, 5, x, 0, 2.2), radii, strict=False)]
+    return [
+        agent(world, place, radius=radius)
+        for place, radius in zip(scenes.block(6, 5, x, 0, 2.2), radii, strict=False)
+    ]
 
 
 def test_each_unit_gets_its_own_free_place_near_the_goal_and_goes_there():
@@ -17,7 +20,9 @@ def test_each_unit_gets_its_own_free_place_near_the_goal_and_goes_there():
     given = order_group(world, units, (10, 0))
     assert [world.get(unit, NavAgent).target for unit in units] == list(map(tuple, given))
     assert scenes.worst_overlap(given[None], radii) == 0
-    assert all(world.resource(Ground).space(r).contains([place]) for place, r in zip(given, radii, strict=True))
+    assert all(
+        world.resource(Ground).space(r).contains([place]) for place, r in zip(given, radii, strict=True)
+    )
     assert np.hypot(*(given - (10, 0)).T).max() < 9
     outcome = scenes.watch(world, 45)
     assert outcome.seconds <= 45
