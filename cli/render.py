@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ..ecs import World
 
 _USUAL_SECONDS = 10  # of an animation with no --ticks
+_MOST_FPS = 50  # browsers slow a GIF down if it asks for more
 _MOST_PIXELS = 2e9  # in all the frames of an animation, each of which takes a byte of memory
 
 
@@ -32,7 +34,11 @@ _MOST_PIXELS = 2e9  # in all the frames of an animation, each of which takes a b
 @looks
 @click.option("--bounds", type=(float,) * 4, metavar="X0 Y0 X1 Y1", help="Show only this ground.")
 @click.option(
-    "--fps", type=click.IntRange(1, 50), default=20, show_default=True, help="A .gif's frames a second."
+    "--fps",
+    type=click.IntRange(1, _MOST_FPS),
+    default=20,
+    show_default=True,
+    help="A .gif's frames a second.",
 )
 @click.option(
     "--speed",
@@ -66,7 +72,7 @@ def render(
         click.echo(f"Wrote {output}: tick {world.tick:,}")
         return
     ticks = round(_USUAL_SECONDS * speed / world.dt) if ticks is None else ticks
-    stride = max(1, round(speed / fps / world.dt))
+    stride = max(round(speed / fps / world.dt), math.ceil(speed / _MOST_FPS / world.dt - 1e-9), 1)
     count = -(-ticks // stride) + 1
     if count * look["size"][0] * look["size"][1] > _MOST_PIXELS:
         raise ValueError(

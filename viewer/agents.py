@@ -19,9 +19,8 @@ from .sketch import Sketch
 AGENT = np.dtype(
     [("place", "f4", 2), ("velocity", "f4", 2), ("radius", "f4"), ("colour", "u1", 4), ("state", "f4")]
 )
-MOST_PATHS = 1000
-"""With more agents than this, their paths would hide the map, and only the selection's are drawn."""
 
+_MOST_PATHS = 1000  # more would hide the map, so then only the selection's are drawn
 _MOST_SELECTED_PATHS = 20
 _MOST_TEAMS = 32
 
@@ -76,7 +75,7 @@ class Agents:
         rows = world.rows(NavAgent, Position)
         if not follower or not len(rows):
             return
-        few = len(rows) <= MOST_PATHS
+        few = len(rows) <= _MOST_PATHS
         entities, legs = follower.legs() if few else self._legs_of(follower, selected)
         if few:
             self._sketch_missed_targets(sketch, rows)

@@ -76,6 +76,11 @@ class Controls:
             sketch.triangles([box[:3], box[2:]], palette.faded(palette.SELECTED, 0.08))
             sketch.path(box, palette.faded(palette.SELECTED, 0.8), 1)
 
+    def let_go(self) -> None:
+        """Release every key, and stop what is being steered."""
+        self.keys.held.clear()
+        self._commander.steer((0, 0))
+
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         if not modifiers & (key.MOD_CTRL | key.MOD_ALT | key.MOD_COMMAND):
             self.keys.press(symbol)
@@ -90,7 +95,7 @@ class Controls:
         self._hud.invalidate()
 
     def on_deactivate(self) -> None:
-        self.keys.held.clear()  # their release will go to another window
+        self.let_go()  # the keys' release will go to another window
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
         self._cursor = x, y

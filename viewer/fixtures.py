@@ -16,6 +16,9 @@ from .polygons import Polygons, lifted, strips
 from .sketch import Pattern, Sketch
 from .watch import outline
 
+MARKS = (*palette.TEAMS, Exit, Spawner)
+"""The groups and the other components that decide a fixture's colour."""
+
 _ARC = np.linspace(0, 1, 17)[:, None]
 
 

@@ -27,10 +27,7 @@ class Keymap:
 
     def bind(self, name: str, action: Callable[[], object], description: str = "") -> None:
         """Give a key an action, in place of any that it had."""
-        if not isinstance(name, str) or not (len(name) == 1 or hasattr(key, name.upper())):
-            raise ValueError(f"{name!r} is not a key: give one character, or a name such as 'F5' or 'SPACE'")
-        name = name.upper() if len(name) == 1 else key.symbol_string(getattr(key, name.upper()))
-        name = "SPACE" if name == " " else name
+        name = _usual_name(name)
         self._bindings.pop(name, None)
         self._bindings[name] = Binding(action, description)
 
@@ -62,3 +59,13 @@ class Keymap:
             if binding.description:
                 keys.setdefault(binding.description, []).append(name.title())
         return [Row(description, "  ".join(names)) for description, names in keys.items()]
+
+
+def _usual_name(name: str) -> str:
+    """The one name of a key that has several, such as "." and "PERIOD"."""
+    if not isinstance(name, str) or not (len(name) == 1 or isinstance(vars(key).get(name.upper()), int)):
+        raise ValueError(f"{name!r} is not a key: give one character, or a name such as 'F5' or 'SPACE'")
+    if len(name) == 1:
+        return "SPACE" if name == " " else name.upper()
+    symbol = getattr(key, name.upper())  # that of a sign is its character's code
+    return chr(symbol) if key.SPACE < symbol <= key.ASCIITILDE else key.symbol_string(symbol)

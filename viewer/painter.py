@@ -11,14 +11,16 @@ from pyglet import gl
 
 from ..components import Area, Body, Link, Obstacle, Position, Region
 from ..ecs import World
+from ..nav import Zone
 from ..nav.geometry import Floats, as_size
 from ..scenes import View, view_of
 from . import fixtures, meshes, palette
 from .agents import AGENT, Agents
 from .camera import Camera
-from .captions import Captions, in_pixels, sketch_names
+from .captions import Captions, in_pixels
 from .layers import choose_layers
 from .meshes import Drawing, Mesh
+from .names import Names
 from .polygons import lifted
 from .scenery import Fixtures, Terrain
 from .sightlines import GraphView
@@ -74,8 +76,8 @@ class Painter:
         self.overlays, self.selected = [], set()
         self.clock: Callable[[], float] = time.perf_counter
         self.graph: GraphView | None = None
-        self._extent = _extent(world)
-        self._origin = origin = self._extent[:, :2].mean(axis=0)
+        self._first_extent = _first_extent(world, zone)
+        self._origin = origin = self._first_extent[:, :2].mean(axis=0)
         window.switch_to()
         self._terrain = Terrain(world, self.camera, origin)
         self._regions = Fixtures(world, Region, fixtures.sketch_regions, self.camera, origin)
@@ -83,6 +85,7 @@ class Painter:
         self._links = Fixtures(world, Link, fixtures.sketch_links, self.camera, origin)
         self._obstacles = Fixtures(world, Obstacle, fixtures.sketch_obstacles, self.camera, origin)
         self.agents, self._bodies = Agents(world), Mesh("agent", AGENT)
+        self._names = Names(world)
         self._under, self._over = (Drawing(), Captions()), (Drawing(), Captions())
         self.fit()
 
@@ -92,8 +95,12 @@ class Painter:
         return "heights" in self.layers
 
     def fit(self, left: float = 0) -> None:
-        """Point the camera at the whole map, leaving `left` pixels free at the left."""
-        self.camera.fit(self._extent[:, :2], self._extent[:, 2] * self.raised, left)
+        """Point the camera at the whole map, leaving `left` pixels free at the left.
+
+        The map is all that it was at first and all that it is now, so an animation stays steady.
+        """
+        extent = np.concatenate([self._first_extent, _loose_extent(self.world)])
+        self.camera.fit(extent[:, :2], extent[:, 2] * self.raised, left)
 
     def draw(self, viewport: tuple[int, int, int, int] | None = None) -> None:
         """Draw over what is in the window, or in the part `(x, y, width, height)` of its framebuffer."""
@@ -109,6 +116,7 @@ class Painter:
     def close(self) -> None:
         """Stop listening to the world."""
         self._drop_graph()
+        self._names.close()
         for each in (self._regions, self._areas, self._links, self._obstacles):
             each.watch.close()
 
@@ -167,7 +175,7 @@ class Painter:
                 for overlay in self.overlays:
                     overlay(sketch)
         if "names" in self.layers:
-            sketch_names(sketch, self.world, self.camera)
+            self._names.sketch(sketch, self.camera)
         self._draw_sketch(sketch, *self._over, uniforms)
 
     def _draw_sketch(
@@ -209,19 +217,25 @@ class Painter:
         self.graph = None
 
 
-def _extent(world: World) -> Floats:
-    """The (n, 3) points that a picture of the whole world must hold."""
-    zone, points = zone_of(world), []
+def _first_extent(world: World, zone: Zone | None) -> Floats:
+    """The (n, 3) points that a picture of the whole world must hold, roofs included."""
+    points = [_loose_extent(world)]
     if zone:
         hull = shapely.get_coordinates(zone.shape.convex_hull)
         points += [lifted(hull, 0.0), lifted(hull, -slab_depth(zone))]
-    else:
-        places, radii = (world.column(kind)[world.rows(Position)] for kind in (Position, Body))
-        points += [lifted(places + side * (radii[:, None] + 1), 0.0) for side in (-1, 1)]
-    for kind in (Region,) if zone else (Region, Area, Link):
-        points += [lifted(outline(world, entity, kind), 0.0) for entity, _ in world.query(kind)]
     for entity, obstacle in world.query(Obstacle):
-        if obstacle.height or not zone:
+        if obstacle.height:
             points.append(lifted(outline(world, entity, Obstacle), obstacle.height))
     extent = np.concatenate(points)
     return extent if len(extent) else np.array([(-10.0, -10, 0), (10, 10, 0)])
+
+
+def _loose_extent(world: World) -> Floats:
+    """The (n, 3) points of what no zone holds in: Regions, or everything if there is no zone."""
+    zone, points = zone_of(world), [np.zeros((0, 2))]
+    if not zone:
+        places, radii = (world.column(kind)[world.rows(Position)] for kind in (Position, Body))
+        points += [places + side * (radii[:, None] + 1) for side in (-1, 1)]
+    for kind in (Region,) if zone else (Region, Area, Link, Obstacle):
+        points += [outline(world, entity, kind) for entity, _ in world.query(kind)]
+    return lifted(np.concatenate(points), 0.0)

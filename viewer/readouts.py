@@ -61,8 +61,9 @@ def inspection(world: World, selected: set[int]) -> list[Row]:
     entity = min(selected, default=0)
     if not world.alive(entity):
         return []
-    others = f"and {len(selected) - 1:,} more" if len(selected) > 1 else f"#{entity}"
-    rows = [Row(shorten(world.path(entity), 18), others, heading=True)]
+    number = f"#{entity}" if world.has(entity, Name) else ""  # a nameless entity's path is its number
+    beside = f"and {len(selected) - 1:,} more" if len(selected) > 1 else number
+    rows = [Row(shorten(world.path(entity), 18), beside, heading=True)]
     for component in world.components(entity):
         if not isinstance(component, Name):
             rows += _component(component)
@@ -94,6 +95,8 @@ def _component(component: object) -> list[Row]:
     values = {name: describe(getattr(component, name, None)) for name in _field_names(component)}
     if values.get("layers") == str(ALL_LAYERS):
         values["layers"] = "all"
+    if isinstance(component, NavAgent) and isinstance(component.target, int):
+        values["target"] = f"#{component.target}"
     if len(values) < 2 or list(values) == ["x", "y"]:
         return [Row(title, shorten(", ".join(values.values()), _ROW_LENGTH - len(title)), palette.AGENT)]
     fields = [

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..ecs import World
 from ..nav.geometry import as_size
+from ..scenes import Scene
 from . import backend
 from .layers import choose_layers
 from .sketch import Sketch
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
     from .offscreen import Offscreen
     from .painter import Painter
 
-LARGEST_PICTURE = 8192 * 4096
-"""In pixels. Smooth edges take 36 bytes for each."""
+_MOST_PIXELS = 8192 * 4096  # smooth edges take 36 bytes for each
 
 
 def render(
@@ -44,13 +44,14 @@ def render(
     on the graphics card with the world, so a second picture costs only what moves. Without
     `multisample`, buildings have hard edges, and a software driver is several times quicker.
     """
+    check_world(world)
     size = checked_size(size)
     radius = None if radius is None else as_size(radius, "radius")
     with _offscreen().current():
         painter = world.resource(_Painters).get(projection, y_up)
         painter.layers = choose_layers(painter.usual_layers, show, hide)
         painter.overlays = [draw] if draw else []
-        painter.radius = radius
+        painter.radius, painter.nav_layers = radius, 1
         painter.camera.size = size
         if bounds is None:
             painter.fit()
@@ -59,13 +60,20 @@ def render(
         return _offscreen().capture(size, multisample, lambda: painter.draw((0, 0, *size)))
 
 
+def check_world(world: object) -> None:
+    """Raise a TypeError for anything but a World."""
+    if not isinstance(world, World):
+        hint = ": call its build()" if isinstance(world, Scene) else ""
+        raise TypeError(f"the viewer draws a World, not a {type(world).__name__}{hint}")
+
+
 def checked_size(size: tuple[int, int]) -> tuple[int, int]:
     """A picture's width and height, or a ValueError."""
     if np.shape(size) != (2,) or not all(isinstance(side, Integral) and int(side) > 0 for side in size):
         raise ValueError(f"a size is a width and a height in whole pixels above zero, not {size!r}")
     width, height = int(size[0]), int(size[1])
-    if width * height > LARGEST_PICTURE:
-        raise ValueError(f"a picture can have {LARGEST_PICTURE:,} pixels, and {width} by {height} is more")
+    if width * height > _MOST_PIXELS:
+        raise ValueError(f"a picture can have {_MOST_PIXELS:,} pixels, and {width} by {height} is more")
     return width, height
 
 

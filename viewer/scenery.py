@@ -9,7 +9,7 @@ from ..ecs import World
 from ..nav import Zone
 from ..nav.geometry import Floats
 from .camera import Camera
-from .fixtures import Sheets
+from .fixtures import MARKS, Sheets
 from .meshes import Drawing
 from .sketch import Sketch
 from .terrain import CellIds, sketch_cells, sketch_ground
@@ -32,7 +32,7 @@ class Fixtures:
         self._world, self._kind, self._sketcher = world, kind, sketcher
         self._camera, self._origin = camera, origin
         self._batches: dict[int, Sheets] = {}
-        self.watch = Watch(world, kind)
+        self.watch = Watch(world, kind, MARKS)
         self.flat, self.shadows, self.solid = Drawing(), Drawing(), Drawing()
 
     def refresh(self) -> bool:

@@ -13,7 +13,7 @@ from .meshes import Drawing
 from .sketch import Sketch
 from .watch import Watch, outline
 
-FLASH_SECONDS = 1.5
+_FLASH_SECONDS = 1.5
 _MOST_FLASHES = 8
 _MIXER = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93], np.uint64)
 
@@ -51,9 +51,9 @@ class GraphView:
         opacity = min(max(0.3 / (crossings + 0.6), 0.01), 0.42)
         self._lines.draw(uniforms | {"opacity": opacity})
         self._nodes.draw(uniforms | {"opacity": min(3 * opacity, 1)})
-        self._flashes = [each for each in self._flashes[-_MOST_FLASHES:] if now - each.time < FLASH_SECONDS]
+        self._flashes = [each for each in self._flashes[-_MOST_FLASHES:] if now - each.time < _FLASH_SECONDS]
         for flash in self._flashes:
-            flash.drawing.draw(uniforms | {"opacity": 1 - ((now - flash.time) / FLASH_SECONDS) ** 2})
+            flash.drawing.draw(uniforms | {"opacity": 1 - ((now - flash.time) / _FLASH_SECONDS) ** 2})
 
     def close(self) -> None:
         """Stop listening to the world."""

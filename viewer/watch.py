@@ -1,5 +1,6 @@
 """Reading a world without touching it: its zone, its shapes, and which of them have changed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,11 +61,14 @@ def outline(world: World, entity: int, kind: type[Obstacle | Region | Area | Lin
 
 
 class Watch:
-    """Notices the entities whose component of one kind has come, gone, moved or been edited."""
+    """Notices the entities whose component of one kind has come, gone, moved or been edited.
 
-    def __init__(self, world: World, kind: type) -> None:
-        self._world, self._kind = world, kind
-        self._ids, self._places = np.zeros(0, np.int64), np.zeros((0, 2))
+    Gaining or losing one of `marks`, which are groups and other components, is a change too.
+    """
+
+    def __init__(self, world: World, kind: type, marks: Sequence[type | str] = ()) -> None:
+        self._world, self._kind, self._marks = world, kind, marks
+        self._ids, self._traits = np.zeros(0, np.int64), np.zeros((0, 2 + len(marks)))
         self._known: set[int] = set()
         self._edited: set[int] = set()
         self._connections = [world.connect(edit, self._note, immediate=True) for edit in _EDITS[kind]]
@@ -77,13 +81,14 @@ class Watch:
         if not len(rows) and not self._known:
             return changed
         ids, places = world.ids.take(rows), world.column(Position).take(rows, axis=0)
-        if not (np.array_equal(ids, self._ids) and np.array_equal(places, self._places)):
+        traits = np.column_stack([places, *(world.mask(mark).take(rows) for mark in self._marks)])
+        if not (np.array_equal(ids, self._ids) and np.array_equal(traits, self._traits)):
             kept, now, then = np.intersect1d(ids, self._ids, assume_unique=True, return_indices=True)
-            moved = kept[(places[now] != self._places[then]).any(axis=1)]
+            altered = kept[(traits[now] != self._traits[then]).any(axis=1)]
             came_or_went = np.setxor1d(ids, self._ids, assume_unique=True).tolist()
-            changed.update(moved.tolist(), came_or_went)
+            changed.update(altered.tolist(), came_or_went)
             self._known.symmetric_difference_update(came_or_went)
-            self._ids, self._places = ids, places
+            self._ids, self._traits = ids, traits
         return changed
 
     def close(self) -> None:

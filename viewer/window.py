@@ -12,7 +12,7 @@ from . import backend, meshes, palette, readouts
 from .controls import Controls
 from .hud import Hud
 from .painter import Overlay, Painter
-from .rendering import checked_size
+from .rendering import check_world, checked_size
 
 Action = TypeVar("Action", bound=Callable[[], object])
 
@@ -37,6 +37,7 @@ class Viewer:
         y_up: bool | None = None,
         radius: float | None = None,
     ) -> None:
+        check_world(world)
         self.world, self.paused = world, paused
         self.speed = 1.0
         """Simulated seconds to a real one."""
@@ -59,6 +60,7 @@ class Viewer:
         self.window.push_handlers(on_draw=self._draw, on_resize=self._resized, on_close=self.close)
         self.closed = self._running = False
         self.fit()
+        self.window.set_visible()  # only now, since a large map takes seconds to prepare
 
     def on_key(self, name: str, description: str = "") -> Callable[[Action], Action]:
         """A decorator that has a key call a function. With a description it is listed under `?`.
@@ -91,7 +93,9 @@ class Viewer:
         pyglet.clock.schedule_interval(self.frame, 1 / 60)
         self._running = True
         try:
-            pyglet.app.run(None)
+            self._show()  # the first tick can be slow: it loads kernels and builds the graph
+            if not self.closed:
+                pyglet.app.run(None)
         finally:
             self._running = False
             pyglet.clock.unschedule(self.frame)
@@ -108,9 +112,7 @@ class Viewer:
             tick_seconds = max(sum(self.world.timings.values()), 1e-5)
             self.world.advance(seconds * self.speed, max(1, int(self.step_budget / tick_seconds)))
         if not self.closed:  # by a handler, in one of those ticks
-            self.window.switch_to()
-            self._draw()
-            self.window.flip()
+            self._show()
 
     def close(self) -> bool:
         """End `run`. The world can go on without the viewer."""
@@ -123,8 +125,14 @@ class Viewer:
 
     def _release(self) -> None:
         self.closed = True
+        self._controls.let_go()
         self.painter.close()
         self.window.close()
+
+    def _show(self) -> None:
+        self.window.switch_to()
+        self._draw()
+        self.window.flip()
 
     def _draw(self) -> None:
         meshes.clear(palette.VOID)
@@ -143,7 +151,7 @@ class Viewer:
 
 
 def _open(size: tuple[int, int], caption: str) -> pyglet.window.BaseWindow:
-    """A multisampled window, unless the driver has none or would draw it slowly in software."""
+    """A hidden window; multisampled, unless the driver has none or would draw it slowly in software."""
     backend.start(window=True)
     smooth = pyglet.gl.Config(
         major_version=3, minor_version=3, double_buffer=True, depth_size=24, sample_buffers=1, samples=4
@@ -151,5 +159,5 @@ def _open(size: tuple[int, int], caption: str) -> pyglet.window.BaseWindow:
     with backend.explained():
         if "llvmpipe" not in pyglet.gl.gl_info.get_renderer():
             with suppress(pyglet.window.NoSuchConfigException):
-                return pyglet.window.Window(*size, caption, resizable=True, config=smooth)
-        return pyglet.window.Window(*size, caption, resizable=True)
+                return pyglet.window.Window(*size, caption, resizable=True, visible=False, config=smooth)
+        return pyglet.window.Window(*size, caption, resizable=True, visible=False)

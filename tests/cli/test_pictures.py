@@ -53,6 +53,13 @@ def test_a_gif_plays_at_the_asked_pace_in_true_colours(gl):
     assert (frames[0][0] != frames[-1][0]).any()
 
 
+def test_a_gif_keeps_its_pace_when_a_tick_is_shorter_than_a_frame_can_be(gl):
+    assert wayfold("render corridors --ticks 30 --fps 50 --size 120 80 -o out.gif").exit_code == 0
+    with Image.open("out.gif") as gif:
+        durations = [each.info["duration"] for each in ImageSequence.Iterator(gif)]
+    assert sum(durations[:-1]) == 500
+
+
 def test_path_draws_its_answer_and_still_prints_it(gl):
     result = wayfold("path rts --from 2 20 --to 118 50 -o way.png --json")
     assert json.loads(result.stdout)["reached"]
@@ -85,8 +92,12 @@ def test_with_no_display_view_points_to_render_which_works(gl):
     assert Image.open("out.png").size == (80, 50)
 
 
-def test_without_pyglet_the_message_says_what_to_install():
-    refused = in_new_process("render corridors -o out.png", before="sys.modules['pyglet'] = None")
+def test_without_pyglet_projecting_works_and_drawing_says_what_to_install():
+    before = (
+        "sys.modules['pyglet'] = None; from wayfold import scenes, viewer;"
+        "viewer.Camera(scenes.View(projection='isometric'), (8, 8)).to_ground((1, 2))"
+    )
+    refused = in_new_process("render corridors -o out.png", before)
     assert refused.returncode == 2 and "pip install 'wayfold[viewer]'" in refused.stderr
 
 

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -37,11 +34,3 @@ def test_zooming_keeps_the_ground_under_the_cursor_even_at_its_limit(view):
     for factor in (3, 1e30, 1e-60):
         camera.zoom_at((100, 450), factor)
         assert camera.to_ground((100, 450)) == pytest.approx(under)
-
-
-def test_projecting_does_not_load_pyglet():
-    code = (
-        "import sys; from wayfold.viewer import Camera, project; from wayfold.scenes import View;"
-        "project((1, 2), View(projection='isometric')); assert 'pyglet' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

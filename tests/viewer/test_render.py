@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 from viewer_kit import box, count_like, field
 
-from wayfold.components import Area, Body, Exit, Link, NavAgent, Obstacle, Position, Region, Velocity
+from wayfold.components import (
+    Area,
+    Body,
+    Exit,
+    Link,
+    NavAgent,
+    NavLayers,
+    Obstacle,
+    Position,
+    Region,
+    Velocity,
+)
 from wayfold.ecs import Groups, Name, World
 from wayfold.nav import Zone
 from wayfold.scenes import View, bundled_scenes, load_scene
@@ -257,3 +268,52 @@ def test_a_bad_option_is_named_and_the_next_picture_is_sound(options, message):
     with pytest.raises(ValueError, match=message):
         render(world, **options)
     assert (Shot(world).pixels == Shot(field()).pixels).all()
+
+
+def test_a_later_picture_still_holds_the_whole_world():
+    bare, grown = World(), field()
+    render(bare, SIZE), render(grown, SIZE)
+    bare.spawn(Position(500, 500), Body(30), Velocity(1, 0), Groups("red"))
+    grown.spawn(Region(box(100, 0, 120, 10)))
+    assert count_like(render(bare, SIZE), RED) > 100
+    assert count_like(render(grown, SIZE), palette.REGION, 8) > 100
+
+
+def test_roofs_and_areas_follow_a_change_of_group_or_use():
+    def town():
+        world = field()
+        return world, world.spawn(Obstacle(box(2, 2, 8, 8), height=1)), world.spawn(Area(box(10, 2, 18, 8)))
+
+    pictures = []
+    for seen_before in (True, False):
+        world, hall, yard = town()
+        if seen_before:
+            Shot(world)
+        world.add(hall, Groups("red"))
+        world.add(yard, Exit())
+        pictures.append(Shot(world).pixels)
+    assert (pictures[0] == pictures[1]).all()
+
+
+def test_the_graph_in_a_picture_does_not_depend_on_earlier_pictures():
+    world = field()
+    world.spawn(Obstacle(box(4, 3, 6, 7), layers=2)), world.spawn(Obstacle(box(12, 3, 14, 7), layers=1))
+    world.spawn(Position(1, 1), NavAgent(1), NavLayers(2))
+    first = Shot(world, show=["graph"], radius=0.5).pixels
+    Shot(world, show=["graph"])
+    assert (Shot(world, show=["graph"], radius=0.5).pixels == first).all()
+
+
+def test_a_name_in_view_shows_however_many_are_out_of_it():
+    world = field()
+    for index in range(200):
+        world.spawn(Name(f"Far {index}"), Area(box(100, index, 101, index + 1)))
+    near = world.spawn(Name("Near"), Area(box(8, 3, 12, 7)))
+    assert Shot(world, show=["names"]).count(palette.TEXT, 60) > Shot(world).count(palette.TEXT, 60)
+    world.despawn(near)
+    assert Shot(world, show=["names"]).count(palette.TEXT, 60) == 0
+
+
+def test_a_scene_is_not_taken_for_a_world():
+    with pytest.raises(TypeError, match=r"not a Scene.*build\(\)"):
+        render(load_scene("corridors"))

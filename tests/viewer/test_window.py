@@ -39,7 +39,11 @@ def test_a_click_selects_and_a_right_click_sends(player):
     player.wait(2)
     assert place(world, scout) == pytest.approx((8, 4), abs=0.1)
     assert world.get(other, NavAgent).target is None
-    world.despawn(scout)
+    world.get(other, NavAgent).target = scout
+    player.click((2, 8))
+    shown = player.reads(viewer.hud.inspector)
+    assert (shown[f"#{other}"], shown["target"]) == ("", f"#{scout}")
+    world.despawn(other)
     assert player.reads(viewer.hud.inspector) == {}
 
 
@@ -263,6 +267,47 @@ def test_users_add_keys_and_drawing(player):
     assert player.reads(viewer.hud.help)["One more"] == "Q"
     with pytest.raises(ValueError, match="'spcae' is not a key"):
         viewer.on_key("spcae")(print)
+
+
+@on_desktop
+def test_a_sign_that_is_bound_by_its_name_replaces_the_built_in_key(player):
+    world, pressed = field(), []
+    viewer = player.open(world)
+    viewer.on_key("PERIOD")(lambda: pressed.append("."))
+    viewer.on_key("EXCLAMATION")(lambda: pressed.append("!"))
+    player.key("period", "exclam")
+    assert (pressed, world.tick) == ([".", "!"], 0)
+
+
+@on_desktop
+def test_the_window_shows_the_world_before_the_first_tick(player):
+    events = []
+
+    class Quit(System):
+        def process(self, dt):
+            events.append("tick")
+            viewer.close()
+
+    world = field()
+    world.add_system(Quit())
+    viewer = player.open(world)
+    viewer.window.push_handlers(on_draw=lambda: True)  # leaves only the frames that reach the screen
+    viewer.on_draw(lambda _: events.append("draw"))
+    viewer.run()
+    assert events[0] == "draw"
+
+
+@on_desktop
+def test_closing_the_viewer_lets_go_of_what_is_being_steered(player):
+    world = field()
+    puck = world.spawn(Position(5, 5), Velocity(), Body(0.5))
+    viewer = player.open(world)
+    player.click((5, 5))
+    player.do("keydown", "Right")
+    player.wait(0.1)
+    viewer.close()
+    xdotool("keyup", "Right")
+    assert place(world, puck)[0] > 5 and tuple(world.get(puck, Velocity)) == (0, 0)
 
 
 @on_desktop
