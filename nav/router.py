@@ -73,7 +73,7 @@ class Router:
             return routes
         for area in places.areas:
             routes.reached |= shapely.contains_xy(shapely.polygons(area), *origins.points.T)
-        away, goals = np.flatnonzero(~routes.reached), self._goals(places)
+        away, goals = np.flatnonzero(~routes.reached), self.goals_of(places)
         if len(goals):
             found = self._searcher.many(origins.points[away], goals, 0, len(goals), self._bare)
             routes.replace(away, found)
@@ -85,7 +85,7 @@ class Router:
             routes.replace(group, self._as_near_as_can_be(origins.points[group], middles[place], None))
         return routes
 
-    def _goals(self, places: Places) -> Array:
+    def goals_of(self, places: Places) -> Array:
         """The free points and segments at which a route to some places may end, in order of coordinates."""
         space, chart = self._space, self._searcher.chart
         settled = space.settle(places.points)

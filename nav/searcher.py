@@ -121,6 +121,12 @@ class Searcher:
                 routes.replace(share, found)
         return routes
 
+    def again(self, queries: Array, goals: Array) -> tuple[Floats, Array]:
+        """Answer in place QUERYs that the caller keeps and moves the starts of, and copy nothing. A start
+        that is not free gets no answer. The waypoints and links that come back last until the next search."""
+        self._answer(goals, queries, False, True)
+        return self._points, self._links
+
     def walks_from(self, x: float, y: float) -> Floats:
         """For each node, the length of the best path from a free point that can go on round it."""
         grid = self.chart.space.grid

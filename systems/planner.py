@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ..components import AnyOf, Area, Body, NavAgent, Obstacle, Position
+from ..components import AnyOf, NavAgent, Obstacle, Position
 from ..ecs import World
 from ..nav import NOTHING, NavGraph
 from ..nav.geometry import LARGEST, Floats, Point, as_point
@@ -16,12 +15,11 @@ from ..nav.kernels.jit import Array
 from ..nav.kernels.lists import PoolFull, with_room
 from ..nav.kernels.space import TOUCH
 from ..nav.kernels.trips import ANSWER, Fleet, adopt
-from ..nav.router import Places, Router, ends_of
+from ..nav.router import Router, ends_of
 from ..nav.searcher import Routes
 from .cohorts import profiles_among
 from .ground import Ground
-
-_KINDS = (Position, Obstacle, Area)
+from .spots import Spot, places_of, spots_of, touching
 
 
 class Planner:
@@ -65,7 +63,7 @@ class Planner:
 
     def _to_target(self, graph: NavGraph, rows: Array, wanted: Iterable[Point | int | None]) -> None:
         """Plan for rows that share an arrive distance and a target which is, or may include, an entity."""
-        spots = [spot for place in wanted if place is not None and (spot := self._spot(graph, place))]
+        spots = spots_of(self._world, graph, wanted)
         if not spots:
             self.lost += rows.tolist()
             return
@@ -74,7 +72,8 @@ class Planner:
         homing = len(spots) == 1 and spots[0].kind is Position
         if homing:
             chosen = np.zeros(len(rows), np.int64)
-            self._to_goals(graph, rows, spots[0].outline[chosen], self._touching(rows, spots[0].radius))
+            reach = touching(self.fleet.bodies.radius[rows], spots[0].radius)
+            self._to_goals(graph, rows, spots[0].outline[chosen], reach)
         else:
             chosen = self._to_nearest(graph, rows, spots)
         quarries = np.array([spot.entity for spot in spots])[chosen]
@@ -87,56 +86,28 @@ class Planner:
         )
         trips["quarry_x"][rows], trips["quarry_y"][rows] = places
 
-    def _to_goals(self, graph: NavGraph, rows: Array, goals: Floats, touching: Any) -> None:
-        """Plan for each row's way to its own point."""
+    def _to_goals(self, graph: NavGraph, rows: Array, goals: Floats, reach: Any) -> None:
+        """Plan for each row's way to its own point, which it has reached when within `reach`."""
         routes = Router(graph.space, graph.searcher).to_points(self.fleet.bodies.position[rows], goals)
         short = np.hypot(*(ends_of(routes) - goals).T)
-        self._adopt(graph, rows, routes, touching - short, goals, short)
+        self._adopt(graph, rows, routes, reach - short, goals, short)
 
-    def _to_nearest(self, graph: NavGraph, rows: Array, spots: list["_Spot"]) -> Array:
+    def _to_nearest(self, graph: NavGraph, rows: Array, spots: list[Spot]) -> Array:
         """Plan for the way to the nearest of some spots, and return which that is for each row."""
-        points, solids, areas = ([spot for spot in spots if spot.kind is kind] for kind in _KINDS)
-        smallest = rows[self.fleet.bodies.radius[rows].argmin()]
-        places = Places(
-            np.reshape([spot.outline for spot in points], (-1, 2)),
-            [spot.outline for spot in solids],
-            [spot.outline for spot in areas],
-            self.fleet.agents["arrive_distance"][smallest]
-            + self._touching(smallest, np.array([spot.radius for spot in points])),
-        )
+        radii = self.fleet.bodies.radius[rows]
+        places = places_of(spots, self.fleet.agents["arrive_distance"][rows[0]], radii.min())
         routes = Router(graph.space, graph.searcher).to_places(self.fleet.bodies.position[rows], places)
         ends = shapely.points(ends_of(routes))
         # A body is at a building when it stands on the margin that its graph keeps round it.
         margins = [1.05 * graph.radius * (spot.kind is Obstacle) for spot in spots]
         gaps = np.maximum(shapely.distance(ends[:, None], [spot.shape for spot in spots]) - margins, 0)
-        spares = self._touching(rows[:, None], np.array([spot.radius for spot in spots])) - gaps
+        spares = touching(radii[:, None], np.array([spot.radius for spot in spots])) - gaps
         chosen = spares.argmax(axis=1)
         corners = np.concatenate([spot.outline for spot in spots])
         hub = (corners.min(axis=0) + corners.max(axis=0)) / 2
         span = np.hypot(*(corners - hub).T).max() + 1.05 * graph.radius
         self._adopt(graph, rows, routes, spares.max(axis=1), hub, span + gaps[np.arange(len(rows)), chosen])
         return chosen
-
-    def _touching(self, rows: Array, radius: Any) -> Floats:
-        """How far from a body's centre each row touches it. A point is reached at the point itself."""
-        return np.where(radius > 0, radius + self.fleet.bodies.radius[rows], 0.0)
-
-    def _spot(self, graph: NavGraph, place: Point | int) -> "_Spot | None":
-        """Where a place is, if it is anywhere."""
-        world = self._world
-        if not isinstance(place, int):
-            return _Spot(Position, np.array([place]))
-        if not world.alive(place):
-            return None
-        at = world.column(Position)[world.row(place)]
-        if place in graph.space.obstacles:
-            return _Spot(Obstacle, graph.space.obstacles[place], place)
-        for kind in (Area, Obstacle):  # An obstacle that does not block this agent is walked into.
-            if shaped := world.try_get(place, kind):
-                return _Spot(Area, shaped.polygon + at, place)
-        if world.has(place, Position):
-            return _Spot(Position, at[None].copy(), place, world.column(Body)[world.row(place)])
-        return None
 
     def _adopt(
         self, graph: NavGraph, rows: Array, routes: Routes, spare: Floats, hubs: Floats, spans: Floats
@@ -167,20 +138,6 @@ class Planner:
         trips = self.fleet.trips
         trips["hub_x"][rows], trips["hub_y"][rows], trips["hub_radius"][rows] = *hubs.T, spans
         self.changed += rows[answers["changed"]].tolist()
-
-
-@dataclass
-class _Spot:
-    """A place as a point to reach (Position), an outline to walk up to (Obstacle) or one to enter (Area)."""
-
-    kind: type
-    outline: Floats
-    entity: int = 0
-    radius: float = 0.0
-
-    @property
-    def shape(self) -> Any:
-        return shapely.points(self.outline[0]) if self.kind is Position else shapely.polygons(self.outline)
 
 
 @contextmanager

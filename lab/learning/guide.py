@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import shapely
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from ...components import Area, Body, NavAgent, NavLayers, Obstacle, Position
+from ...components import Area, Body, NavAgent, NavLayers, Position
 from ...ecs import World
 from ...nav import NOTHING, NavGraph
 from ...nav.geometry import Floats
@@ -17,11 +17,11 @@ from ...nav.kernels.learners import read_ways, same_builds
 from ...nav.kernels.routes import QUERY
 from ...nav.kernels.shore import SEGMENT
 from ...nav.kernels.space import TOUCH
-from ...nav.router import Places, Router
-from ...nav.searcher import Routes, point_goals
-from ...systems import Ground, PathFollowSystem
+from ...nav.router import Places, Router, ends_of
+from ...nav.searcher import point_goals
+from ...systems import Ground
 from ...systems.cohorts import bodies_of, profiles_among
-from ...systems.planner import Planner
+from ...systems.spots import Spot, places_of, spots_of, touching
 from .learners import Flags, Ids
 
 
@@ -98,7 +98,7 @@ class _Party:
     def __init__(self, world: World, graph: NavGraph, rows: Ids, indices: Ids) -> None:
         self._graph, self._router = graph, Router(graph.space, graph.searcher)
         targets = list(_targets_of(world, graph, rows))
-        self.quarries = {entity for _, target in targets for entity in target.entities}
+        self.quarries = {spot.entity for _, spots in targets for spot in spots if spot.entity}
         """The entities that are targets."""
         bound = world.column(NavAgent)["has_point"][rows]
         for sharing, _ in targets:
@@ -108,14 +108,15 @@ class _Party:
         self._points = np.column_stack([agents["target_x"], agents["target_y"]])
         self._margins = agents["arrive_distance"] + TOUCH * graph.space.eps
         self._places: list[tuple[Ids, Places]] = []
-        for sharing, target in targets:
+        for sharing, spots in targets:
             members = member_of[sharing]
-            if target.radius:
-                self._margins[members] += target.radius + world.column(Body)[rows[members]]
-            if isinstance(target.place, Places):
-                self._places.append((members, target.place))
+            radii = world.column(Body)[rows[members]]
+            self._margins[members] += touching(radii, min(spot.radius for spot in spots))
+            if len(spots) == 1 and spots[0].kind is Position:
+                self._points[members] = spots[0].outline
             else:
-                self._points[members] = target.place
+                places = places_of(spots, agents["arrive_distance"][members].min(), radii.min())
+                self._places.append((members, places))
         self._areas = [
             (members, shapely.polygons(area)) for members, places in self._places for area in places.areas
         ]
@@ -141,12 +142,11 @@ class _Party:
 
     def _search(self, starts: Floats) -> tuple[Ways, int]:
         graph, queries, count = self._graph, self._queries, len(starts)
-        searcher, self._starts[:] = graph.searcher, starts
-        searcher._answer(self._goals, queries, False, True)
-        ways = Ways(np.empty((count, 2)), np.empty(count), self._spare, [])
-        if graph.links.given:
-            ways.links.extend(_links_ahead(queries, searcher._points, searcher._links))
-        return ways, read_ways(queries, searcher._points, ways.directions, ways.lengths)
+        self._starts[:] = starts
+        points, links = graph.searcher.again(queries, self._goals)
+        ahead = _links_ahead(queries, points, links) if graph.links.given else []
+        ways = Ways(np.empty((count, 2)), np.empty(count), self._spare, ahead)
+        return ways, read_ways(queries, points, ways.directions, ways.lengths)
 
     def _aim(self, starts: Floats, asking: Flags) -> None:
         """Give some members their goals: the target's own, or with no way there the nearest point."""
@@ -156,16 +156,16 @@ class _Party:
             if asking[members].any():
                 self._aim_at_places(starts, members[asking[members]], places)
         if to_point.any():
-            ends = _ends(self._router.to_points(starts[to_point], self._points[to_point]))
+            ends = ends_of(self._router.to_points(starts[to_point], self._points[to_point]))
             spare = self._margins[to_point] - np.hypot(*(ends - self._points[to_point]).T)
             self._spare[to_point] = np.where(spare >= 0, spare, -np.inf)
             self._give_each(to_point, ends)
 
     def _aim_at_places(self, starts: Floats, group: Ids, places: Places) -> None:
-        routes, goals = self._router.to_places(starts[group], places), self._router._goals(places)
+        routes, goals = self._router.to_places(starts[group], places), self._router.goals_of(places)
         led = routes.reached & (len(goals) > 0)
         self._give_all(group[led], goals)
-        self._give_each(group[~led], _ends(routes)[~led])
+        self._give_each(group[~led], ends_of(routes)[~led])
         self._spare[group] = np.where(routes.reached, self._margins[group], -np.inf)
 
     def _give_each(self, members: Array, points: Floats) -> None:
@@ -179,15 +179,7 @@ class _Party:
         self._goals = np.concatenate([self._goals, goals])
 
 
-class _Target(NamedTuple):
-    """Where a target that is no plain point lies now."""
-
-    place: Floats | Places
-    entities: list[int]
-    radius: float  # of the body that is to be touched
-
-
-def _targets_of(world: World, graph: NavGraph, rows: Ids) -> Iterator[tuple[Ids, _Target]]:
+def _targets_of(world: World, graph: NavGraph, rows: Ids) -> Iterator[tuple[Ids, list[Spot]]]:
     """Each target of some rows that is no plain point and is still there, with those who share it."""
     agents = world.column(NavAgent)[rows]
     quarry = agents["target_entity"]
@@ -198,19 +190,8 @@ def _targets_of(world: World, graph: NavGraph, rows: Ids) -> Iterator[tuple[Ids,
         if target := world.get(int(world.ids[rows[index]]), NavAgent).target:
             sharing.setdefault(target, []).append(index)
     for wanted, indices in sharing.items():
-        planner = Planner(world, world.system(PathFollowSystem).fleet)
-        if spots := [spot for place in wanted if (spot := planner._spot(graph, place))]:
-            points, solids, areas = (
-                [spot.outline for spot in spots if spot.kind is kind] for kind in (Position, Obstacle, Area)
-            )
-            alone = len(spots) == len(points) == 1
-            place = points[0][0] if alone else Places(np.reshape(points, (-1, 2)), solids, areas)
-            entities = [spot.entity for spot in spots if spot.entity]
-            yield np.asarray(indices), _Target(place, entities, min(spot.radius for spot in spots))
-
-
-def _ends(routes: Routes) -> Floats:
-    return routes.points[routes.first + routes.count - 1]
+        if spots := spots_of(world, graph, wanted):
+            yield np.asarray(indices), spots
 
 
 def _links_ahead(queries: Array, points: Floats, links: Array) -> list[tuple[int, float, Floats]]:

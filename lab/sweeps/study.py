@@ -13,8 +13,8 @@ import numpy as np
 
 from ...ecs import World
 from ...scenes import Outcome, Scene, SceneError, run_world
-from ...scenes.documents import pack_documents, unpack_documents
 from ...scenes.registry import Setup, setup_named
+from ...scenes.scene import pack_scene, unpack_scene
 from ..checks import whole
 
 Row = dict[str, Any]
@@ -102,7 +102,7 @@ class SceneBuilder:
     """A scene as a `build(parameters, seed)` that holds all that was read for it, and so needs no file."""
 
     def __init__(self, scene: Scene) -> None:
-        self.content = {"documents": pack_documents(scene._document), "parameters": scene._given}
+        self.content = pack_scene(scene)
         self._scene: Scene | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -110,9 +110,7 @@ class SceneBuilder:
 
     def __call__(self, parameters: dict[str, Any], seed: int, setup: Setup | str | None = None) -> World:
         if self._scene is None:
-            self._scene = Scene(
-                unpack_documents(self.content["documents"], "the scene"), self.content["parameters"]
-            )
+            self._scene = unpack_scene(self.content, "the scene")
         # The next run most likely differs in its seed alone, and then shares this one's zone and graph.
         self._scene = self._scene.with_parameters(parameters)
         return self._scene.build(seed, setup)

@@ -154,6 +154,14 @@ def test_with_no_way_the_path_leads_to_the_nearest_point_and_never_arrives(field
     assert follow_the_way(env) == (pytest.approx(7), pytest.approx(7, abs=0.21), "truncated")
 
 
+def test_a_blocked_point_among_several_counts_if_it_is_within_the_distance_to_arrive_at(field):
+    def setup(world):
+        world.spawn(Position(2, 2), NavAgent(2, AnyOf((2, -0.5), (18, 2)), arrive_distance=1))
+
+    first, _, end = follow_the_way(gym_env(field, setup=setup))
+    assert (first, end) == (pytest.approx(2), "arrived")
+
+
 def test_a_moving_target_is_caught(field):
     env = gym_env(field, "Hero", setup=with_hero([Position(6, 2), NavAgent(1, (19, 2))], target=1))
     first, total, end = follow_the_way(env)
