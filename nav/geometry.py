@@ -112,7 +112,7 @@ def _check_simple(ring: Floats, what: str) -> None:
     if len(ring) >= 3 and shapely.is_valid(shapely.polygons(ring)):
         return
     shown = reprlib.repr([tuple(point) for point in ring.tolist()])
-    if len(ring) < 3 or shapely.multipoints(ring).convex_hull.area == 0:
+    if len(ring) < 3 or shapely.MultiPoint(ring).convex_hull.area == 0:
         raise ValueError(f"{what} has no area: {shown}")
     raise ValueError(f"{what} crosses itself{fault_place(shapely.polygons(ring))}: {shown}")
 

@@ -50,8 +50,8 @@ class Links:
     def near(self, box: Box) -> list[int]:
         """The links whose ends an edit within a box may move."""
         ends = np.array([(link.start, link.end) for link in self.given.values()])
-        near = (ends >= np.array(box[:2]) - self._reach) & (ends <= np.array(box[2:]) + self._reach)
-        return np.array(list(self.given))[near.all(axis=2).any(axis=1)].tolist()
+        near: Array = (ends >= np.array(box[:2]) - self._reach) & (ends <= np.array(box[2:]) + self._reach)
+        return np.array(list(self.given))[np.any(np.all(near, axis=2), axis=1)].tolist()
 
     def exits(self) -> Array:
         """The slots of the nodes that a usable link leads to."""

@@ -60,7 +60,7 @@ class Router:
         unsure = (found.count == 0) | ends.tied[order]
         for first in np.unique(run[unsure]):
             group, goal = order[unsure & (run == first)], order[first]
-            first_try = self._nearest_free(goals[goal], ends.moved[goal]) if ends.tied[goal] else None
+            first_try = self._nearest_free(goals[goal], ends.moved.item(goal)) if ends.tied[goal] else None
             routes.replace(group, self._as_near_as_can_be(origins.points[group], goals[goal], first_try))
         routes.reached = np.hypot(*(ends_of(routes) - goals).T) <= TOUCH * self._space.eps
         return routes
@@ -125,7 +125,7 @@ class Router:
     def _shore_near(self, goal: Floats, reach: float) -> tuple[Floats, Floats]:
         """The nearest point of each free stretch of skin near a goal, and its distance; nearest first."""
         space = self._space
-        parts = space.free_parts(space.skin_of(space.walls_near(*goal, reach + TIE * space.eps)))
+        parts = space.free_parts(space.skin_of(space.walls_near(goal[0], goal[1], reach + TIE * space.eps)))
         starts, ends = parts.view(float).reshape(-1, 2, 2).transpose(1, 0, 2)
         steps = ends - starts
         along = ((goal - starts) * steps).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-300)
@@ -148,7 +148,9 @@ class Router:
             points, away = self._shore_near(goal, min(reach, limit) + tie)
             new = (away > tried) & (away <= reach)
             scanner = self._searcher.memory.scanner
-            index = first_reachable(chart.space, chart.graph, scanner, *start, points[new], reached, queue)
+            index = first_reachable(
+                chart.space, chart.graph, scanner, start[0], start[1], points[new], reached, queue
+            )
             if index < new.sum():
                 return points[(away >= away[new][index]) & (away <= away[new][index] + tie)]
             tried, reach = reach, 2 * reach

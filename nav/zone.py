@@ -167,7 +167,7 @@ def _trace_tiles(tiles: Any) -> Any:
     """The outline of the true tiles, with a corner only where it turns."""
     padded = np.pad(tiles, 1).astype(np.int8)
     outline = np.concatenate([_border_runs(padded), _border_runs(padded.T)[:, :, ::-1]])
-    faces = shapely.get_parts(shapely.polygonize(shapely.linestrings(outline)))
+    faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(outline))))
     x, y = shapely.get_coordinates(shapely.point_on_surface(faces)).astype(int).T
     return shapely.multipolygons(faces[tiles[y, x]])
 

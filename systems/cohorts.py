@@ -13,8 +13,8 @@ from .ground import Ground
 
 def bodies_of(world: World) -> Bodies:
     """The world's columns as kernels read them. Valid until the next structural change."""
-    columns = (world.column(kind) for kind in (Position, Velocity, Body, NavLayers))
-    return Bodies(world.ids, *columns, world.mask(NavLayers), world.mask(Obstacle))
+    position, velocity, radius, layers = map(world.column, (Position, Velocity, Body, NavLayers))
+    return Bodies(world.ids, position, velocity, radius, layers, world.mask(NavLayers), world.mask(Obstacle))
 
 
 def profiles_among(ground: Ground, bodies: Bodies, rows: Array) -> dict[Profile, Array]:

@@ -47,7 +47,7 @@ def check_placement(world: World, polygon: Any, connect: Any, radius: float, lay
 def _fits(ground: Ground, footprint: Floats) -> bool:
     """Whether the footprint, less a hair, is on free ground: one point of it is, and no wall enters it."""
     space = ground.space(0, ALL_LAYERS)
-    inner = shapely.polygons(footprint).buffer(-TOUCH * space.eps, join_style="mitre")
+    inner = shapely.Polygon(footprint).buffer(-TOUCH * space.eps, join_style="mitre")
     (x, y), reach = footprint.mean(axis=0), np.ptp(footprint, axis=0).max()
     walls = space.walls_near(x, y, reach)
     lines = shapely.linestrings(np.c_[walls["ax"], walls["ay"], walls["bx"], walls["by"]].reshape(-1, 2, 2))

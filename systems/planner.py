@@ -97,7 +97,7 @@ class Planner:
         radii = self.fleet.bodies.radius[rows]
         places = places_of(spots, self.fleet.agents["arrive_distance"][rows[0]], radii.min())
         routes = Router(graph.space, graph.searcher).to_places(self.fleet.bodies.position[rows], places)
-        ends = shapely.points(ends_of(routes))
+        ends = np.asarray(shapely.points(ends_of(routes)))
         # A body is at a building when it stands on the margin that its graph keeps round it.
         margins = [1.05 * graph.radius * (spot.kind is Obstacle) for spot in spots]
         gaps = np.maximum(shapely.distance(ends[:, None], [spot.shape for spot in spots]) - margins, 0)

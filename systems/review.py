@@ -130,7 +130,7 @@ def _openings(space: FreeSpace, gone: dict[int, Array], linked: bool) -> tuple[A
         walls.append(own)
     openings["first"] = np.cumsum(openings["count"]) - openings["count"]
     if len(gone) > 1:
-        circles = shapely.points(openings["x"], openings["y"])
+        circles = np.asarray(shapely.points(openings["x"], openings["y"]))
         near, _ = shapely.STRtree(circles).query(circles, "dwithin", 2 * openings["radius"].max())
         openings["joins"] |= np.bincount(near) > 1
     return openings, np.concatenate(walls)
