@@ -68,7 +68,7 @@ class Outcome:
 
 
 def watch(world, limit, within=RADIUS):
-    """Step until all agents have arrived and stand `within` a distance of their targets, for at most `limit` s."""
+    """Step until all agents have arrived and are `within` reach of their targets, or for `limit` seconds."""
     rows = world.rows(Position, Body, Avoidance)
     agents, radii = world.column(NavAgent), world.column(Body)[rows]
     goals, sent = np.c_[agents["target_x"], agents["target_y"]][rows], agents["has_point"][rows]

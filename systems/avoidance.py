@@ -34,8 +34,8 @@ _NO_PROFILE = Profile(0.0, 0.0, 0)
 class AvoidanceSystem(System):
     """Changes the moves of entities that have Avoidance so that they pass each other and keep out of walls.
 
-    An agent that is walking a path gets the change in its Velocity. Any other Velocity is the user's and is left
-    as it is. `threads` share the work of a large crowd; the results do not depend on how many there are.
+    An agent that is walking a path gets the change in its Velocity. Any other Velocity is the user's, and is
+    left as it is. `threads` share the work of a large crowd; the results do not depend on their number.
     """
 
     phase = Phase.AVOID
@@ -61,7 +61,7 @@ class AvoidanceSystem(System):
         fleet = self._follower.fleet if self._follower else self._no_trips
         crowd = Crowd(*self._columns, self._trails.planned, *self._sorted)
         present = muster(fleet, crowd, self._rows, self._reaches[: len(self._rows)], self._buckets, dt)
-        self._share(present, lambda *part: steer(crowd, *part, dt))
+        self._share(present, lambda *part: steer(crowd, *part, world.tick, dt))
         if self._carry_out(fleet, crowd, present, dt) and world.listening(Stuck):
             movers = crowd.movers[:present]
             world.emit(*map(Stuck, np.sort(movers["entity"][movers["stuck"]]).tolist()))

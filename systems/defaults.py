@@ -8,10 +8,10 @@ from ..components import Area, Avoidance, Body, NavAgent, Obstacle, Position
 from ..ecs import System, World
 from ..nav import Zone
 from .areas import AreaSystem
+from .avoidance import AvoidanceSystem
 from .blueprints import BlueprintSystem
 from .exits import ExitSystem
 from .ground import Ground
-from .avoidance import AvoidanceSystem
 from .movement import MovementSystem
 from .nav_graph import NavGraphSystem
 from .neighbours import Neighbours

@@ -23,11 +23,11 @@ _TRAVELLING = (NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CR
 
 
 def order_group(world: World, entities: Iterable[int], goal: Any, gap: float | None = None) -> Floats:
-    """Give each agent a free place near `goal` as its target, and return the (n, 2) places in the order given.
+    """Give each agent a free place near `goal` as its target, and return the (n, 2) places in order.
 
     Places are the nearest by walking, so they keep to the goal's side of a wall. They are `gap` clear of
     each other and of bodies that stand there; by default, by the unit's own radius. Units that cannot reach
-    the goal gather as near to it as they can, and those for whom there is no room are sent to the goal itself.
+    the goal gather as near to it as they can, and those that find no room are sent to the goal itself.
     """
     point, gap = np.array(as_point(goal, "goal")), None if gap is None else as_size(gap, "gap")
     entities = list(entities)
@@ -94,7 +94,7 @@ def _honeycomb(spacing: float, reach: float) -> Floats:
 
 
 def _walks(graph: NavGraph, points: Floats, goal: Floats) -> Floats:
-    """How far it is from each free point to a goal, on foot and in one search; infinity if there is no way."""
+    """How far it is from each free point to a goal, on foot and in one search; infinity if no way."""
     routes: Routes = graph.searcher.many(graph.space.nearest(points), point_goals(goal[None]), 0, 1, False)
     links = np.append(0, np.cumsum(routes.links != NOTHING))
     first = np.where(routes.reached, routes.first, 0)

@@ -54,12 +54,12 @@ def _track(space: Space, fleet: Fleet, row: int, tick: int, dt: float) -> None:
         return
     left = 0.0 if fleet.agents[row].state == UNREACHABLE else remaining(fleet, row)
     left -= max(fleet.agents[row].arrive_distance + trip.spare, 0.0)
-    if trip.homing and fleet.agents[row].state == MOVING and trip.next == last:
-        if passable(space, fleet, row, position[row, 0], position[row, 1], x, y):
-            end = waypoint(fleet, row, last)
-            end.x, end.y, trip.stale = x, y, False
-            trip.quarry_x, trip.quarry_y, trip.hub_x, trip.hub_y = x, y, x, y
-            return
+    last_leg = trip.homing and fleet.agents[row].state == MOVING and trip.next == last
+    if last_leg and passable(space, fleet, row, position[row, 0], position[row, 1], x, y):
+        end = waypoint(fleet, row, last)
+        end.x, end.y, trip.stale = x, y, False
+        trip.quarry_x, trip.quarry_y, trip.hub_x, trip.hub_y = x, y, x, y
+        return
     if drift > _DRIFT * left and (tick - trip.searched) * dt >= _CHASE_SECONDS:
         ask(trip, MAY_IMPROVE, tick)
 
@@ -171,7 +171,7 @@ def follow(
         if state == IDLE:
             continue
         fleet.bodies.velocity[row, 0] = fleet.bodies.velocity[row, 1] = 0.0
-        if (state == MOVING or state == NO_WAY or state == SEARCHING) and fleet.paths.heads[row].count:
+        if state in (MOVING, NO_WAY, SEARCHING) and fleet.paths.heads[row].count:
             count = _advance(space, fleet, planned, row, tick, dt, events, count)
         elif state == CROSSING:
             trip.crossing -= agent.speed * dt

@@ -43,7 +43,7 @@ def _split_gaps(crowd: Crowd, index: int, scratch: Scratch, dt: float) -> int:
     """Fill the BOUNDs on a mover's step, and return how many there are."""
     me, here, count, bounds = crowd.movers[index], crowd.spots[index], 0, scratch.bounds
     listed = me.close < CONTACTS
-    for each in range(me.close if listed else find_neighbours(crowd, index, scratch.found)):
+    for each in range(me.close if listed else find_neighbours(crowd, index, 1.0, scratch.found)):
         at = me.contacts[each] if listed else scratch.found[each]
         other, there = crowd.movers[at], crowd.spots[at]
         x, y, touch = there.x - here.x, there.y - here.y, me.radius + other.radius
@@ -199,7 +199,10 @@ def _take_stock(fleet: Fleet, crowd: Crowd, me: Any, dt: float) -> bool:
         return False
     trip = fleet.trips[me.row]
     trip.settled = _has_settled(crowd, me, trip, memory.stalled)
-    return before < STUCK_SECONDS <= memory.stalled and not trip.settled
+    if trip.settled or not before < STUCK_SECONDS <= memory.stalled:
+        return False
+    memory.gain = min(memory.gain, -me.radius)  # Fidgeting must not count as having moved on.
+    return True
 
 
 @fixed_kernel

@@ -21,7 +21,7 @@ MOVER = record(
     jammed="?",  # whether it has been held up for a while
     dragged="?",  # whether rivals for its place are moving it, so that it will not go back
     # Steering sets these three, `chosen` and `contacts`.
-    close="i1",  # how many it could touch within the tick; `contacts` lists them if they are fewer than it holds
+    close="i1",  # how many it could touch within the tick; `contacts` lists them if they are fewer
     beside="?",  # whether it is next to a rival for its place
     swerves="?",  # whether it chose anything but what it wants
     stuck="?",  # whether it has just become so
@@ -146,7 +146,7 @@ def _describe(fleet: Fleet, crowd: Crowd, row: int, mover: Any, dt: float) -> No
     mover.want_x, mover.want_y, mover.clout = bodies.velocity[row, 0], bodies.velocity[row, 1], 1.0
     if mover.want_x == 0 and mover.want_y == 0:
         _stand(mover, memory, x, y, dt)
-    elif (state == MOVING or state == NO_WAY or state == SEARCHING) and fleet.paths.heads[row].count:
+    elif state in (MOVING, NO_WAY, SEARCHING) and fleet.paths.heads[row].count:
         end = waypoint(fleet, row, fleet.paths.heads[row].count - 1)
         mover.kind, mover.left, mover.clout = WALKING, remaining(fleet, row), max(memory.clout, 1.0)
         memory.claim_x, memory.claim_y, memory.quarry = end.x, end.y, fleet.trips[row].quarry
@@ -205,7 +205,12 @@ def muster(fleet: Fleet, crowd: Crowd, rows: Array, reaches: Array, buckets: Arr
         buckets[index] = starts[buckets[index] + 1] - 1
     for index, row in enumerate(rows):
         at = buckets[index]
-        prefetch(crowd.movers, buckets[min(index + 6, len(rows) - 1)])
+        soon = min(index + 6, len(rows) - 1)
+        prefetch(crowd.movers, buckets[soon])
+        if crowd.navigates[rows[soon]]:
+            head = fleet.paths.heads[rows[soon]]
+            prefetch(fleet.paths.items, head.start + fleet.trips[rows[soon]].next)
+            prefetch(fleet.paths.items, head.start + head.count - 1)
         spot, mover = crowd.spots[at], crowd.movers[at]
         spot.x, spot.y, spot.reach, mover.row = position[row, 0], position[row, 1], reaches[index], row
         if spot.reach >= 0:
@@ -216,8 +221,8 @@ def muster(fleet: Fleet, crowd: Crowd, rows: Array, reaches: Array, buckets: Arr
 
 
 @helper
-def find_neighbours(crowd: Crowd, index: int, found: Array) -> Any:
-    """Fill `found` with the movers that one must heed, and return how many there are."""
+def find_neighbours(crowd: Crowd, index: int, share: float, found: Array) -> Any:
+    """Fill `found` with the movers within a share of the reach between them and one, and count them."""
     tiling, starts, spots, me = crowd.tiling[0], crowd.starts, crowd.spots, crowd.spots[index]
     tiled, count, middle = starts[tiling.buckets], np.uint64(0), bucket_of(tiling, me.x, me.y)
     x, y, reach, last = me.x, me.y, me.reach, tiling.buckets - 1
@@ -232,6 +237,6 @@ def find_neighbours(crowd: Crowd, index: int, found: Array) -> Any:
         for at in range(start, stop):
             other = np.uint64(at if at < wrap else at - wrap)
             spot, found[count] = spots[other], other
-            near = (spot.x - x) ** 2 + (spot.y - y) ** 2 < (spot.reach + reach) ** 2
+            near = (spot.x - x) ** 2 + (spot.y - y) ** 2 < (share * (spot.reach + reach)) ** 2
             count += np.uint64(near & (other != np.uint64(index)))
     return np.int64(count)

@@ -36,7 +36,6 @@ NOTES = record(
     clout="f8",
     shoved="f8",
     bounds="i8",
-    company="?",  # whether it has any neighbour
     queued="?",  # whether somebody is right in front of it
     dragged="?",
 )
@@ -45,7 +44,9 @@ NOTES = record(
 _SIGHT = 1.5  # within which it heeds oncoming traffic
 _NEAR = 0.6  # within which right of way counts
 _MARGIN = 0.15  # that moving bodies try to keep, so that a crowd stays fluid
+_NEAR_REACH = 0.6  # the share of their reach within which two are found when they are near
 # Times are in beats.
+_SHORT_TICK = 0.2  # under which it looks afar only every other tick
 _REACTION = 0.6  # over which a swerve builds up
 _HEADWAY = 0.6  # in which it would close a gap
 _CUSHION = 0.2  # that it keeps ahead of one who pushes it
@@ -146,12 +147,13 @@ def _veer(me: Any, other: Any, x: float, y: float) -> float:
 
 
 @inline
-def _sift(crowd: Crowd, index: int, scratch: Scratch, dt: float) -> tuple[int, int, int]:
+def _sift(crowd: Crowd, index: int, afar: bool, scratch: Scratch, dt: float) -> tuple[int, int, int]:
     """List the neighbours that are crossing, oncoming and near, and give their numbers. Most are none of
     these, and sorting them out without a branch is much quicker than asking of each in turn."""
     me, here, crossing, oncoming, near, close = crowd.movers[index], crowd.spots[index], 0, 0, 0, 0
-    count = find_neighbours(crowd, index, scratch.found)
-    scratch.notes[0].company = count > 0
+    count = find_neighbours(crowd, index, 1.0 if afar else _NEAR_REACH, scratch.found)
+    if afar and count == 0:
+        crowd.memory[me.row].lag = 0.0  # Alone, it keeps to its speed.
     for at in scratch.found[:count]:
         other, x, y = crowd.movers[at], crowd.spots[at].x - here.x, crowd.spots[at].y - here.y
         squared, touch = x * x + y * y, me.radius + other.radius
@@ -165,15 +167,15 @@ def _sift(crowd: Crowd, index: int, scratch: Scratch, dt: float) -> tuple[int, i
         near += squared < ((1 + _NEAR) * touch + strides) ** 2
         close += squared < (touch + strides) ** 2
     me.close, me.beside = min(close, CONTACTS), False
-    return (crossing, oncoming, near) if me.yields else (0, 0, near)
+    return (crossing, oncoming, near) if me.yields and afar else (0, 0, near)
 
 
 @inline
-def _look_round(crowd: Crowd, index: int, scratch: Scratch, dt: float) -> None:
-    """Fill in the notes and bounds of a mover."""
+def _look_round(crowd: Crowd, index: int, afar: bool, scratch: Scratch, dt: float) -> None:
+    """Fill in the notes and bounds of a mover, from those near it and perhaps from `afar`."""
     me, here, notes, spots = crowd.movers[index], crowd.spots[index], scratch.notes[0], crowd.spots
     scratch.notes[0] = scratch.notes[1]  # which is kept blank
-    crossing, oncoming, near = _sift(crowd, index, scratch, dt)
+    crossing, oncoming, near = _sift(crowd, index, afar, scratch, dt)
     for at in scratch.crossing[:crossing]:
         if not are_rivals(me, crowd.movers[at]):
             x, y = spots[at].x - here.x, spots[at].y - here.y
@@ -201,7 +203,7 @@ def _ease(me: Any, memory: Any, notes: Any, dt: float) -> None:
 
 @inline
 def _lose_temper(me: Any, memory: Any, notes: Any) -> None:
-    """Break a deadlock, such as an arch across a door: those at the front of it draw lots for right of way."""
+    """Break a deadlock, such as an arch across a door: those at its front draw lots for right of way."""
     if me.kind == WALKING and not notes.queued and memory.stalled > _TEMPER * me.beat > 0:
         bout = int(memory.stalled / (_BOUT * me.beat))
         notes.clout = max(notes.clout, _SHOVING + 0.5 * lot(me, bout + 1))
@@ -211,10 +213,13 @@ def _lose_temper(me: Any, memory: Any, notes: Any) -> None:
 
 @helper
 def _skirt(me: Any, memory: Any, bounds: Array, x: float, y: float) -> tuple[float, float]:
-    """Turn a velocity until it clears those who will not move: to one hand, for as long as any is ahead."""
+    """Turn a velocity until it clears those who will not move: to one hand, while any is ahead."""
     blocked = False
     if memory.hand:
         x, y = me.want_x, me.want_y
+        for bound in bounds:  # Of two that go round opposite ways and meet, the one that is pushed turns.
+            if me.jammed and bound.most < 0 and not bound.firm:
+                memory.hand = 1.0 if x * bound.y - y * bound.x >= 0 else -1.0
     speed = length(x, y)
     for _ in range(3):
         for bound in bounds:
@@ -236,13 +241,7 @@ def _choose(me: Any, memory: Any, notes: Any, bounds: Array) -> None:
     cos = math.sqrt(1 - sin * sin) * (1 - notes.brake)
     x = cos * me.want_x + sin * me.want_y + memory.swerve_x + notes.push_x
     y = cos * me.want_y - sin * me.want_x + memory.swerve_y + notes.push_y
-    if (
-        me.kind == WALKING
-        and notes.company
-        and me.yields
-        and me.left > 4 * me.radius
-        and memory.lag > me.radius
-    ):
+    if me.kind == WALKING and me.yields and me.left > 4 * me.radius and memory.lag > me.radius:
         x, y = TOP_SPEED * x, TOP_SPEED * y
     if me.kind == WALKING and (len(bounds) or memory.hand):
         x, y = _skirt(me, memory, bounds, x, y)
@@ -255,15 +254,18 @@ def _choose(me: Any, memory: Any, notes: Any, bounds: Array) -> None:
 
 
 @fixed_kernel
-def steer(crowd: Crowd, first: int, stop: int, scratch: Scratch, dt: float) -> None:
+def steer(crowd: Crowd, first: int, stop: int, scratch: Scratch, tick: int, dt: float) -> None:
     """Choose the velocities of a range of movers."""
     notes = scratch.notes[0]
     for index in range(first, stop):
         prefetch(crowd.memory, crowd.movers[min(index + 2, stop - 1)].row)
         me = crowd.movers[index]
         memory = crowd.memory[me.row]
-        _look_round(crowd, index, scratch, dt)
-        _ease(me, memory, notes, dt)
+        period = 2 if dt < _SHORT_TICK * me.beat else 1
+        afar = (tick + me.entity) & (period - 1) == 0
+        _look_round(crowd, index, afar, scratch, dt)
+        if afar:
+            _ease(me, memory, notes, period * dt)
         _lose_temper(me, memory, notes)
         _choose(me, memory, notes, scratch.bounds[: notes.bounds])
         memory.rank = min(notes.rank, 1e300) * (1 - 1e-9)  # just below its pusher's
