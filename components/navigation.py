@@ -16,6 +16,7 @@ from .checks import Point, PointLike
 from .motion import Position, Velocity
 
 _REPORTED = 10  # how many agents a report describes one by one
+_NUMBER = (float, int, Real)  # The first two are much quicker to test for.
 
 
 @register
@@ -56,11 +57,11 @@ class CellRef(Component, added=Constrained):
 
 
 def _is_point(value: Any) -> bool:
-    return len(value) == 2 and all(isinstance(item, Real) for item in value)
+    return len(value) == 2 and isinstance(value[0], _NUMBER) and isinstance(value[1], _NUMBER)
 
 
 def _place(value: Any) -> Point | int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, tuple | bool) or not isinstance(value, Integral):
         return checks.point(value)  # type: ignore
     if int(value) < 1:
         raise ValueError(f"{value} is not an entity's id")

@@ -1,6 +1,8 @@
 """Bodies steer round each other, and never overlap."""
 
+import functools
 import math
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -31,6 +33,12 @@ _NO_WALLS = Space(grid_over((0, 0, 1, 1), 1.0), 0.0, 0.0, empty_lists(0, WALL), 
 _NO_PROFILE = Profile(0.0, 0.0, 0)
 
 
+@functools.cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """Threads that all worlds share. A forked process has lost them, and so gets its own."""
+    return ThreadPoolExecutor(workers, f"wayfold-avoidance-{process}")
+
+
 class AvoidanceSystem(System):
     """Changes the moves of entities that have Avoidance so that they pass each other and keep out of walls.
 
@@ -45,7 +53,6 @@ class AvoidanceSystem(System):
         if isinstance(threads, bool) or not isinstance(threads, int) or threads < 1:
             raise ValueError(f"threads must be a whole number from 1, not {threads!r}")
         self.threads = threads
-        self._pool: ThreadPoolExecutor | None = None
         self._revision, self._room = -1, 0
 
     def ready(self) -> None:
@@ -61,7 +68,7 @@ class AvoidanceSystem(System):
         fleet = self._follower.fleet if self._follower else self._no_trips
         crowd = Crowd(*self._columns, self._trails.planned, *self._sorted)
         present = muster(fleet, crowd, self._rows, self._reaches[: len(self._rows)], self._buckets, dt)
-        self._share(present, lambda *part: steer(crowd, *part, world.tick, dt))
+        self._share(present, lambda first, stop, own: steer(crowd, first, stop, own, world.tick, dt))
         if self._carry_out(fleet, crowd, present, dt) and world.listening(Stuck):
             movers = crowd.movers[:present]
             world.emit(*map(Stuck, np.sort(movers["entity"][movers["stuck"]]).tolist()))
@@ -73,7 +80,8 @@ class AvoidanceSystem(System):
         def run(space: Space, profile: Profile) -> int:
             walled = space is not _NO_WALLS
             counts = self._share(
-                present, lambda *part: limit(space, fleet, profile, crowd, walled, *part, dt)
+                present,
+                lambda first, stop, own: limit(space, fleet, profile, crowd, walled, first, stop, own, dt),
             )
             stuck.extend(count for _, count in counts)
             return sum(fitted for fitted, _ in counts)
@@ -121,15 +129,15 @@ class AvoidanceSystem(System):
         """Call `work(first, stop, scratch)` on ranges that make up `count` movers, one for each thread."""
         parts, room = max(min(self.threads, count // _LEAST_A_THREAD), 1), self._room
         while len(self._scratch) < parts:
+            found, crossing, oncoming, near = np.zeros((4, room), np.uint32)
             bounds = np.zeros(room + MOST_WALLS, BOUND)
-            self._scratch.append(Scratch(*np.zeros((4, room), np.uint32), bounds, np.zeros(2, NOTES)))
+            self._scratch.append(Scratch(found, crossing, oncoming, near, bounds, np.zeros(2, NOTES)))
         if parts == 1:
             return [work(0, count, self._scratch[0])]
-        self._pool = self._pool or ThreadPoolExecutor(self.threads - 1, "wayfold-avoidance")
         jobs = [
             (count * part // parts, count * (part + 1) // parts, self._scratch[part]) for part in range(parts)
         ]
-        others = [self._pool.submit(work, *job) for job in jobs[1:]]
+        others = [_pool(self.threads - 1, os.getpid()).submit(work, *job) for job in jobs[1:]]
         try:
             first = work(*jobs[0])
         finally:  # No thread may still be writing when the tick goes on, or is interrupted.

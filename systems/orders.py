@@ -32,7 +32,8 @@ def order_group(world: World, entities: Iterable[int], goal: Any, gap: float | N
     point, gap = np.array(as_point(goal, "goal")), None if gap is None else as_size(gap, "gap")
     entities = list(entities)
     for entity in entities:
-        world.get(entity, Position), world.get(entity, NavAgent)
+        world.get(entity, Position)
+        world.get(entity, NavAgent)
     ground, bodies = world.resource(Ground), bodies_of(world)
     ground.catch_up()
     units = sorted(set(entities))
@@ -103,7 +104,7 @@ def _walks(graph: NavGraph, points: Floats, goal: Floats) -> Floats:
 
 def _overlapping(points: Floats, radius: float, discs: Floats) -> Array:
     """The indices of the points that are within a radius of any of (n, 3) discs."""
-    tree = shapely.STRtree(shapely.points(points))
+    tree = shapely.STRtree(np.asarray(shapely.points(points)))
     return tree.query(shapely.points(discs[:, :2]), "dwithin", (discs[:, 2] + radius) * (1 - 1e-9))[1]
 
 
