@@ -76,13 +76,14 @@ class Polygons:
         """The (n, 3, 2) triangles that fill the rings, and the ring of each."""
         normals = self.normals()
         concave = self._total(_cross(normals[self.before], normals) < -1e-6) > 0
-        found = [self.fans(~concave)]
-        for ring in np.flatnonzero(concave):
-            outline = self.points[self.first[ring] :][: self.counts[ring]]
-            corners, _ = cell_polygons(Zone.from_polygons([outline])).fans()
-            found.append((corners, np.full(len(corners), ring)))
-        corners, owners = zip(*found, strict=True)
-        return np.concatenate(corners), np.concatenate(owners)
+        corners, owners = self.fans(~concave)
+        if not concave.any():
+            return corners, owners
+        rings = np.flatnonzero(concave)
+        meshes = shapely.constrained_delaunay_triangles(self.shapes()[rings])
+        pieces, ring = shapely.get_parts(meshes, return_index=True)
+        cut = shapely.get_coordinates(pieces).reshape(-1, 4, 2)[:, :3]  # without the closing point
+        return np.concatenate([corners, cut]), np.concatenate([owners, rings[ring]])
 
     def fans(self, chosen: NDArray[np.bool_] | None = None) -> tuple[Floats, Ints]:
         """Like `triangles`, for rings that are known to be convex."""
