@@ -96,6 +96,8 @@ def is_free(space: Space, x: float, y: float) -> bool:
     for at in span(space.walls, row * grid.columns + column):
         wall = space.walls.items[at]
         ax, ay, bx, by = wall.ax - x, wall.ay - y, wall.bx - x, wall.by - y
+        if (ax == 0) & (ay == 0):
+            return False  # On the very corner of two walls, which of them lie in between has no answer.
         left, right, ahead = dx * ay - dy * ax, dx * by - dy * bx, ax * by - ay * bx
         depth -= (left > 0) & (right <= 0) & (ahead <= 0) & (ahead >= right - left)
         depth += (left <= 0) & (right > 0) & (ahead > 0) & (ahead < right - left)

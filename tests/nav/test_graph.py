@@ -176,6 +176,13 @@ def test_a_link_that_lands_inside_an_area_reaches_it():
     assert (path.reached, path.length) == (True, 5)
 
 
+@pytest.mark.parametrize("quarter_turns", range(4))
+def test_no_disc_is_free_on_the_very_corner_of_a_step_in_a_wall(quarter_turns):
+    spin = np.linalg.matrix_power(np.array([(0, 1), (-1, 0)]), quarter_turns)
+    corners = [(0, 0), (6, 0), (6, 3), (5.5, 3), (5.5, 6), (0, 6)] @ spin
+    assert not FreeSpace(Zone.from_polygons([corners]), radius=0.5).contains(corners).any()
+
+
 def test_free_space_says_what_is_free_and_what_a_ray_meets():
     space = FreeSpace(room(), {7: box(8, 3, 12, 7)}, radius=1)
     assert space.contains([(7, 5), (7.1, 5), (0.9, 5), (1, 1)]).tolist() == [True, False, False, True]
