@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from ..ecs import Component, field, register, registered
+from ..ecs import Component, field, register
 from ..ecs.errors import suggestion
-from ..ecs.registry import claim
+from ..ecs.registry import claim, registered
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -4,7 +4,7 @@ from .component import Component
 from .errors import NotFoundError, SnapshotError, StepLimitError
 from .fields import field
 from .recording import Recording
-from .registry import register, registered
+from .registry import register
 from .signals import Connection, Despawned
 from .system import Phase, System
 from .tree import Groups, Name, Parent
@@ -26,5 +26,4 @@ __all__ = [
     "World",
     "field",
     "register",
-    "registered",
 ]

@@ -44,6 +44,8 @@ class World(Entities):
     def __init__(self, systems: Iterable[esper.Processor] = (), dt: float = 1 / 60, seed: int = 0) -> None:
         if not 0 < dt < math.inf:
             raise ValueError(f"dt must be a finite time above zero, got {dt!r}")
+        if not isinstance(systems, Iterable):
+            raise TypeError(f"World takes a list of systems, such as default_systems(zone), got {systems!r}")
         super().__init__()
         self.seed = _count(seed, "seed")
         self.rng = np.random.default_rng(self.seed)

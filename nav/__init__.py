@@ -1,7 +1,7 @@
 """Zones, obstacles and shortest paths, on arrays. Works without a world."""
 
 from .cells import Cell
-from .geometry import as_point, as_points, as_polygon, as_size
+from .geometry import as_point, as_polygon, as_size
 from .graph import NavGraph
 from .kernels.inflate import NOTHING, ZONE
 from .path import Path
@@ -17,7 +17,6 @@ __all__ = [
     "Path",
     "Zone",
     "as_point",
-    "as_points",
     "as_polygon",
     "as_size",
 ]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from ..ecs import registered
+from ..ecs.registry import registered
 from .places import Place, is_number
 from .spelling import nearest, shown, unknown
 from .values import OBJECT, Scope, is_reference

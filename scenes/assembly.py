@@ -9,7 +9,8 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
-from ..ecs import Component, registered
+from ..ecs import Component
+from ..ecs.registry import registered
 from .arguments import Arguments, missing_arguments, parameters_of
 from .places import is_number
 from .spelling import shown, unknown

@@ -11,7 +11,8 @@ import shapely
 from .. import systems
 from ..ecs import SnapshotError, World
 from ..ecs.values import decode, encode
-from ..nav import Zone, as_points
+from ..nav import Zone
+from ..nav.geometry import as_points
 from .archive import SAVE, as_json, read_archive, reading, write_archive
 from .commands import CommandSystem, pending_commands, send_command
 from .origin import Origin, View

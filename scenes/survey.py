@@ -9,7 +9,7 @@ import shapely
 
 from ..components import Body, Link, NavAgent, NavLayers, Obstacle, Position
 from ..ecs import Name, World
-from ..systems import Ground
+from ..systems.ground import Ground
 from .schedule import ScheduleSystem
 
 _MOST_NAMED = 5

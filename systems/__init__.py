@@ -5,7 +5,6 @@ from .avoidance import AvoidanceSystem
 from .blueprints import BlueprintSystem
 from .defaults import default_systems, warm_up
 from .exits import ExitSystem
-from .ground import Ground
 from .movement import MovementSystem, teleport
 from .nav_graph import NavGraphSystem
 from .orders import order_group
@@ -22,7 +21,6 @@ __all__ = [
     "AvoidanceSystem",
     "BlueprintSystem",
     "ExitSystem",
-    "Ground",
     "MovementSystem",
     "NavGraphSystem",
     "ParentSystem",

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..components import Link, Obstacle, Position, Region
 from ..ecs import Component, World
-from ..nav import as_points, as_polygon
-from ..nav.geometry import Floats
+from ..nav import as_polygon
+from ..nav.geometry import Floats, as_points
 from ..nav.kernels.bodies import find_moved
 from ..nav.kernels.lists import resized
 

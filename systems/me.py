@@ -11,9 +11,10 @@ from typing import Any, Self, TypeVar
 from ..components import NavAgent, Position
 from ..components.navigation import TargetLike
 from ..components.scripts import ScriptClass
-from ..ecs import World
+from ..ecs import NotFoundError, World
 from ..ecs.signals import check_handler
 from ..nav.geometry import Point, as_size
+from .path_follow import PathFollowSystem
 from .tasks import BehaviourTask, Branch, CoroutineTask, Scheduler, Task
 from .waits import Delay, Finish, First, NextSignal, Trip, Wait
 
@@ -88,6 +89,9 @@ class Me:
         if target is None:
             raise TypeError("move_to needs a point or an entity, got None")
         agent = self.get(NavAgent)
+        self.get(Position)  # Without this or the system, the trip would never end.
+        if self.world.try_system(PathFollowSystem) is None:
+            raise NotFoundError("move_to needs a PathFollowSystem in the world; default_systems has one")
         agent.target = target
         self._task().trip = agent.trip
         return Trip(agent.trip)

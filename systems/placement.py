@@ -8,8 +8,8 @@ import shapely
 
 from ..components import ALL_LAYERS, CellRef, Position
 from ..ecs import World
-from ..nav import NavGraph, as_points, as_polygon
-from ..nav.geometry import Floats
+from ..nav import NavGraph, as_polygon
+from ..nav.geometry import Floats, as_points
 from ..nav.kernels.space import TOUCH
 from ..nav.searcher import point_goals
 from .cohorts import bodies_of

@@ -19,8 +19,8 @@ from ...nav.kernels.shore import SEGMENT
 from ...nav.kernels.space import TOUCH
 from ...nav.router import Places, Router, ends_of
 from ...nav.searcher import point_goals
-from ...systems import Ground
 from ...systems.cohorts import bodies_of, profiles_among
+from ...systems.ground import Ground
 from ...systems.spots import Spot, places_of, spots_of, touching
 from .learners import Flags, Ids
 

@@ -194,3 +194,8 @@ def test_a_plain_processor_need_not_take_dt():
     entity = world.spawn(Tag())
     world.step(3)
     assert world.get(entity, Tag).value == 3
+
+
+def test_a_world_that_is_not_given_a_list_says_what_it_takes():
+    with pytest.raises(TypeError, match="a list of systems"):
+        World(System())

@@ -23,7 +23,8 @@ from wayfold.components import (
 from wayfold.ecs import Name
 from wayfold.lab import Senses, gym_env, parallel_env
 from wayfold.scenes import load_scene
-from wayfold.systems import Ground, teleport
+from wayfold.systems import teleport
+from wayfold.systems.ground import Ground
 
 WALL = [(9, -1), (11, -1), (11, 8), (9, 8)]
 DIVIDE = [(9, -1), (11, -1), (11, 11), (9, 11)]

@@ -22,7 +22,8 @@ from wayfold.components import (
 )
 from wayfold.nav import NavGraph
 from wayfold.nav.kernels.lists import gather
-from wayfold.systems import Ground, NavGraphSystem, PathFollowSystem
+from wayfold.systems import NavGraphSystem, PathFollowSystem
+from wayfold.systems.ground import Ground
 from wayfold.systems.trails import Trails
 
 _UNDER_WAY = [NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CROSSING]

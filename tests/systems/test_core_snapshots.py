@@ -10,7 +10,8 @@ from walking import walking_world
 from wayfold.components import Area, Body, Link, NavAgent, Obstacle, Position, Region
 from wayfold.ecs import SnapshotError
 from wayfold.ecs.values import encode
-from wayfold.systems import Ground, NavGraphSystem, PathFollowSystem, teleport
+from wayfold.systems import NavGraphSystem, PathFollowSystem, teleport
+from wayfold.systems.ground import Ground
 
 ZONE, TICKS = room(), 36
 FILLER, FENCE, FERRY, EXIT, QUARRY, WALKER = 1, 2, 3, 4, 5, 6

@@ -10,7 +10,8 @@ from layouts import box, room
 from wayfold.components import Body, CellRef, Link, Obstacle, ObstacleSpawned, Position, Region, Timeout
 from wayfold.ecs import World
 from wayfold.nav import NOTHING, NavGraph
-from wayfold.systems import Ground, NavGraphSystem, Placement, ZoneConstraintSystem
+from wayfold.systems import NavGraphSystem, Placement, ZoneConstraintSystem
+from wayfold.systems.ground import Ground
 
 WALL = box(9, 0, 11, 10)
 

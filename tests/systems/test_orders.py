@@ -3,7 +3,8 @@ import pytest
 from crowding import agent, assert_orderly, ground, scenes
 
 from wayfold.components import Body, Link, NavAgent, NavState, Obstacle, Position
-from wayfold.systems import Ground, order_group
+from wayfold.systems import order_group
+from wayfold.systems.ground import Ground
 
 
 def squad(world, radii=(0.5,) * 30, x=-15):

@@ -342,3 +342,15 @@ def test_an_error_in_what_a_script_does_with_a_signal_names_the_script(listen):
     with pytest.raises(ZeroDivisionError) as caught:
         world.emit(Bell())
     assert "in the script listener of entity 1" in caught.value.__notes__
+
+
+@pytest.mark.parametrize(
+    ("systems", "place", "lacking"),
+    [(lambda _: [ScriptSystem()], [Position(1, 1)], "PathFollowSystem"), (default_systems, [], "Position")],
+)
+def test_a_trip_that_could_never_end_says_what_it_lacks(systems, place, lacking):
+    world = World(systems(FIELD))
+    entity = world.spawn(*place, NavAgent(speed=1), Script(walker, (5, 5)))
+    with pytest.raises(ScriptError, match=lacking):
+        world.step()
+    assert world.get(entity, NavAgent).target is None
