@@ -41,7 +41,8 @@ times, flows, emptied = (
     np.reshape([row[name] for row in rows], (len(DOORS), SEEDS)) for name in ("time", "flow", "finished")
 )
 times, flows = (np.ma.masked_array(values, ~emptied) for values in (times, flows))
-for door, time, rate, jams in zip(DOORS, times, flows, (~emptied).sum(axis=1), strict=True):
+jammed = (~emptied).sum(axis=1)
+for door, time, rate, jams in zip(DOORS, times, flows, jammed, strict=True):
     means = f"; empty after {time.mean():.1f} s, {rate.mean():.1f} people a second" if jams < SEEDS else ""
     print(f"door {door:.1f} m: {jams} of {SEEDS} runs jam{means}")
 
@@ -50,10 +51,11 @@ figure.suptitle(f"{PEOPLE} people leave a hall; each dot is one seed")
 labels = ["Time to empty (s)", "Flow (people a second)"]
 for axes, values, label in zip(figure.subplots(1, 2), [times, flows], labels, strict=True):
     axes.plot(DOORS, values, ".", color="tab:blue", alpha=0.4)
-    axes.plot(DOORS, values.mean(axis=1), color="tab:blue")
-    for door in np.compress(~emptied.all(axis=1), DOORS):
+    # Where some runs jam, the mean of the others would flatter the door.
+    axes.plot(DOORS, np.ma.masked_array(values.mean(axis=1), jammed > 0), color="tab:blue")
+    for door, jams in zip(np.compress(jammed, DOORS), jammed[jammed > 0], strict=True):
         axes.axvline(door, color="tab:red", linestyle=":")
-        axes.text(door, 0, " jams", color="tab:red", verticalalignment="bottom")
+        axes.text(door, 0, f" {jams} of {SEEDS} jam", color="tab:red", verticalalignment="bottom")
     axes.set(xlabel="Width of the door (m)", ylabel=label, ylim=(0, 1.1 * values.max()))
     axes.spines[["top", "right"]].set_visible(False)
 figure.savefig(f"{NAME}.png", dpi=120)

@@ -19,6 +19,7 @@ from .kernels.tree import MARK, TREE, Chart, Search
 from .sightlines import scanner_for
 
 _LEAST_SHARE = 16  # fewer queries than this are not worth a thread
+_NODES_A_REPEAT = 16  # growing a whole tree costs about what it saves on one search for this many nodes
 
 
 @dataclass
@@ -71,13 +72,15 @@ class Searcher:
         self._goal_floats: Array = self._goal.view(float).data
         self._cost = self._query["cost"].data
         self._others: list[Searcher] = []  # for more threads
+        self._repeated: Array | None = None  # the goals of `again`, if nothing else has happened since
+        self._repeats_to_go, self._planted = 0, False
         self._allot(chart)
 
     def use(self, chart: Chart) -> None:
         """Search this chart from now on."""
         if len(chart.graph.nodes) > len(self.memory.marks):
             self._allot(chart)
-        self.chart = chart
+        self.chart, self._repeated = chart, None
 
     def one(
         self, x: float, y: float, goal_x: float, goal_y: float, bare: bool
@@ -123,18 +126,32 @@ class Searcher:
 
     def again(self, queries: Array, goals: Array) -> tuple[Floats, Array]:
         """Answer in place QUERYs that the caller keeps and moves the starts of, and copy nothing. A start
-        that is not free gets no answer. The waypoints and links that come back last until the next search."""
-        self._answer(goals, queries, False, True)
+        that is not free gets no answer. The waypoints and links that come back last until the next search.
+
+        Queries that all go on asking for the same goals get a whole tree, which answers each with one scan.
+        To change what a query asks for, give a new array of `goals`."""
+        if goals is not self._repeated:
+            self._repeats_to_go, self._planted = len(self.chart.graph.nodes) // _NODES_A_REPEAT + 1, False
+        elif (
+            not self._repeats_to_go and (queries["count"] > 0).all() and len(set(queries["first_goal"])) == 1
+        ):
+            self._grow_whole_tree(goals[queries["first_goal"][0] :][: queries["goal_count"][0]])
+            self._planted = True
+        self._answer(goals, queries, False, True, self._planted)
+        self._repeated, self._repeats_to_go = goals, self._repeats_to_go - 1
         return self._points, self._links
 
     def walks_from(self, x: float, y: float) -> Floats:
         """For each node, the length of the best path from a free point that can go on round it."""
+        self._grow_whole_tree(point_goals(np.array([[x, y]])))
+        marks = self.memory.marks[: len(self.chart.graph.nodes)]
+        return np.where(marks["stamp"] > self.memory.tree["stamp"], marks["cost"], np.inf)
+
+    def _grow_whole_tree(self, goals: Array) -> None:
         grid = self.chart.space.grid
         # Two starts that are never reached, and that share the tree, make it grow to every node.
         nowhere = np.array([[grid.x - grid.size, grid.y - grid.size]] * 2)
-        self.many(nowhere, point_goals(np.array([[x, y]])), 0, 1, False)
-        marks = self.memory.marks[: len(self.chart.graph.nodes)]
-        return np.where(marks["stamp"] > self.memory.tree["stamp"], marks["cost"], np.inf)
+        self.many(nowhere, goals, 0, len(goals), False)
 
     def _allot(self, chart: Chart) -> None:
         nodes = max(len(chart.graph.nodes), len(chart.landmarks.graph.nodes))
@@ -148,10 +165,13 @@ class Searcher:
             np.zeros(LANDMARKS, np.int32),
         )
 
-    def _answer(self, goals: Array, queries: Array, bare: bool, check: bool) -> int:
+    def _answer(self, goals: Array, queries: Array, bare: bool, check: bool, planted: bool = False) -> int:
+        self._repeated = None
         while True:
             try:
-                return answer(self.chart, self.memory, goals, queries, self._points, self._links, bare, check)
+                return answer(
+                    self.chart, self.memory, goals, queries, self._points, self._links, bare, check, planted
+                )
             except PoolFull:
                 if self.memory.tree["size"][0] == len(self.memory.heap):
                     self.memory = self.memory._replace(heap=np.zeros(4 * len(self.memory.heap), ENTRY))

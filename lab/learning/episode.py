@@ -56,8 +56,7 @@ class Episode:
                 f"the action of {self.names[index]!r} gives no finite velocity: {actions[index]!r}"
             )
         self._steering.velocities = velocities
-        for _ in range(task.ticks_per_step):
-            self.world.step()
+        self.world.step(task.ticks_per_step)
 
         if (absent := self._steering.absent()) is None:
             after = self._learners = self._survey(before.positions, before.lengths)

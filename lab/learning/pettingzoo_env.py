@@ -62,8 +62,8 @@ class ParallelSceneEnv(pettingzoo.ParallelEnv):
         episode = self._begun()
         if not episode.names:
             return {}, {}, {}, {}, {}
-        for name in actions.keys() - self.action_spaces.keys():
-            raise ValueError(unknown("agent", name, self.possible_agents))
+        if strangers := actions.keys() - self.action_spaces.keys():
+            raise ValueError(unknown("agent", min(strangers, key=str), self.possible_agents))
         try:
             chosen = [actions[name] for name in episode.names]
         except KeyError as error:

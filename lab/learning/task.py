@@ -86,6 +86,7 @@ class Task:
         self.ticks = self.max_steps * self.ticks_per_step
 
         self.action_space = spaces.Box(-1, 1, (2,), np.float32) if action_space is None else action_space
+        self._sensing = observation_space is None and type(self.observation) is Senses
         if observation_space is None:
             if not isinstance(self.observation, Senses):
                 raise ValueError("an `observation` function of your own needs an observation_space")
@@ -122,6 +123,8 @@ class Task:
     def observations(self, learners: Learners) -> list[Any]:
         """An observation for each learner."""
         batch = self.observation(learners)
+        if self._sensing:  # The array is new, and fits its space.
+            return [batch[index] for index in range(len(batch))]
         if self._box is None:
             return list(utils.iterate(self._batch_space, batch))
         shape, dtype = self._box

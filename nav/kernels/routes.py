@@ -101,12 +101,14 @@ def answer(
     links: Array,
     bare: bool,
     check: bool,
+    planted: bool,
 ) -> int:
     """Answer QUERYs, of which neighbours with the same goals share one search, and return the rows used.
 
     Waypoints go into `points` (n, 2), and the link that leads to each, or NOTHING, into `links` (n,).
-    With `bare` they are the corners themselves, not the nodes on their skin. `check` tests the ends first."""
-    used, planted, failed, tree, size = 0, False, False, search.tree[0], _count_live(chart, len(queries))
+    With `bare` they are the corners themselves, not the nodes on their skin. `check` tests the ends first.
+    `planted` says that the tree has been grown to its end from the goals of the first query."""
+    used, failed, tree, size = 0, False, search.tree[0], _count_live(chart, len(queries))
     for index in range(len(queries)):
         query = queries[index]
         own = goals[query.first_goal : query.first_goal + query.goal_count]

@@ -201,7 +201,7 @@ def find_way(chart: Chart, search: Search, goals: Array, x: float, y: float, pla
             tree.cost, tree.goal = away, goal
     if tree.cost <= floor:
         return planted
-    if chart.landmarks.unit > 0:
+    if chart.landmarks.unit > 0 and not (planted and tree.size == 0):  # A finished tree needs no estimates.
         measure(chart.landmarks, search.scanner, x, y, search.walks, search.levels)
     # Where nothing foretells a long way round, a narrow tree mostly does. A way within its limit is the very
     # one that the full tree would give.

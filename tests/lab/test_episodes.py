@@ -129,6 +129,21 @@ def test_the_way_is_the_shortest_path_wherever_an_agent_wanders():
             assert observations[name][:2] == pytest.approx(leg / np.hypot(*leg), abs=1e-4)
 
 
+def test_the_way_stays_the_shortest_while_one_learner_asks_again_and_again():
+    env = gym_env("corridors", "Courier", terminated=lambda learners: False)
+    env.reset(seed=0)
+    world, rng = env.world, np.random.default_rng(0)
+    graph = world.resource(Ground).graph(0.5)
+    apart, target = graph.copy(), world.get(env.entity, NavAgent).target
+    low, high = np.reshape(graph.zone.bounds, (2, 2))
+    for step, point in enumerate(graph.space.nearest(rng.uniform(low, high, (300, 2)))):
+        if step == 150:  # Another search takes the tree that was kept.
+            graph.find_path(target, point)
+        teleport(world, env.entity, point)
+        length = env.step((0, 0))[4]["path_length"]
+        assert length == pytest.approx(apart.find_path(position(env), target).length)
+
+
 @pytest.mark.parametrize(
     ("others", "target", "length"),
     [

@@ -25,7 +25,9 @@ from wayfold.lab.sweeps import parcel
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals")
 
-PROGRAM = [sys.executable, "-P", "-c", "from wayfold.cli import main; main()"]
+# Tests that a shell runs in the background ignore Ctrl-C, and their children would too.
+HEAR_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+PROGRAM = [sys.executable, "-P", "-c", f"{HEAR_CTRL_C}; from wayfold.cli import main; main()"]
 SWEEP = ["sweep", "study.toml", "--plugin=plugin.py", "--setup=hazards", "--measure=takings", "--seeds=6"]
 
 
@@ -69,9 +71,9 @@ def study(serial, hazards, tmp_path, monkeypatch):
 
 
 @contextlib.contextmanager
-def running(*arguments, **options):
+def running(*arguments):
     """The command in a process group of its own, as a shell starts it."""
-    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen([*PROGRAM, *SWEEP, *arguments], **options) as process:
         try:
             yield process
@@ -122,17 +124,18 @@ def test_the_same_command_goes_on_after(ending, study, hazards, serial):
     assert (study / "out.csv").read_bytes() == serial
 
 
-def test_a_full_disk_stops_the_sweep_with_one_message_and_loses_no_row(study, hazards, serial):
+def test_a_full_disk_stops_the_sweep_with_one_message_and_loses_no_row(study, hazards, serial, monkeypatch):
     import resource
 
-    def fill_the_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (len(serial) // 2,) * 2)
-
-    quiet = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-    with running("--workers", "0", "-o", "out.csv", preexec_fn=fill_the_disk, env=quiet) as process:
-        _, errors = process.communicate(timeout=300)
-    assert process.returncode == 2
-    assert errors.endswith("Error: out.csv: File too large\n") and "Traceback" not in errors
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(serial) // 2, hard))
+    try:
+        result = run_here("--workers", "0", "-o", "out.csv")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+    assert result.exit_code == 2
+    assert result.stderr.endswith("Error: out.csv: File too large\n") and "Traceback" not in result.stderr
     assert run_here("--workers", "0", "-o", "out.csv").exit_code == 0
     assert len(started(hazards)) == 7
     assert (study / "out.csv").read_bytes() == serial
