@@ -94,7 +94,9 @@ def gives_way(me: Any, other: Any, x: float, y: float, opposed: bool, rivals: bo
     if rivals and not (me.led and other.led):
         return me.kind == WALKING  # Who was there first, and was not sent there, keeps the place.
     if me.rank != other.rank:
-        return me.rank < other.rank
+        lesser, greater = (me, other) if me.rank < other.rank else (other, me)
+        obliges = greater.kind == STANDING and greater.yields and lesser.kind == WALKING and lesser.jammed
+        return (me.rank < other.rank) != obliges  # An idler makes way for a lesser who cannot get round it.
     if other.clout == 0 or (rivals and max(me.clout, other.clout) <= HOMING and not other.dragged):
         return False
     if opposed:

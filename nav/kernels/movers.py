@@ -153,6 +153,9 @@ def _describe(fleet: Fleet, crowd: Crowd, row: int, mover: Any, dt: float) -> No
     else:
         mover.kind, mover.left = STEERED, math.inf
         memory.claim_x, memory.claim_y, memory.quarry = x, y, 0
+    obliging = memory.clout > HOMING and memory.rank < 0.999 * memory.priority
+    if mover.kind == STANDING and mover.yields and obliging:
+        mover.rank = memory.rank  # While it makes way for a lesser, it ranks below that one.
     memory.away &= mover.kind == STANDING
     mover.jammed = memory.stalled > _JAMMED * mover.beat
     made = memory.last_x * mover.want_x + memory.last_y * mover.want_y

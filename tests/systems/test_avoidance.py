@@ -113,11 +113,11 @@ def test_it_says_that_it_needs_movement_and_a_sensible_number_of_threads():
         AvoidanceSystem(threads=0)
 
 
-@pytest.mark.parametrize("depth", [0.5, 4])
-def test_an_idle_agent_in_a_doorway_makes_way_and_returns(depth):
+@pytest.mark.parametrize(("depth", "priority"), [(0.5, 0.5), (4, 0.5), (0.5, 0.9)])
+def test_an_idle_agent_in_a_doorway_makes_way_and_returns(depth, priority):
     world = ground([(-12, -6, -depth, 6), (-5, -0.6, 5, 0.6), (depth, -6, 12, 6)])
     agent(world, (-9, 0), (11, 3))
-    idler = agent(world, (0, 0))
+    idler = agent(world, (0, 0), priority=priority)
     outcome = scenes.watch(world, 15)
     assert outcome.seconds <= 15
     assert_orderly(outcome)
