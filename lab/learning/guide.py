@@ -24,6 +24,8 @@ from ...systems.ground import Ground
 from ...systems.spots import Spot, places_of, spots_of, touching
 from .learners import Flags, Ids
 
+_WATCHED = ("arrive_distance", "target_x", "target_y")  # A write to their columns sends no signal.
+
 
 @dataclass(slots=True)
 class Ways:
@@ -64,11 +66,11 @@ class Guide:
         ]
         self._revisions = world.revision, self._ground.revision
         agents, radius, layers = world.column(NavAgent), world.column(Body), world.column(NavLayers)
-        builds = np.column_stack([agents["arrive_distance"][rows], radius[rows], layers[rows]])
+        builds = np.column_stack([*(agents[name][rows] for name in _WATCHED), radius[rows], layers[rows]])
         self._builds = agents, radius, layers, rows, builds
 
     def serves(self) -> bool:
-        """Whether the ground, the bodies and the entities that are targets are as they were."""
+        """Whether the ground, the bodies and their targets are as they were."""
         self._ground.catch_up()
         if self._revisions != (self._world.revision, self._ground.revision) or not same_builds(*self._builds):
             return False

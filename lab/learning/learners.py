@@ -41,6 +41,10 @@ class Learners:
     def __len__(self) -> int:
         return len(self.entities)
 
+    def copy(self) -> Self:
+        """The same learners, with arrays of their own."""
+        return type(self)(self.world, *(getattr(self, name).copy() for name in _ARRAYS), self.spaces)  # type: ignore[call-arg]
+
     def joined_by(self, lost: Self, present: Flags) -> Self:
         """These and some who are gone, in the order in which `present` tells the two apart."""
         order = np.argsort(np.argsort(~present, kind="stable"))

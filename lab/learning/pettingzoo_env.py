@@ -1,7 +1,7 @@
 """The PettingZoo adapter."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import gymnasium
@@ -62,6 +62,10 @@ class ParallelSceneEnv(pettingzoo.ParallelEnv):
         episode = self._begun()
         if not episode.names:
             return {}, {}, {}, {}, {}
+        if not isinstance(actions, Mapping):
+            raise TypeError(
+                f"actions must map each agent's name to its action, got a {type(actions).__name__}"
+            )
         if strangers := actions.keys() - self.action_spaces.keys():
             raise ValueError(unknown("agent", min(strangers, key=str), self.possible_agents))
         try:

@@ -15,8 +15,9 @@ from ...nav.geometry import Floats
 from ...nav.kernels.learners import scale_moves
 from ...scenes import Scene, load_scene
 from ...scenes.registry import Setup
+from ...scenes.spelling import unknown
 from ..checks import functions, whole
-from .learners import Flags, Learners
+from .learners import Learners
 from .roster import choose_agents
 from .senses import Senses
 
@@ -25,21 +26,21 @@ RENDER_MODES = ["rgb_array"]
 
 def walk(learners: Learners, actions: Any) -> Floats:
     """The default action: a velocity, as a share of top speed."""
-    moves = np.array(actions, float, order="C")
+    try:
+        moves = np.array(actions, float, order="C")
+    except (TypeError, ValueError):
+        moves = np.empty(0)
     if moves.shape != learners.positions.shape:
-        raise ValueError(f"an action is a velocity (x, y), got {np.asarray(actions[0]).tolist()!r}")
+        raise ValueError(f"an action is a velocity (x, y), got {next(filter(_is_no_pair, actions))!r}")
     scale_moves(moves, learners.speeds)
     return moves
 
 
-def progress(learners: Learners) -> Floats:
-    """The default reward: how much shorter the step made the way to the target."""
-    return learners.progress
-
-
-def arrival(learners: Learners) -> Flags:
-    """The default end of an episode."""
-    return learners.arrived
+def _is_no_pair(action: Any) -> bool:
+    try:
+        return np.asarray(action, float).shape != (2,)
+    except (TypeError, ValueError):
+        return True
 
 
 def world_seed(seed: int | None, random: np.random.Generator) -> int:
@@ -48,7 +49,8 @@ def world_seed(seed: int | None, random: np.random.Generator) -> int:
 
 
 class Task:
-    """The checked options of an environment."""
+    """The checked options of an environment. A user's rule gets its own copy of the learners, to do with
+    as it likes."""
 
     def __init__(
         self,
@@ -67,7 +69,10 @@ class Task:
         max_steps: int = 5000,
         ticks_per_step: int = 1,
         render_mode: str | None = None,
+        **others: Any,
     ) -> None:
+        if others:
+            raise TypeError(unknown("option", min(others), Task.__init__.__kwdefaults__ or ()))
         functions(action=action, observation=observation, reward=reward, terminated=terminated)
         if render_mode not in (None, *RENDER_MODES):
             raise ValueError(f'render_mode must be None or "rgb_array", got {render_mode!r}')
@@ -79,8 +84,8 @@ class Task:
             parameters or {}
         )
         self.setup, self.render_mode = setup, render_mode
-        self.action, self.observation = action or walk, observation or Senses()
-        self.reward, self.terminated = reward or progress, terminated or arrival
+        self.action, self.observation = action, observation or Senses()
+        self.reward, self.terminated = reward, terminated
         self.max_steps = whole(max_steps, "max_steps", least=1)
         self.ticks_per_step = whole(ticks_per_step, "ticks_per_step", least=1)
         self.ticks = self.max_steps * self.ticks_per_step
@@ -111,20 +116,21 @@ class Task:
 
     def velocities(self, learners: Learners, actions: list[Any]) -> Floats:
         """What an action for each learner comes to."""
-        if self.action is walk:
+        if self.action is None:
             return walk(learners, actions)
         if self._plain_actions:
             batch = np.asarray(actions)
         else:
             empty = utils.create_empty_array(self.action_space, len(actions))
             batch = utils.concatenate(self.action_space, actions, empty)
-        return _checked(self.action(learners, batch), learners.positions.shape, float, "action")
+        return _checked(self.action(learners.copy(), batch), learners.positions.shape, float, "action")
 
     def observations(self, learners: Learners) -> list[Any]:
         """An observation for each learner."""
-        batch = self.observation(learners)
         if self._sensing:  # The array is new, and fits its space.
+            batch = self.observation(learners)
             return [batch[index] for index in range(len(batch))]
+        batch = self.observation(learners.copy())
         if self._box is None:
             return list(utils.iterate(self._batch_space, batch))
         shape, dtype = self._box
@@ -133,9 +139,11 @@ class Task:
 
     def judge(self, learners: Learners) -> tuple[list[float], list[bool]]:
         """Each learner's reward, and whether its episode has ended."""
-        each = learners.rows.shape
-        rewards = _checked(self.reward(learners), each, float, "reward")
-        ended = _checked(self.terminated(learners), each, bool, "terminated")
+        rewards, ended, each = learners.progress, learners.arrived, learners.rows.shape
+        if self.reward is not None:
+            rewards = _checked(self.reward(learners.copy()), each, float, "reward")
+        if self.terminated is not None:
+            ended = _checked(self.terminated(learners.copy()), each, bool, "terminated")
         return rewards.tolist(), list(map(operator.or_, ended.tolist(), learners.gone.tolist()))
 
 

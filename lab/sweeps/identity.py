@@ -1,12 +1,15 @@
 """A short mark by which a results file is known to belong to a sweep."""
 
 import contextlib
+import dataclasses
 import dis
 import functools
 import hashlib
 import inspect
 import json
+from enum import Enum
 from importlib.metadata import version
+from pathlib import PurePath
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -21,7 +24,7 @@ _PARTS = (
     "other code, another end or another version of Wayfold",
 )
 _DIGITS = 6
-_CONSTANTS = (bool, int, float, complex, str, bytes, type(None), np.generic, range)
+_CONSTANTS = (bool, int, float, complex, str, bytes, type(None), np.generic, range, Enum, PurePath)
 
 
 def mark_of(study: Study, runs: list[Run], plugins: list[Plugin], registered: dict[str, Any]) -> str:
@@ -51,6 +54,7 @@ class _Outline:
 
     It takes in a function's code and defaults, and the constants, functions and classes of its own module
     that it names. Mutable objects that it names count by their type alone: running it may change them.
+    One that is bound to it, as `self` or by `partial`, counts by its constant attributes.
     """
 
     def __init__(self) -> None:
@@ -85,10 +89,10 @@ class _Outline:
         if isinstance(value, type):
             members = [each for name, each in vars(value).items() if name != "__module__"]
             return [self._named(each, value.__module__) for each in members if _is_fixed(each)]
-        if callable(value):
-            state = [self._named(each, "") for each in getattr(value, "__dict__", {}).values()]
-            return [self.of(type(value)), state]
-        return None
+        behaviour = self.of(type(value)) if callable(value) else None
+        if _is_frozen(value):
+            return [behaviour, self.of([getattr(value, field.name) for field in dataclasses.fields(value)])]
+        return [behaviour, [self._named(each, "") for each in getattr(value, "__dict__", {}).values()]]
 
     def _named(self, value: Any, module: str) -> Any:
         foreign = isinstance(value, FunctionType | type) and value.__module__ != module
@@ -96,7 +100,13 @@ class _Outline:
 
 
 def _is_fixed(value: Any) -> bool:
-    return isinstance(value, (*_CONSTANTS, tuple, frozenset, FunctionType, type, functools.partial))
+    kinds = (*_CONSTANTS, tuple, frozenset, FunctionType, type, functools.partial)
+    return isinstance(value, kinds) or _is_frozen(value)
+
+
+def _is_frozen(value: Any) -> bool:
+    """Whether a value is an instance of a frozen dataclass."""
+    return getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False)
 
 
 def _name(value: Any) -> str:

@@ -112,5 +112,7 @@ def _checked(
     if not isinstance(measures, Mapping | None):
         raise TypeError(f"measures must map each column's name to a function of the world, got {measures!r}")
     functions(setup=setup_named(setup) if isinstance(setup, str) else setup, until=until)
-    functions(**{f"measure {name!r}": measure or False for name, measure in (measures or {}).items()})
+    for name, measure in (measures or {}).items():
+        if not callable(measure):
+            raise TypeError(f"measure {name!r} must be a function of the world, got {measure!r}")
     return dict(measures or {})

@@ -62,14 +62,14 @@ def read_rows(agents: Array, position: Array, rows: Array, positions: Array, spe
 
 @fixed_kernel
 def same_builds(agents: Array, radius: Array, layers: Array, rows: Array, builds: Array) -> bool:
-    """Whether rows still have the arrive distance, the radius and the layers that are in `builds` (n, 3)."""
+    """Whether rows still have the arrive distance, target x and y, radius and layers in `builds` (n, 5)."""
     for at in range(len(rows)):
-        row = rows[at]
-        distance_was, radius_was, layers_were = builds[at, 0], builds[at, 1], builds[at, 2]
+        row, agent = rows[at], agents[rows[at]]
         if (
-            agents[row].arrive_distance != distance_was
-            or radius[row] != radius_was
-            or layers[row] != layers_were
+            agent.arrive_distance != builds[at, 0]
+            or (agent.has_point and (agent.target_x != builds[at, 1] or agent.target_y != builds[at, 2]))
+            or radius[row] != builds[at, 3]
+            or layers[row] != builds[at, 4]
         ):
             return False
     return True

@@ -174,6 +174,7 @@ def test_stepping_outside_an_episode_is_refused():
         ({"agent": "Curier"}, "did you mean 'Courier'"),
         ({"agent": "Keep"}, "needs a Position and a NavAgent"),
         ({"agent": 3}, "by their names"),
+        ({"max_step": 9}, "did you mean 'max_steps'"),
         ({"max_steps": 0}, "max_steps must be at least 1"),
         ({"ticks_per_step": 0.5}, "ticks_per_step must be a whole number"),
         ({"render_mode": "human"}, "rgb_array"),
@@ -195,6 +196,10 @@ def test_a_missing_action_is_named_and_changes_nothing():
         env.step({"Monk": (0, 0)})
     with pytest.raises(ValueError, match="did you mean 'Guard'"):
         env.step({"Monk": (0, 0), "guard": (0, 0)})
+    with pytest.raises(ValueError, match=r"got \(1,\)"):
+        env.step({"Monk": (0, 0), "Guard": (1,)})
+    with pytest.raises(TypeError, match="got a list"):
+        env.step([(0, 0), (0, 0)])
     assert env.world.tick == 0
 
 

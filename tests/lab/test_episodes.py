@@ -77,7 +77,7 @@ def test_an_action_is_a_share_of_top_speed_and_walls_stop_it(field):
     assert observation[3:5] == pytest.approx((0, 0), abs=1e-6)
 
 
-@pytest.mark.parametrize("action", [(math.nan, 0), (0, math.inf), (1, 2, 3), 1])
+@pytest.mark.parametrize("action", [(math.nan, 0), (0, math.inf), (1, 2, 3), 1, "up", (1, (2, 3))])
 def test_a_bad_action_changes_nothing(field, action):
     env = gym_env(field, setup=with_hero())
     env.reset()
@@ -202,6 +202,8 @@ def test_a_new_building_or_target_changes_the_way_but_earns_nothing(field):
     for y in (5, 6):
         env.world.add(env.entity, NavAgent(2, (2, y)))
         assert stand() == pytest.approx((0, y - 2))
+    env.world.column(NavAgent)["target_y"][env.world.row(env.entity)] = 8
+    assert stand() == pytest.approx((0, 6))
     env.world.get(env.entity, NavAgent).target = None
     assert stand() == (0, 0)
     assert position(env) == (2, 2)
@@ -285,6 +287,17 @@ def test_each_rule_can_be_replaced(field):
     observation, _, terminated, _, _ = env.step(1)
     assert terminated and observation in env.observation_space
     assert observation == pytest.approx([2, 2.4])
+
+
+def test_a_rule_may_work_on_its_arrays_in_place(field):
+    def kilometres(learners):
+        learners.lengths /= 1000
+        return learners.lengths[:, None]
+
+    env = gym_env(field, setup=with_hero(), observation=kilometres, observation_space=spaces.Box(0, 1, (1,)))
+    env.reset()
+    _, reward, _, _, info = env.step((1, 0))
+    assert (reward, info["path_length"]) == pytest.approx((0.2, 15.8))
 
 
 def test_actions_and_observations_can_be_dicts(field):

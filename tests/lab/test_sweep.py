@@ -4,6 +4,7 @@ import csv
 import functools
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -161,6 +162,37 @@ def test_the_file_of_a_different_sweep_is_refused_and_left_alone(output, change,
     assert output.read_bytes() == before
     serially(**options | {"until": stop_at(1)})
     assert len(BUILT) == 1
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    seconds: int
+
+
+class Clock:
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def has_struck(self, world):
+        return world.time >= self.seconds
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [
+        lambda seconds: Clock(seconds).has_struck,
+        lambda seconds: functools.partial(Clock.has_struck, Settings(seconds)),
+        lambda seconds: (lambda given: lambda world: world.time >= given.seconds)(Settings(seconds)),
+        lambda seconds: functools.partial(
+            lambda path, world: world.tick >= int(path.name), Path(str(seconds))
+        ),
+    ],
+    ids=["a method", "a partial", "a closure", "a path"],
+)
+def test_other_settings_in_an_object_make_a_different_sweep(output, stop):
+    assert serially(race, until=stop(1), output=output) == serially(race, until=stop(1), output=output)
+    with pytest.raises(ValueError, match="other code"):
+        serially(race, until=stop(2), output=output)
 
 
 @pytest.mark.parametrize(
