@@ -7,6 +7,7 @@ import numpy as np
 
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import Lists, record, span
+from .shore import span_within
 
 SLABS = 64
 
@@ -72,15 +73,6 @@ def _contains(corners: Array, area: np.record, x: float, y: float) -> bool:
 
 
 @helper
-def _between(start: float, rate: float, low: float, high: float) -> tuple[float, float]:
-    """The times at which `start + rate * t` lies between two bounds."""
-    if rate == 0:
-        return (-math.inf, math.inf) if low <= start <= high else (math.inf, -math.inf)
-    first, second = (low - start) / rate, (high - start) / rate
-    return min(first, second), max(first, second)
-
-
-@helper
 def _near_edge(
     x: float, y: float, dx: float, dy: float, ex: float, ey: float, reach: float
 ) -> tuple[float, float]:
@@ -90,8 +82,8 @@ def _near_edge(
     It is convex, so the times are one stretch.
     """
     length = math.sqrt(ex * ex + ey * ey)
-    along = _between(x * ex + y * ey, dx * ex + dy * ey, 0.0, length * length)
-    across = _between(x * ey - y * ex, dx * ey - dy * ex, -reach * length, reach * length)
+    along = span_within(x * ex + y * ey, dx * ex + dy * ey, 0.0, length * length)
+    across = span_within(x * ey - y * ex, dx * ey - dy * ex, -reach * length, reach * length)
     enter, leave = max(along[0], across[0]), min(along[1], across[1])
     if enter > leave:
         enter, leave = math.inf, -math.inf

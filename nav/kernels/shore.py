@@ -17,7 +17,7 @@ Line = tuple[float, float, float, float]  # a point, and the step from it to the
 
 
 @inline
-def _within(start: float, step: float, low: float, high: float) -> tuple[float, float]:
+def span_within(start: float, step: float, low: float, high: float) -> tuple[float, float]:
     """The span of t for which `start + t * step` lies between low and high."""
     if step == 0:
         return (-math.inf, math.inf) if low <= start <= high else (math.inf, -math.inf)
@@ -31,8 +31,8 @@ def _grazing(wall: Any, line: Line, margin: float) -> tuple[float, float]:
     x, y, dx, dy = line[0] - wall.ax, line[1] - wall.ay, line[2], line[3]
     length = distance(wall.ax, wall.ay, wall.bx, wall.by)
     ux, uy = ((wall.bx - wall.ax) / length, (wall.by - wall.ay) / length) if length > 0 else (1.0, 0.0)
-    along = _within(x * ux + y * uy, dx * ux + dy * uy, -margin, length + margin)
-    across = _within(x * uy - y * ux, dx * uy - dy * ux, -margin, margin)
+    along = span_within(x * ux + y * uy, dx * ux + dy * uy, -margin, length + margin)
+    across = span_within(x * uy - y * ux, dx * uy - dy * ux, -margin, margin)
     return max(along[0], across[0]), min(along[1], across[1])
 
 
