@@ -4,7 +4,9 @@ import enum
 import importlib
 import inspect
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 
 from wayfold.components import ALL_LAYERS
 
@@ -13,8 +15,8 @@ FOLDERS = ["ecs", "nav", "components", "systems", "ai", "scenes", "viewer", "lab
 HEAD = """\
 # API
 
-These are the public names, each imported from its folder, as in `from wayfold.ecs import World`. They keep working
-from one release to the next. Whatever is neither here nor elsewhere in this manual is internal, and may change.
+These are the public names, each imported from its folder, as in `from wayfold.ecs import World`. They keep
+working from one release to the next. Whatever this manual does not name is internal, and may change.
 Types are left out: the package is annotated for pyright, and `help` gives each name's whole docstring.
 """
 
@@ -62,7 +64,7 @@ class _Shown(str):
     __repr__ = str.__str__
 
 
-def summary(thing):
+def summary(thing: object) -> str:
     """The first paragraph of a thing's own docstring, on one line. Empty if it has none."""
     text = inspect.cleandoc(thing.__doc__ or "")
     if inspect.isclass(thing) and text.startswith(f"{thing.__name__}("):  # made up by `dataclass`
@@ -71,13 +73,13 @@ def summary(thing):
     return re.sub(r"(?<!\\)\|", r"\\|", first)
 
 
-def _default(value):
+def _default(value: object) -> _Shown:
     known = {repr(1 / 60): "1/60", repr(ALL_LAYERS): "ALL_LAYERS"}
     text = known.get(repr(value), repr(value))
     return _Shown("..." if text.startswith("<") else text)
 
 
-def call(name, thing):
+def call(name: str, thing: object) -> str:
     """How a thing is written: with its parameters and their defaults, if it is called."""
     if name in NOT_CALLED.split() or not callable(thing):
         return name
@@ -94,7 +96,7 @@ def call(name, thing):
     return f"{name}{inspect.Signature(parameters)}"
 
 
-def rows(module):
+def rows(module: ModuleType) -> Iterator[tuple[str, str]]:
     """(How it is written, what it is) for each public name of a module, and then for its public members."""
     for name in module.__all__:
         thing = getattr(module, name)
@@ -106,7 +108,7 @@ def rows(module):
             yield call(f"{name}.{member}", getattr(thing, member)), summary(getattr(thing, member))
 
 
-def page():
+def page() -> str:
     """The text of api.md."""
     lines = [HEAD]
     for folder in FOLDERS:

@@ -56,6 +56,7 @@ def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
     """Run a Python file so that it registers what it defines, and return it as a module.
 
     It runs again only if it has changed. As with a program, the modules beside it can be imported.
+    A plugin that another imports is one module, whichever of them comes first.
     """
     source = read_bytes(Path(path))
     file = Path(path).resolve()
@@ -63,6 +64,9 @@ def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
     name = "wayfold_plugin_" + re.sub(r"\W", "_", file.stem)
     if name in sys.modules and _sources.get(name) == source:
         return sys.modules[name]
+    imported = sys.modules.get(file.stem)
+    if imported and imported.__name__ != name and _is_import_of(file):
+        return imported
     loader = importlib.machinery.SourceFileLoader(name, str(file))
     spec = importlib.machinery.ModuleSpec(name, loader, origin=str(file))
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
@@ -75,4 +79,16 @@ def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
         del sys.modules[name]
         raise
     _sources[name] = source
+    if (imported and imported.__name__ == name) or _is_import_of(file):
+        sys.modules[file.stem] = module
     return module
+
+
+def _is_import_of(file: Path) -> bool:
+    """Whether importing a file's bare name gives that very file."""
+    if file.stem in sys.modules:
+        origin = getattr(sys.modules[file.stem], "__file__", None)
+    else:
+        spec = importlib.util.find_spec(file.stem) if file.stem.isidentifier() else None
+        origin = spec.origin if spec else None
+    return origin is not None and Path(origin).resolve() == file

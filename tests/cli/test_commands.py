@@ -177,6 +177,17 @@ def test_a_plugin_is_run_only_when_it_is_given(folder):
         wayfold("run", "fuel.toml", "--plugin", "game.py", "--setup", "faulty")
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_plugin_that_another_imports_runs_once_in_either_order(folder, order):
+    base, top = f"base_{order % 3}", f"top_{order % 3}"
+    (folder / f"{base}.py").write_text(
+        f"from wayfold.scenes import register\n@register\ndef {base}(world): ...\nprint('loading')"
+    )
+    (folder / f"{top}.py").write_text(f"import {base}")
+    plugins = [f"--plugin={name}.py" for name in (base, top)][::order]
+    assert wayfold("run", "walk.toml", *plugins, "--setup", base).output.count("loading") == 1
+
+
 @pytest.mark.parametrize(
     ("code", "cause"), [("x = 1\n1 / 0", "line 2: ZeroDivision"), ("def (", "SyntaxError")]
 )
