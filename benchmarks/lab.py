@@ -43,7 +43,7 @@ def resetting(resets):
         return process.memory_info().rss
 
     # The first resets fill the pools of the allocator.
-    before, start = memory_after(resets // 50 + 1), time.process_time()
+    before, start = memory_after(resets // 20 + 1), time.process_time()
     grown = memory_after(resets) - before
     return [
         ("a reset of corridors", f"{(time.process_time() - start) / resets * 1e3:.1f} ms"),

@@ -41,6 +41,7 @@ class SceneEnv(gymnasium.Env):
     ) -> tuple[Any, dict[str, Any]]:
         """Begin an episode. `options={"parameters": {...}}` sets the scene's parameters for it alone."""
         super().reset(seed=seed)
+        self._episode = None  # so that its world can be freed before the next is built
         self._episode = Episode(self._task, self._task.build(world_seed(seed, self.np_random), options))
         return self._episode.first.observations[0], self._episode.first.infos[0]
 

@@ -53,6 +53,7 @@ class ParallelSceneEnv(pettingzoo.ParallelEnv):
         """Begin an episode. `options={"parameters": {...}}` sets the scene's parameters for it alone."""
         if seed is not None:
             self._random = np.random.default_rng(seed)
+        self._episode, self.agents = None, []  # so that the old world can be freed before the next is built
         self._episode = Episode(self._task, self._task.build(world_seed(seed, self._random), options))
         self.agents, first = list(self._episode.names), self._episode.first
         return _by_name(first, first.observations, first.infos)

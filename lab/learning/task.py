@@ -1,6 +1,7 @@
 """What is to be learnt: the scene, who acts in it, and the rules."""
 
 import copy
+import gc
 import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -112,6 +113,10 @@ class Task:
 
     def build(self, seed: int, options: Mapping[str, Any] | None) -> World:
         """The world of one episode. `options` are those of `reset`."""
+        # Only the collector frees a world, and it counts objects, not the size of their arrays. Left to
+        # itself it lets dozens of worlds pile up. The last is most likely still young, and that is cheap.
+        if gc.isenabled():
+            gc.collect(1)
         return self.scene.build(seed, self.setup, (options or {}).get("parameters"))
 
     def velocities(self, learners: Learners, actions: list[Any]) -> Floats:

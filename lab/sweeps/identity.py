@@ -89,10 +89,11 @@ class _Outline:
         if isinstance(value, type):
             members = [each for name, each in vars(value).items() if name != "__module__"]
             return [self._named(each, value.__module__) for each in members if _is_fixed(each)]
-        behaviour = self.of(type(value)) if callable(value) else None
         if _is_frozen(value):
-            return [behaviour, self.of([getattr(value, field.name) for field in dataclasses.fields(value)])]
-        return [behaviour, [self._named(each, "") for each in getattr(value, "__dict__", {}).values()]]
+            state = self.of([getattr(value, field.name) for field in dataclasses.fields(value)])
+        else:
+            state = [self._named(each, "") for each in getattr(value, "__dict__", {}).values()]
+        return [self.of(type(value)) if callable(value) else None, state]
 
     def _named(self, value: Any, module: str) -> Any:
         foreign = isinstance(value, FunctionType | type) and value.__module__ != module

@@ -117,6 +117,15 @@ def test_a_reset_builds_no_graph_and_lets_the_old_world_go(monkeypatch):
     assert old() is None
 
 
+@pytest.mark.parametrize("make", [gym_env, parallel_env])
+def test_old_worlds_do_not_pile_up_between_collections(make):
+    env, worlds = make("corridors"), weakref.WeakSet()
+    for seed in range(12):
+        env.reset(seed=seed)
+        worlds.add(env.world)
+        assert len(worlds) <= 2
+
+
 def test_agents_join_when_they_appear_even_after_all_others_have_left(hall):
     env = parallel_env(hall)
     assert env.possible_agents == ["agent_0", "agent_1", "agent_2", "Straggler"]
