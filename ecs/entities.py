@@ -25,6 +25,7 @@ class Entities(Storage):
         super().__init__()
         self.tick = 0
         self._bus = Bus(self._release, lambda: self.tick)
+        self._guards: list[Callable[[int, Record], object]] = []
 
     def spawn(self, *components: object) -> int:
         """Make an entity and return its id. A `Component` is copied; any other object is kept as it is."""
@@ -163,6 +164,8 @@ class Entities(Storage):
                         f"entity {entity} cannot be a child of {parent}: that would make a cycle"
                     )
                 ancestor = self._parent(ancestor)
+        for check in self._guards:
+            check(entity, record)
 
     def _create(self, entity: int) -> None:
         self._take_row(entity)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, NoReturn, Self, TypeVar
@@ -134,6 +134,13 @@ class World(Entities):
         if system is None:
             raise NotFoundError(f"this world has no {kind.__name__}; add one with add_system")
         return system
+
+    def guard(self, check: Callable[[int, Mapping[type, Any]], object]) -> None:
+        """Call `check(entity, components by class)` before each `spawn` and `add`, to refuse it by raising.
+
+        Nothing has changed by then, so an entity that is being spawned is not yet alive.
+        """
+        self._guards.append(check)
 
     def resource(self, kind: Callable[[Self], T]) -> T:
         """This world's one `kind(world)`, made on first use: derived data that systems share. Never saved."""

@@ -1,6 +1,7 @@
 """The cells of a zone: corridor cells from their links, or convex cells cut from a shape."""
 
 import re
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -30,6 +31,7 @@ class Cell:
 
 def parse_names(names: Mapping[str, Any]) -> tuple[dict[int, Point], list[tuple[int, int]]]:
     """The positions and links that names such as `cell_7_3_0_9_0` spell out."""
+    _check_mapping(names, "name")
     named: dict[int, str] = {}
     links: list[tuple[int, int]] = []
     for name in names:
@@ -49,6 +51,7 @@ def parse_names(names: Mapping[str, Any]) -> tuple[dict[int, Point], list[tuple[
 
 def corridor_cells(positions: Mapping[int, Any], links: Iterable[Any], size: Point) -> tuple[Cell, ...]:
     """A diamond at each position, and the convex hull of each linked pair."""
+    _check_mapping(positions, "id")
     for cell in positions:
         if not isinstance(cell, int | np.integer) or not 1 <= cell <= _LARGEST_ID:
             raise ValueError(f"cell ids are whole numbers from 1, but one is {cell!r}")
@@ -56,7 +59,7 @@ def corridor_cells(positions: Mapping[int, Any], links: Iterable[Any], size: Poi
         int(cell): as_point(at, f"the position of cell {cell}") for cell, at in sorted(positions.items())
     }
     neighbours: dict[int, set[int]] = {cell: set() for cell in centres}
-    for a, b in links:
+    for a, b in map(_as_link, links):
         for end in (a, b):
             if end not in centres:
                 raise ValueError(f"the link ({a!r}, {b!r}) names the unknown cell {end!r}")
@@ -77,6 +80,19 @@ def corridor_cells(positions: Mapping[int, Any], links: Iterable[Any], size: Poi
     )
 
 
+def _check_mapping(cells: Any, key: str) -> None:
+    if not isinstance(cells, Mapping):
+        raise TypeError(f"cells must be a dict from each {key} to its (x, y), not {reprlib.repr(cells)}")
+
+
+def _as_link(link: Any) -> tuple[Any, Any]:
+    try:
+        a, b = link
+    except (TypeError, ValueError):
+        raise ValueError(f"a link must be a pair of cell ids, not {reprlib.repr(link)}") from None
+    return a, b
+
+
 def _rings(polygons: Any) -> list[Floats]:
     points = shapely.get_coordinates(polygons)
     points.flags.writeable = False
@@ -88,13 +104,14 @@ def convex_cells(shape: Any) -> tuple[Cell, ...]:
     points, triangles = _triangulate(shape)
     rings = sorted(_merge_convex(points.tolist(), triangles), key=sorted)
     owner = {side: cell for cell, ring in enumerate(rings, 1) for side in _sides(ring)}
+    sizes = np.array([len(ring) for ring in rings])
+    corners, firsts = points[[vertex for ring in rings for vertex in ring]], np.cumsum(sizes) - sizes
+    corners.flags.writeable = False
+    middles = (np.add.reduceat(corners, firsts) / sizes[:, None]).tolist()
     cells = []
-    for cell, ring in enumerate(rings, 1):
-        polygon = points[ring]
-        polygon.flags.writeable = False
-        x, y = (polygon.sum(axis=0) / len(ring)).tolist()
+    for cell, (ring, first, (x, y)) in enumerate(zip(rings, firsts.tolist(), middles, strict=True), 1):
         beside = {owner[b, a] for a, b in _sides(ring) if (b, a) in owner}
-        cells.append(Cell(cell, (x, y), (polygon,), tuple(sorted(beside))))
+        cells.append(Cell(cell, (x, y), (corners[first : first + len(ring)],), tuple(sorted(beside))))
     return tuple(cells)
 
 
@@ -115,8 +132,8 @@ def _triangulate(shape: Any) -> tuple[Floats, list[list[int]]]:
     mesh.insert_vertices(points)
     mesh.insert_edges(sides[sides[:, 0] != sides[:, 1]].astype(np.uintc))
     mesh.erase_outer_triangles_and_holes()
-    corners = np.array([(vertex.x, vertex.y) for vertex in mesh.vertices_iter()])
-    return corners, [list(triangle.vertices) for triangle in mesh.triangles_iter()]
+    vertices = mesh.vertices_array()
+    return np.column_stack([vertices["x"], vertices["y"]]), mesh.triangles_array()["vertices"].tolist()
 
 
 def _merge_convex(points: list[list[float]], triangles: list[list[int]]) -> list[list[int]]:

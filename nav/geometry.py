@@ -18,6 +18,12 @@ Floats = NDArray[np.float64]
 LARGEST = 1e60
 
 
+def out_of_range(*numbers: Any) -> str:
+    """What is asked of numbers of which one is not under LARGEST."""
+    finite = all(abs(number) < math.inf for number in numbers)
+    return f"must be smaller than {LARGEST:g}" if finite else "must be finite"
+
+
 def _is_number(value: Any) -> bool:
     return (
         isinstance(value, float)
@@ -31,7 +37,7 @@ def as_size(value: Any, what: str = "size") -> float:
     if not _is_number(value):
         raise TypeError(f"{what} must be a number, not {reprlib.repr(value)}")
     if not 0 <= value < LARGEST:
-        cause = "must not be negative" if value < 0 else "must be finite"
+        cause = "must not be negative" if value < 0 else out_of_range(value)
         raise ValueError(f"{what} {cause}, but is {reprlib.repr(value)}")
     return float(value)
 
@@ -46,7 +52,7 @@ def as_point(value: Any, what: str = "point") -> Point:
         raise TypeError(f"{what} must be a pair of numbers (x, y), not {reprlib.repr(value)}")
     assert x is not None and y is not None
     if not (-LARGEST < x < LARGEST and -LARGEST < y < LARGEST):
-        raise ValueError(f"{what} must be finite, but is ({reprlib.repr(x)}, {reprlib.repr(y)})")
+        raise ValueError(f"{what} {out_of_range(x, y)}, but is ({reprlib.repr(x)}, {reprlib.repr(y)})")
     return float(x), float(y)
 
 
@@ -63,7 +69,8 @@ def as_points(values: Any, what: str = "points") -> Floats:
     points = np.array(points, np.float64, order="C")
     if not np.abs(points).max() < LARGEST:
         index = int(np.argmin((np.abs(points) < LARGEST).all(axis=1)))
-        raise ValueError(f"{what} must be finite, but point {index} is {tuple(points[index].tolist())}")
+        point = tuple(points[index].tolist())
+        raise ValueError(f"{what} {out_of_range(*point)}, but point {index} is {point}")
     return points
 
 

@@ -11,7 +11,7 @@ import shapely.affinity
 
 from .cell_map import pack_cells
 from .cells import Cell, convex_cells, corridor_cells, parse_names
-from .geometry import LARGEST, Floats, Point, as_point, as_polygon, as_size, fault_place
+from .geometry import LARGEST, Floats, Point, as_point, as_polygon, as_size, fault_place, out_of_range
 from .kernels.cells import CellMap, cell_id_at
 
 Bounds = tuple[float, float, float, float]
@@ -135,8 +135,8 @@ def _as_shape(polygon: Any, what: str) -> Any:
         return shapely.polygons(as_polygon(polygon, what))
     if not isinstance(polygon, shapely.Polygon | shapely.MultiPolygon) or polygon.is_empty:
         raise ValueError(f"{what} has no area: it is {polygon!r}")
-    if not np.abs(shapely.get_coordinates(polygon)).max() < LARGEST:
-        raise ValueError(f"{what} must be finite, but is {polygon!r}")
+    if not (largest := np.abs(shapely.get_coordinates(polygon)).max()) < LARGEST:
+        raise ValueError(f"{what} {out_of_range(largest)}, but is {polygon!r}")
     if not polygon.is_valid:
         raise ValueError(f"{what} crosses itself or has no area{fault_place(polygon)}")
     return shapely.force_2d(polygon)

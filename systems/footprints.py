@@ -1,7 +1,7 @@
 """Where a world's obstacles, links and regions stand."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +49,7 @@ class Footprints:
 
     def listen(self) -> None:
         """Take in what the world has now, and hear of each edit as it is made."""
+        self._world.guard(self._check)
         for kind in self.of:
             for signal in (kind._traits.added, kind._traits.changed, kind._traits.removed):
                 assert isinstance(signal, type)
@@ -66,6 +67,20 @@ class Footprints:
         if len(self._rows) and (count := find_moved(self._position, self._seen_at, self._rows, self._moved)):
             for entity in np.sort(world.ids[self._moved[:count]]).tolist():
                 self._refresh(entity)
+
+    def _check(self, entity: int, given: Mapping[type, Any]) -> None:
+        """Refuse a shape at a Position so large that rounding would ruin it."""
+        world, position = self._world, given.get(Position)
+        for kind, footprints in self.of.items():
+            if kind in given:
+                shape = given[kind]
+            elif position is not None and entity in footprints:
+                shape = world.get(entity, kind)
+            else:
+                continue
+            at = world.try_get(entity, Position) if position is None and world.alive(entity) else position
+            if at is not None:
+                _footprint(shape, entity, np.array([at.x, at.y]))
 
     def _refresh(self, entity: int) -> None:
         world = self._world

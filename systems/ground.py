@@ -156,6 +156,8 @@ class Ground:
 
 def as_size_classes(radii: Iterable[float]) -> tuple[float, ...]:
     """Radii in rising order, checked."""
+    if not isinstance(radii, Iterable):
+        raise TypeError(f"size_classes must be a list of radii, not {radii!r}")
     return tuple(sorted({as_size(radius, "a size class") for radius in radii}))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..ecs import Phase, System
+from ..ecs import Phase, System, World
 from ..nav import NavGraph, Zone
 from .ground import Ground, as_size_classes
 from .placement import Placement, check_placement
@@ -33,11 +33,16 @@ class NavGraphSystem(System):
         """The graph for a body, as the world stands now. Edit it only through Obstacle and Link components.
 
         Ask again after moving an obstacle's Position or changing a Region."""
-        return self._ground.graph(radius, layers)
+        return self._joined_world().resource(Ground).graph(radius, layers)
 
     def check_placement(
         self, polygon: Any, connect: Any = (), radius: float = 0, layers: int = 1
     ) -> Placement:
         """What building on a polygon would do, to the ground, to bodies, and to the ways that a body of this
         radius has between the `connect` points. Asking changes nothing."""
-        return check_placement(self.world, polygon, connect, radius, layers)
+        return check_placement(self._joined_world(), polygon, connect, radius, layers)
+
+    def _joined_world(self) -> World:
+        if not hasattr(self, "world"):
+            raise ValueError("this NavGraphSystem is in no world; add it to one, or use NavGraph(zone) alone")
+        return self.world

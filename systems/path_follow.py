@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -27,14 +28,15 @@ from ..nav.kernels.bodies import WAYPOINT, Profile
 from ..nav.kernels.follow import AT_LINK, CROSSED, EVENT, FINISHED, PASSED, follow
 from ..nav.kernels.jit import Array
 from ..nav.kernels.lists import empty_lists, ranges, resized, with_count
-from ..nav.kernels.trips import BROKEN, CONTENT, MAY_IMPROVE, TRIP, Fleet, triage
+from ..nav.kernels.trips import BROKEN, MAY_IMPROVE, TRIP, Fleet, triage
 from .cohorts import Cohorts, bodies_of
 from .ground import Ground
 from .nav_graph import NavGraphSystem
 from .planner import Planner
-from .review import Edits, review_all, review_group
+from .review import Edits, ask, review_all, review_group, with_paths
 from .saved import refusing_damage
 from .saved_trips import load_trips, save_trips
+from .sought import Sought
 from .trails import Trails
 
 _WALKING = (NavState.MOVING, NavState.NO_WAY, NavState.CROSSING)
@@ -53,13 +55,10 @@ class PathFollowSystem(System):
     needs = (NavGraphSystem,)
 
     def __init__(self, searches_per_tick: int = 256) -> None:
-        if (
-            isinstance(searches_per_tick, bool)
-            or not isinstance(searches_per_tick, int)
-            or searches_per_tick < 1
-        ):
+        is_whole = isinstance(searches_per_tick, Integral) and not isinstance(searches_per_tick, bool)
+        if not is_whole or searches_per_tick < 1:
             raise ValueError(f"searches_per_tick must be a whole number from 1, not {searches_per_tick!r}")
-        self.searches_per_tick = searches_per_tick
+        self.searches_per_tick = int(searches_per_tick)
         self.searches = 0
         """How many times agents have been given a search since the world was made or loaded."""
         self._trips, self._paths = np.zeros(0, TRIP), empty_lists(0, WAYPOINT)
@@ -70,7 +69,7 @@ class PathFollowSystem(System):
         world = self.world
         self._ground, self._trails = world.resource(Ground), world.resource(Trails)
         self._ground.journal = {}
-        self._cohorts = Cohorts(self._ground)
+        self._cohorts, self._sought = Cohorts(self._ground), Sought(world, self._choose_again)
         world.connect(TargetChanged, self._start_or_stop, immediate=True)
         for jump in (Teleported, Displaced):
             world.connect(jump, self._think_again, immediate=True)
@@ -156,6 +155,7 @@ class PathFollowSystem(System):
             self._restored = Edits.from_plain(state["edits"])
             self._trips, self._paths = load_trips(self.world, state)
         self._ground.journal, self._revision = {}, -1
+        self._sought.note(agent.target for _, agent in self.world.query(NavAgent))
 
     def _land(self, entity: int) -> Teleported:
         """Put an agent at the far end of its link, and return the signal that says so."""
@@ -179,9 +179,8 @@ class PathFollowSystem(System):
             return
         agent = world.get(signal.entity, NavAgent) if world.mask(NavAgent)[row] else None
         if agent is not None and agent.target is not None:
-            agent.state = (
-                NavState.SEARCHING
-            )  # A component that replaces another may be a copy of one under way.
+            # A component that replaces another may be a copy of one under way.
+            agent.state = NavState.SEARCHING
             return
         if self._paths.heads["count"][row]:
             world.column(Velocity)[row] = self._paths.heads["count"][row] = 0
@@ -201,8 +200,11 @@ class PathFollowSystem(System):
             return  # as at the far end of a link
         teleported = isinstance(signal, Teleported)
         if state in _SHUT_OUT or (teleported and state == NavState.MOVING):
-            trip["since"] = self.world.tick if trip["need"] == CONTENT else trip["since"]
-            trip["need"] = max(trip["need"], BROKEN if teleported else MAY_IMPROVE)
+            ask(self._trips, row, BROKEN if teleported else MAY_IMPROVE, self.world.tick)
+
+    def _choose_again(self, rows: Array) -> None:
+        fleet = self.fleet
+        ask(fleet.trips, with_paths(fleet, rows), MAY_IMPROVE, self.world.tick)
 
     def _forget_edits(self) -> None:
         if self._ground.journal or self._restored:
@@ -233,6 +235,7 @@ class PathFollowSystem(System):
             planner.plan(waiting)
         finally:
             self._fleet, self._paths = planner.fleet, planner.fleet.paths
+            self._sought.note(planner.targets)
         self.searches += len(waiting)
         if self.world.listening(PathChanged):
             self._signals += map(PathChanged, ids[planner.changed].tolist())

@@ -23,13 +23,14 @@ from .spots import Spot, places_of, spots_of, touching
 
 
 class Planner:
-    """One tick's searches. Afterwards `fleet` has the paths, `changed` the rows that got a new one, and
-    `lost` the rows whose target is gone."""
+    """One tick's searches. Afterwards `fleet` has the paths, `changed` the rows that got a new one,
+    `lost` the rows whose target is gone, and `targets` those that were more than a point."""
 
     def __init__(self, world: World, fleet: Fleet) -> None:
         self.fleet = fleet
         self.changed: list[int] = []
         self.lost: list[int] = []
+        self.targets: list[Any] = []
         self._world, self._ground = world, world.resource(Ground)
 
     def plan(self, rows: Array) -> None:
@@ -50,6 +51,7 @@ class Planner:
             agent = self._world.get(int(self.fleet.bodies.ids[row]), NavAgent)
             sharing.setdefault((agent.target, agent.arrive_distance), []).append(row)
         for (target, _), group in sharing.items():
+            self.targets.append(target)
             self._to_target(graph, np.array(group), target if isinstance(target, AnyOf) else [target])
 
     def _to_points(self, graph: NavGraph, rows: Array) -> None:

@@ -92,14 +92,22 @@ def review_group(ground: Ground, edits: Edits, fleet: Fleet, rows: Array, profil
 
 def review_all(edits: Edits, fleet: Fleet, rows: Array, tick: int) -> None:
     """Queue the agents that an edit with no local bound concerns: of a link, a region or their target."""
-    trips, states = fleet.trips, fleet.agents["state"][rows]
-    rows = rows[np.isin(states, (MOVING, NO_WAY, CROSSING, UNREACHABLE))]
+    trips, rows = fleet.trips, with_paths(fleet, rows)
     need = np.full(len(rows), MAY_IMPROVE if edits.links or edits.regions else CONTENT)
     need[np.isin(trips["quarry"][rows], list(edits.obstacles))] = MAY_IMPROVE
     if edits.links:
         counts, points = gather(fleet.paths, rows)
         need[np.repeat(np.arange(len(rows)), counts)[np.isin(points["link"], list(edits.links))]] = BROKEN
-    rows, need = rows[need > CONTENT], need[need > CONTENT]
+    ask(trips, rows[need > CONTENT], need[need > CONTENT], tick)
+
+
+def with_paths(fleet: Fleet, rows: Array) -> Array:
+    """Those of some rows whose trips an edit can still change."""
+    return rows[np.isin(fleet.agents["state"][rows], (MOVING, NO_WAY, CROSSING, UNREACHABLE))]
+
+
+def ask(trips: Array, rows: Array | int, need: Array | int, tick: int) -> None:
+    """Put rows in the queue for a search, or give them a better reason to be there."""
     trips["since"][rows] = np.where(trips["need"][rows] == CONTENT, tick, trips["since"][rows])
     trips["need"][rows] = np.maximum(trips["need"][rows], need)
 

@@ -65,6 +65,8 @@ def test_corners_that_are_all_but_equal_raise_no_warning():
         (lambda: Zone.from_names({"cell_1_0_0_0_0": (0, math.nan)}, 1), "'cell_1_0_0_0_0' must be finite"),
         (lambda: Zone.from_cells({1: (0, 0)}, [(1, 1)], 1), "linked to itself"),
         (lambda: Zone.from_cells({1: (0, 0)}, [], (1, 0)), "cell_size must be positive"),
+        (lambda: Zone.from_cells({1: (0, 0)}, [(1, 2, 3)], 1), r"pair of cell ids, not \(1, 2, 3\)"),
+        (lambda: Zone.from_polygons([box(0, 0, 1e300, 1)]), "polygon 0 must be smaller than 1e"),
         (lambda: Zone.from_cells({}, [], 1), "at least one cell"),
         (lambda: Zone.from_polygons([]), "at least one polygon"),
         (
@@ -80,3 +82,10 @@ def test_corners_that_are_all_but_equal_raise_no_warning():
 def test_a_bad_zone_is_refused_with_its_cause(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_cells_without_positions_are_refused():
+    with pytest.raises(TypeError, match="a dict from each name to its"):
+        Zone.from_names(["cell_1_0_0_0_0"], 1)
+    with pytest.raises(TypeError, match="a dict from each id to its"):
+        Zone.from_cells([(0, 0)], [], 1)

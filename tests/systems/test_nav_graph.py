@@ -74,9 +74,10 @@ def test_a_refused_shape_leaves_the_old_one(world):
     assert not is_open(world)
 
 
-def test_an_obstacle_too_far_out_to_have_any_area_is_named_until_it_is_moved(world):
+def test_an_obstacle_moved_too_far_out_to_have_any_area_is_named_until_it_is_back(world):
+    world.get(world.spawn(Position(0, 0), Obstacle(WALL)), Position).x = 1e30
     with pytest.raises(ValueError, match="the Obstacle of entity 1, in its place, has no area"):
-        world.spawn(Position(1e30, 0), Obstacle(WALL))
+        is_open(world)
     with pytest.raises(ValueError, match="entity 1"):
         world.step()
     world.get(1, Position).x = 0
@@ -206,3 +207,28 @@ def test_a_region_adds_ground_to_its_own_world_only():
     assert (is_open(bridged), is_open(plain), zone.area) == (True, False, 50)
     bridged.despawn(bridge)
     assert not is_open(bridged)
+
+
+@pytest.mark.parametrize("kind", [Obstacle, Region])
+def test_a_shape_that_its_position_would_ruin_is_refused_and_nothing_changes(world, kind):
+    far, shaped = world.spawn(Position(1e18, 0)), world.spawn(kind(WALL))
+    before = world.checksum()
+    for edit in (
+        lambda: world.spawn(Position(1e18, 0), kind(WALL)),
+        lambda: world.add(far, kind(WALL)),
+        lambda: world.add(shaped, Position(1e18, 0)),
+    ):
+        with pytest.raises(ValueError, match="in its place, has no area"):
+            edit()
+        assert world.checksum() == before
+    world.step()
+
+
+def test_a_system_that_is_in_no_world_says_so():
+    with pytest.raises(ValueError, match="in no world"):
+        NavGraphSystem(room()).graph()
+
+
+def test_size_classes_must_be_a_list():
+    with pytest.raises(TypeError, match="size_classes must be a list of radii, not 1"):
+        NavGraphSystem(room(), size_classes=1)

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from layouts import box, room
 from walking import finish, state, walking_world, where
@@ -172,3 +173,37 @@ def test_with_no_way_to_any_target_an_agent_gets_near_the_closest_until_one_open
     assert finish(world, agent) is NavState.UNREACHABLE and where(world, agent) == pytest.approx((9, 2))
     world.despawn(wall)
     assert finish(world, agent) is NavState.ARRIVED and where(world, agent) == pytest.approx((12, 2))
+
+
+def test_an_area_that_is_reshaped_is_entered_where_it_now_lies():
+    world = walking_world()
+    area = world.spawn(Area(box(10, 0, 20, 10)))
+    agent = hunter(world, area)
+    world.step(3)
+    world.get(area, Area).polygon = box(15, 0, 20, 10)
+    assert finish(world, agent) is NavState.ARRIVED and where(world, agent) == pytest.approx((15, 5))
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("kind", [Area, Obstacle])
+def test_a_target_that_grows_nearer_than_the_chosen_one_is_taken(kind, saved):
+    world = walking_world()
+    west, east = world.spawn(kind(box(0, 0, 1, 10))), world.spawn(kind(box(19, 0, 20, 10)))
+    agent = hunter(world, AnyOf(west, east), start=(9, 5))
+    world.step()
+    if saved:
+        snapshot, world = world.snapshot(), walking_world()
+        world.restore(snapshot)
+    world.get(east, kind).polygon = box(11, 0, 20, 10)
+    assert finish(world, agent) is NavState.ARRIVED and where(world, agent) == pytest.approx((11, 5))
+
+
+def test_reshaping_an_area_sends_only_those_who_seek_it_to_search():
+    world = walking_world(searches_per_tick=np.int64(8))
+    sought, other = world.spawn(Area(box(18, 0, 20, 2))), world.spawn(Area(box(18, 8, 20, 10)))
+    for target in (sought, other, AnyOf(other, (19, 5)), (19, 5)):
+        hunter(world, target)
+    world.step()
+    world.get(sought, Area).polygon = box(17, 0, 20, 2)
+    world.step(2)
+    assert world.system(PathFollowSystem).searches == 4 + 1
