@@ -30,7 +30,7 @@ CONSTANTS = {
 # The members that users may rely on. A class's other members are for Wayfold's own use.
 MEMBERS = {
     "World": """spawn despawn alive add remove get try_get has components query find path children group
-        connect disconnect emit listening add_system remove_system system try_system systems resource
+        connect disconnect emit listening add_system remove_system system try_system systems resource guard
         step step_until advance interpolated dt time stepping timings rows row column mask
         record checksum snapshot restore activate""",
     "System": "ready process state restore before_save report",
