@@ -53,7 +53,7 @@ def onto(plane: Plane, height: float, x: float, y: float) -> tuple[float, float]
 
 @helper
 def look_round(space: Space, x: float, y: float) -> tuple[float, Plane]:
-    """The radius of a disc round a free point that holds at most one wall, without its ends; and that wall."""
+    """The radius of a disc round a free point that holds at most the middle of one wall; and that wall."""
     grid, walls = space.grid, space.walls.items
     reach = grid.size / 2
     across = x - grid.x - column_at(grid, x) * grid.size

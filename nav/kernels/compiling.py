@@ -67,6 +67,21 @@ def as_helper(function: Callable[..., Any], forceinline: bool) -> Any:
 _helpers: list[Any] = []  # numba holds them only weakly
 
 
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, index)` starts to load an item into the cache. Any index is safe."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data, word = context.make_array(array)(context, builder, arguments[0]).data, ir.IntType(32)
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, to keep, as data
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), build
+
+
 def _widened(argument: Any) -> Any:
     """One version of a helper serves all narrow and literal integers, where numba would compile one each."""
     argument = types.unliteral(argument)

@@ -98,6 +98,12 @@ def _find(graph: Graph, port: int, other: int) -> int:
     return -1
 
 
+@inline
+def _note_sharpest(graph: Graph, port: int) -> None:
+    head = graph.edges.heads[port]
+    graph.nodes[port >> 1].sharpest[port & 1] = graph.edges.items[head.start].turn if head.count else -math.inf
+
+
 @helper
 def joined(graph: Graph, a: int, b: int) -> bool:
     return _find(graph, _port_toward(graph, a, b), b) >= 0
@@ -121,6 +127,7 @@ def join(graph: Graph, a: int, b: int, eps: float) -> None:
         edge.length, edge.turn = length, turn
         edge.port, edge.arrival = port_of(graph.nodes, far, dx, dy), turn_at(target, dx, dy, length, -eps)
         head.count += 1
+        _note_sharpest(graph, _port_toward(graph, near, far))
 
 
 @helper
@@ -132,6 +139,7 @@ def part(graph: Graph, a: int, b: int) -> None:
         for at in range(head.start + _find(graph, port, far), head.start + head.count - 1):
             edges[at] = edges[at + 1]
         head.count -= 1
+        _note_sharpest(graph, port)
 
 
 @helper

@@ -32,6 +32,7 @@ NODE = record(
     ty="f8",
     sin="f8",
     cos="f8",
+    sharpest=("f4", 2),  # for each port, the turn of its first edge
     live="?",  # false while buried in something solid, and for an unused slot
     marked="?",  # false between kernels
     epoch="i4",  # counts the times this node has died, to spot stale references

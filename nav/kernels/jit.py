@@ -10,9 +10,12 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 
 from .compiling import as_helper, as_kernel
+from .compiling import prefetch as _prefetch
 
 Array: TypeAlias = Any  # a numpy array, mostly of records, whose fields no type checker can see
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+prefetch = cast(Callable[[Array, int], None], _prefetch)
 
 
 def kernel(function: Function) -> Function:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .graph import Graph
-from .jit import Array, fixed_kernel, helper, inline
+from .jit import Array, fixed_kernel, helper, inline, prefetch
 from .scan import Scanner, confirms, scan_round
 from .space import Space, distance
 
@@ -32,7 +32,11 @@ def measure(landmarks: Landmarks, scanner: Scanner, x: float, y: float, best: Ar
     `best` is working memory."""
     for mark in range(LANDMARKS):
         best[mark] = math.inf
-    for at in range(scan_round(landmarks.space, landmarks.graph, scanner, x, y)):
+    count = scan_round(landmarks.space, landmarks.graph, scanner, x, y)
+    for at in range(count):
+        for mark in range(0, LANDMARKS, 8):
+            prefetch(landmarks.walks, scanner.found[at] * LANDMARKS + mark)
+    for at in range(count):
         slot = scanner.found[at]
         node, walks = landmarks.graph.nodes[slot], landmarks.walks[slot]
         away, better = distance(x, y, node.x, node.y), False

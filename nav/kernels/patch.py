@@ -28,6 +28,7 @@ def place_nodes(space: Space, graph: Graph, fresh: Array, slots: Array) -> None:
         graph.nodes[slot] = fresh[index]
         node = graph.nodes[slot]
         node.partner = NO_NODE if node.partner == NO_NODE else slots[node.partner]
+        node.sharpest[0] = node.sharpest[1] = -math.inf
         node.live = is_free(space, node.x, node.y)
         bucket, placed = bucket_at(space.grid, node.x, node.y), False
         for at in span(graph.spots, bucket):

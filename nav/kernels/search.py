@@ -11,8 +11,8 @@ from .graph import port_of, touches, turn_at
 from .grid import buckets_along, rows_near
 from .heap import pop, push
 from .inflate import NO_NODE
-from .jit import Array, helper, inline
-from .landmarks import measure
+from .jit import Array, helper, inline, prefetch
+from .landmarks import LANDMARKS, measure
 from .lists import signed, span
 from .scan import scan_round, scan_within
 from .space import distance, is_clear, nearest_on
@@ -74,6 +74,8 @@ def _plant(chart: Chart, search: Search, goals: Array) -> None:
         else:
             count = _find_square_on(chart, found, end)
         for at in range(count):
+            prefetch(chart.levels, found[at] * LANDMARKS)
+        for at in range(count):
             _open(chart, search, _priority(chart, search, goals, found[at], goal), found[at], goal)
 
 
@@ -98,33 +100,31 @@ def _redirect(chart: Chart, search: Search, goals: Array) -> None:
 
 
 @inline
-def _heads_home(chart: Chart, search: Search, slot: int) -> bool:
-    """Whether the tree's way to a node stays taut if it goes on straight to the start."""
-    tree, mark, node = search.tree[0], search.marks[slot], chart.graph.nodes[slot]
+def _heads_home(chart: Chart, search: Search, port: int, turn: float) -> bool:
+    """Whether a way that comes to a port with this turn stays taut if it goes on straight to the start."""
+    tree, node = search.tree[0], chart.graph.nodes[port >> 1]
     dx, dy = tree.x - node.x, tree.y - node.y
-    taut = turn_at(node, dx, dy, math.sqrt(dx * dx + dy * dy), chart.space.eps) >= mark.turn - _TURN_SLACK
-    same_way_round = port_of(chart.graph.nodes, slot, dx, dy) == mark.port
-    return taut & same_way_round & touches(node, dx, dy, chart.space.eps)
+    if (port_of(chart.graph.nodes, port >> 1, dx, dy) != port) | ~touches(node, dx, dy, chart.space.eps):
+        return False
+    return turn_at(node, dx, dy, math.sqrt(dx * dx + dy * dy), chart.space.eps) >= turn - _TURN_SLACK
 
 
 @inline
-def _leads_on(chart: Chart, search: Search, slot: int) -> bool:
-    """Whether a node is worth opening. On a jagged map most ways end at a corner with nothing round it."""
-    mark, edges = search.marks[slot], chart.graph.edges
-    head = edges.heads[mark.port]
-    if head.count > 0 and edges.items[head.start].turn >= mark.turn - _TURN_SLACK:
+def _leads_on(chart: Chart, search: Search, port: int, turn: float) -> bool:
+    """Whether a port is worth opening. On a jagged map most ways end at a corner with nothing round it."""
+    node = chart.graph.nodes[port >> 1]
+    if (node.sharpest[port & 1] >= turn - _TURN_SLACK) | search.tree[0].whole | (node.partner != NO_NODE):
         return True
-    is_link = chart.graph.nodes[slot].partner != NO_NODE
-    return search.tree[0].whole or is_link or _heads_home(chart, search, slot)
+    return _heads_home(chart, search, port, turn)
 
 
 @helper
 def _try_finish(chart: Chart, search: Search, slot: int) -> None:
     """Keep the way from the start through a closed node, if it is taut, clear and the best so far."""
     tree, nodes = search.tree[0], chart.graph.nodes
-    node = nodes[slot]
-    cost = search.marks[slot].cost + distance(tree.x, tree.y, node.x, node.y)
-    if cost > tree.cost or not _heads_home(chart, search, slot):
+    node, mark = nodes[slot], search.marks[slot]
+    cost = mark.cost + distance(tree.x, tree.y, node.x, node.y)
+    if cost > tree.cost or not _heads_home(chart, search, mark.port, mark.turn):
         return
     if cost == tree.cost:
         held = nodes[tree.node]
@@ -155,7 +155,8 @@ def _reach(chart: Chart, search: Search, parent: int, cost: float, port: int, tu
     if mark.stamp < tree.stamp or (mark.stamp == tree.stamp and cost < mark.cost - chart.space.eps / 256):
         mark.stamp, mark.cost, mark.parent = tree.stamp, cost, parent
         mark.port, mark.turn, mark.goal = port, turn, goal
-        if _leads_on(chart, search, slot):
+        if _leads_on(chart, search, port, turn):
+            prefetch(chart.graph.edges.items, chart.graph.edges.heads[port].start)
             _open(chart, search, cost + least_cost(chart, search, slot), slot, NO_GOAL)
 
 
@@ -176,6 +177,11 @@ def _grow(chart: Chart, search: Search, goals: Array) -> None:
         if estimate - mark.cost <= distance(tree.x, tree.y, node.x, node.y) + slack:
             _try_finish(chart, search, slot)
         cost, least_turn = mark.cost, mark.turn - _TURN_SLACK
+        for at in span(edges, mark.port):  # Each neighbour is somewhere else in memory.
+            if edges.items[at].turn < least_turn:
+                break
+            prefetch(search.marks, edges.items[at].port >> 1)
+            prefetch(nodes, edges.items[at].port >> 1)
         for at in span(edges, mark.port):
             edge = edges.items[at]
             if edge.turn < least_turn:
