@@ -3,21 +3,23 @@
 import numpy as np
 
 from .geometry import Floats
+from .kernels.inflate import NODE
 from .kernels.jit import Array
 from .kernels.landmarks import LANDMARKS, Landmarks, measure_nodes
 from .kernels.lists import resized
-from .kernels.search import Chart
+from .kernels.tree import Chart
 from .searcher import Searcher
 from .sightlines import Sightlines
 
 # With fewer nodes than this, a search is over before landmarks could help it.
 FEWEST_NODES = 64
 _CANDIDATES = 200  # about this many nodes are considered
+_NO_LEVELS = np.zeros((0, LANDMARKS), np.int32)
 
 
 def no_landmarks(lines: Sightlines) -> Landmarks:
     """Landmarks that a search leaves unread."""
-    return Landmarks(lines.space.arrays, lines.arrays, np.zeros((0, LANDMARKS)), 0.0)
+    return Landmarks(lines.space.arrays, lines.arrays, np.zeros((0, LANDMARKS)), _NO_LEVELS, 0.0)
 
 
 def choose_landmarks(bare: Sightlines) -> Landmarks:
@@ -25,27 +27,37 @@ def choose_landmarks(bare: Sightlines) -> Landmarks:
     nodes, grid = bare.arrays.nodes, bare.space.arrays.grid
     if nodes["live"].sum() < FEWEST_NODES:
         return no_landmarks(bare)
-    no_levels, no_exits = np.zeros((0, LANDMARKS), np.int32), np.zeros(0, np.int64)
-    searcher = Searcher(Chart(bare.space.arrays, bare.arrays, no_landmarks(bare), no_levels, no_exits))
+    no_exits = np.zeros(0, np.int64)
+    searcher = Searcher(Chart(bare.space.arrays, bare.arrays, no_landmarks(bare), _NO_LEVELS, no_exits))
     mainland = np.flatnonzero(np.isfinite(_walks_on_mainland(searcher, nodes)))
     candidates = mainland[:: max(4, len(mainland) // _CANDIDATES)].copy()
-    graph, walks = (
-        bare.arrays._replace(nodes=resized(nodes, len(nodes))),
-        np.full((len(nodes), LANDMARKS), np.inf),
-    )
+    graph = bare.arrays._replace(nodes=resized(nodes, len(nodes)))
+    walks = np.full((len(nodes), LANDMARKS), np.inf)
     landmarks, levels = no_landmarks(bare), np.zeros(walks.shape, np.int32)
     chosen, longest = candidates[0], 0.0
     for mark in range(LANDMARKS):
         walks[:, mark] = found = searcher.walks_from(nodes["x"][chosen], nodes["y"][chosen])
-        graph.nodes["tx"][chosen] = graph.nodes["ty"][chosen] = (
-            0  # A walk can end at a landmark from any side.
-        )
+        # A walk can end at a landmark from any side.
+        graph.nodes["tx"][chosen] = graph.nodes["ty"][chosen] = 0
         longest = max(longest, float(found[np.isfinite(found)].max(initial=0)))
         unit = (longest + (grid.columns + grid.rows) * grid.size) / 2**30
-        landmarks = Landmarks(bare.space.arrays, graph, walks, unit)
+        landmarks = Landmarks(bare.space.arrays, graph, walks, _NO_LEVELS, unit)
         measure_nodes(landmarks, bare.scanner, nodes, candidates, searcher.memory.walks, levels)
         chosen = candidates[levels[candidates, : mark + 1].min(axis=1).argmax()]
-    return landmarks
+    return landmarks._replace(posts=_measure_posts(landmarks, bare))
+
+
+def _measure_posts(landmarks: Landmarks, bare: Sightlines) -> Array:
+    grid = bare.space.arrays.grid
+    row, column = np.divmod(np.arange(grid.columns * grid.rows), grid.columns)
+    corners = np.column_stack([grid.x + column * grid.size, grid.y + row * grid.size])
+    free = bare.space.contains(corners)
+    posts, measured = np.zeros(free.sum(), NODE), np.empty((free.sum(), LANDMARKS), np.int32)
+    posts["x"], posts["y"] = corners[free].T
+    measure_nodes(landmarks, bare.scanner, posts, np.arange(len(posts)), np.empty(LANDMARKS), measured)
+    levels = np.full((len(corners), LANDMARKS), -1, np.int32)
+    levels[free] = measured
+    return levels
 
 
 def _walks_on_mainland(searcher: Searcher, nodes: Array) -> Floats:

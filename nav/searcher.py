@@ -162,7 +162,7 @@ class Searcher:
             np.zeros(nodes, MARK),
             np.zeros(4 * nodes, ENTRY),
             np.zeros(LANDMARKS),
-            np.zeros(LANDMARKS, np.int32),
+            np.zeros((2, LANDMARKS), np.int32),
         )
 
     def _answer(self, goals: Array, queries: Array, bare: bool, check: bool, planted: bool = False) -> int:

@@ -101,7 +101,9 @@ def _find(graph: Graph, port: int, other: int) -> int:
 @inline
 def _note_sharpest(graph: Graph, port: int) -> None:
     head = graph.edges.heads[port]
-    graph.nodes[port >> 1].sharpest[port & 1] = graph.edges.items[head.start].turn if head.count else -math.inf
+    graph.nodes[port >> 1].sharpest[port & 1] = (
+        graph.edges.items[head.start].turn if head.count else -math.inf
+    )
 
 
 @helper

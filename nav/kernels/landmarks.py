@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .graph import Graph
+from .grid import buckets_between, rows_near
 from .jit import Array, fixed_kernel, helper, inline, prefetch
 from .scan import Scanner, confirms, scan_round
-from .space import Space, distance
+from .space import Space, distance, is_clear
 
 LANDMARKS = 16
+_FEWEST_POSTS = 3
 
 
 class Landmarks(NamedTuple):
@@ -23,6 +25,7 @@ class Landmarks(NamedTuple):
     space: Space
     graph: Graph
     walks: Array  # (nodes, LANDMARKS): the length of a path that can go on round the node
+    posts: Array  # (buckets, LANDMARKS): the levels at each bucket's low corner; -1 where it is not free
     unit: float  # levels count these, so that a node's levels fill one cache line; 0 without landmarks
 
 
@@ -49,13 +52,38 @@ def measure(landmarks: Landmarks, scanner: Scanner, x: float, y: float, best: Ar
         levels[mark] = int(best[mark] / landmarks.unit) if best[mark] < math.inf else 0
 
 
+@helper
+def bracket(landmarks: Landmarks, scanner: Scanner, x: float, y: float, best: Array, bounds: Array) -> None:
+    """Fill `bounds` (2, LANDMARKS) with the least and the most that a free point's levels can be.
+
+    They differ from those of a post in plain sight by no more than the way to it. Posts on all sides pin them
+    down closely, for far less than a scan."""
+    grid, seen = landmarks.space.grid, 0
+    least, most = bounds[0], bounds[1]
+    for mark in range(LANDMARKS):
+        least[mark], most[mark] = 0, 2**31 - 1
+    for row in rows_near(grid, y + grid.size / 2, y + grid.size / 2, grid.size):
+        for post in buckets_between(grid, row, x + grid.size / 2, x + grid.size / 2, grid.size):
+            post_x, post_y = grid.x + (post - row * grid.columns) * grid.size, grid.y + row * grid.size
+            if landmarks.posts[post, 0] >= 0 and is_clear(landmarks.space, x, y, post_x, post_y):
+                way, seen = int(distance(x, y, post_x, post_y) / landmarks.unit) + 1, seen + 1
+                for mark in range(LANDMARKS):
+                    least[mark] = max(least[mark], landmarks.posts[post, mark] - way)
+                    most[mark] = min(most[mark], landmarks.posts[post, mark] + way)
+    if seen < _FEWEST_POSTS:
+        measure(landmarks, scanner, x, y, best, least)
+        for mark in range(LANDMARKS):
+            most[mark] = least[mark]
+
+
 @inline
-def least_walk(landmarks: Landmarks, levels: Array, slot: int, others: Array) -> float:
-    """A lower bound on the walk between a node and the point with the `others` levels."""
+def least_walk(landmarks: Landmarks, levels: Array, slot: int, bounds: Array) -> float:
+    """A lower bound on the walk between a node and a point whose levels lie within `bounds`."""
     widest = np.int32(0)
     for mark in range(LANDMARKS):  # in 32 bits throughout, so that it becomes a few vector instructions
-        gap = np.int32(levels[np.uint64(slot), mark] - others[mark])
-        gap = gap if gap > 0 else np.int32(-gap)
+        level = levels[np.uint64(slot), mark]
+        below, above = np.int32(bounds[0, mark] - level), np.int32(level - bounds[1, mark])
+        gap = below if below > above else above
         widest = gap if gap > widest else widest
     return (widest - 1) * landmarks.unit
 

@@ -12,7 +12,7 @@ from .grid import buckets_along, rows_near
 from .heap import pop, push
 from .inflate import NO_NODE
 from .jit import Array, helper, inline, prefetch
-from .landmarks import LANDMARKS, measure
+from .landmarks import LANDMARKS, bracket
 from .lists import signed, span
 from .scan import scan_round, scan_within
 from .space import distance, is_clear, nearest_on
@@ -208,7 +208,7 @@ def find_way(chart: Chart, search: Search, goals: Array, x: float, y: float, pla
     if tree.cost <= floor:
         return planted
     if chart.landmarks.unit > 0 and not (planted and tree.size == 0):  # A finished tree needs no estimates.
-        measure(chart.landmarks, search.scanner, x, y, search.walks, search.levels)
+        bracket(chart.landmarks, search.scanner, x, y, search.walks, search.levels)
     # Where nothing foretells a long way round, a narrow tree mostly does. A way within its limit is the very
     # one that the full tree would give.
     narrow = not (planted or tree.whole or tree.to_the_end or chart.landmarks.unit > 0 or len(chart.exits))

@@ -50,7 +50,7 @@ class Search(NamedTuple):
     marks: Array  # for each node, a MARK
     heap: Array  # ENTRY
     walks: Array  # (LANDMARKS,)
-    levels: Array  # (LANDMARKS,), of the start
+    levels: Array  # (2, LANDMARKS): the least and the most that the start's can be
 
 
 @helper
