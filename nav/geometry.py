@@ -48,6 +48,8 @@ def as_point(value: Any, what: str = "point") -> Point:
         x, y = value
     except (TypeError, ValueError):
         x = y = None
+    if type(x) is type(y) is float and -LARGEST < x < LARGEST and -LARGEST < y < LARGEST:
+        return x, y
     if not (_is_number(x) and _is_number(y)):
         raise TypeError(f"{what} must be a pair of numbers (x, y), not {reprlib.repr(value)}")
     assert x is not None and y is not None

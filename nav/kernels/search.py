@@ -20,8 +20,8 @@ from .tree import LINKED, NO_GOAL, Chart, Search, least_cost, link_floor
 
 # A turn may fall by this much along a path that still counts as taut. More only costs time.
 _TURN_SLACK = 1e-3
-# A first try looks only at ways that are longer than the straight line by this share of it, and a bucket.
-_DETOUR = 0.03
+# A first try looks only at ways that exceed the straight line by this share of it, and half a bucket.
+_DETOUR = 0.025
 
 
 @inline
@@ -151,8 +151,11 @@ def _root(chart: Chart, search: Search, goals: Array, slot: int, goal: int) -> b
 def _reach(chart: Chart, search: Search, parent: int, cost: float, port: int, turn: float, goal: int) -> None:
     """Open the node of a port from a parent, unless it is already reached as cheaply."""
     tree, slot = search.tree[0], port >> 1
-    mark = search.marks[slot]
-    if mark.stamp < tree.stamp or (mark.stamp == tree.stamp and cost < mark.cost - chart.space.eps / 256):
+    mark, node = search.marks[slot], chart.graph.nodes[slot]
+    better = (mark.stamp == tree.stamp) & (cost < mark.cost - chart.space.eps / 256)
+    spare = tree.limit - cost + chart.space.eps
+    in_range = (node.x - tree.x) ** 2 + (node.y - tree.y) ** 2 <= spare * spare
+    if ((mark.stamp < tree.stamp) | better) & in_range:
         mark.stamp, mark.cost, mark.parent = tree.stamp, cost, parent
         mark.port, mark.turn, mark.goal = port, turn, goal
         if _leads_on(chart, search, port, turn):
@@ -212,7 +215,7 @@ def find_way(chart: Chart, search: Search, goals: Array, x: float, y: float, pla
     # Where nothing foretells a long way round, a narrow tree mostly does. A way within its limit is the very
     # one that the full tree would give.
     narrow = not (planted or tree.whole or tree.to_the_end or chart.landmarks.unit > 0 or len(chart.exits))
-    tree.limit = floor * (1 + _DETOUR) + chart.space.grid.size if narrow else math.inf
+    tree.limit = floor * (1 + _DETOUR) + chart.space.grid.size / 2 if narrow else math.inf
     while True:
         if planted:
             _redirect(chart, search, goals)
