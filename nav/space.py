@@ -29,8 +29,9 @@ _SHARP_TURN = math.radians(119)
 _SKIN = 0.7390851332
 _CORNERS_A_BUCKET = 2.5
 _FEWEST_BUCKETS = 1600  # leaves room for what is built later
+_MOST_BOXES = 16
 
-_revisions = itertools.count(1)
+_identities = itertools.count(1)
 
 
 class Outline(NamedTuple):
@@ -79,6 +80,8 @@ class FreeSpace:
         walls, buckets = self.grow_all()[0], grid.columns * grid.rows
         lists = empty_lists(buckets, WALL, 6 * len(walls))
         self.arrays = Space(grid, self.eps, _SKIN * self.eps, lists, np.ones(buckets, np.int32))
+        self.identity = next(_identities)  # no other space has it
+        self.edited: list[Box] = []  # holds all that has changed since its reader emptied it
         self._add_walls(walls)
 
     def contains(self, points: Any) -> NDArray[np.bool_]:
@@ -176,13 +179,13 @@ class FreeSpace:
     def take(self, obstacle: int) -> Outline:
         """Remove an obstacle."""
         walls, nodes = self.grow(self.obstacles.pop(obstacle), obstacle)
-        self.revision = next(_revisions)
-        return Outline(walls, nodes, remove_walls(self.arrays, walls))
+        return Outline(walls, nodes, self._note(remove_walls(self.arrays, walls)))
 
     def copy(self) -> Self:
         """An equal space that can be edited on its own."""
         twin = copy.copy(self)
-        twin.obstacles, twin.revision = dict(self.obstacles), next(_revisions)
+        twin.obstacles, twin.edited = dict(self.obstacles), []
+        twin.identity = next(_identities)
         twin.arrays = self.arrays._replace(walls=self.arrays.walls.copy(), depth=self.arrays.depth.copy())
         return twin
 
@@ -192,10 +195,16 @@ class FreeSpace:
         wall_count, node_count = inflate(points, rings, self._growth, walls, nodes)
         return walls[:wall_count], nodes[:node_count]
 
+    def _note(self, box: Box) -> Box:
+        self.edited.append(box)
+        if len(self.edited) > _MOST_BOXES:
+            x0, y0, x1, y1 = zip(*self.edited, strict=True)
+            self.edited = [(min(x0), min(y0), max(x1), max(y1))]
+        return box
+
     def _add_walls(self, walls: Array) -> Box:
-        self.revision = next(_revisions)  # no two states of any spaces share one
         while True:
             try:
-                return add_walls(self.arrays, walls)
+                return self._note(add_walls(self.arrays, walls))
             except PoolFull:
                 self.arrays = self.arrays._replace(walls=with_room(self.arrays.walls))

@@ -9,7 +9,7 @@ from ..components.navigation import Constrained
 from ..ecs import Phase, System
 from ..nav import FreeSpace, Zone
 from ..nav.geometry import Floats
-from ..nav.kernels.anchors import ANCHOR, coast
+from ..nav.kernels.anchors import ANCHOR, coast, drop_discs
 from ..nav.kernels.bodies import WAYPOINT, Profile
 from ..nav.kernels.clamp import EVENT, HANDED_OVER, NOT_FINITE, PROGRESS, STRANDED, Clamp, clamp_moves
 from ..nav.kernels.jit import Array
@@ -63,7 +63,7 @@ class ZoneConstraintSystem(System):
             world.emit(*sorted(self._signals, key=lambda signal: signal.entity))
         if self._faulty:
             raise ValueError(
-                f"entity {min(self._faulty)} was given a Position or Velocity that is not finite"
+                f"entity {min(self._faulty)} was given a Position or Velocity that is too large or not finite"
             )
 
     def state(self) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class ZoneConstraintSystem(System):
         world, row = self.world, self.world.row(entity)
         x, y = world.column(Position)[row] if world.has(entity, Position) else (np.nan, np.nan)
         anchor = self._anchors[row]
-        anchor["x"], anchor["y"], anchor["revision"] = x, y, 0
+        anchor["x"], anchor["y"], anchor["space"] = x, y, 0
         if fresh:
             self._real_velocity[row], world.column(CellRef)["cell"][row] = 0, 0
             self._trails.forget(entity)  # The row's last owner may have gone in the middle of a move.
@@ -116,7 +116,9 @@ class ZoneConstraintSystem(System):
 
     def _clamp_group(self, profile: Profile) -> int:
         space, rows, dt = self._ground.space_of(profile), self._rows, self.world.dt
-        measures = space.revision, space.eps, space.arrays.skin
+        while space.edited:
+            drop_discs(self._anchors, self.world.rows(CellRef), space.edited.pop())
+        measures = space.identity, space.eps, space.arrays.skin
         fitted, others = coast(
             self._bodies,
             profile,
@@ -138,7 +140,7 @@ class ZoneConstraintSystem(System):
         cells, dt = self.zone.cell_map, self.world.dt
         while True:
             try:
-                return clamp_moves(space.arrays, space.revision, cells, self._bodies, self._clamp, rows, dt)
+                return clamp_moves(space.arrays, space.identity, cells, self._bodies, self._clamp, rows, dt)
             except PoolFull:
                 self._trails.swept = with_room(self._clamp.bends)
                 self._clamp = self._clamp._replace(bends=self._trails.swept)

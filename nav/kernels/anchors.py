@@ -14,7 +14,7 @@ from .bodies import Bodies, Profile, fits
 from .grid import buckets_between, column_at, row_at, rows_near
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import record, signed, span
-from .space import Space, nearest_on
+from .space import Box, Space, nearest_on
 
 ANCHOR = record(
     x="f8",  # the last valid position; NaN until there is one
@@ -26,7 +26,7 @@ ANCHOR = record(
     wall_y="f8",
     normal_x="f8",  # and the way to free space
     normal_y="f8",
-    revision="i8",  # of the free space in which the disc holds
+    space="i8",  # the identity of the free space in which the anchor is free and the disc holds, or 0
 )
 
 Plane = tuple[float, float, float, float]  # a point and a unit normal
@@ -86,6 +86,17 @@ def look_round(space: Space, x: float, y: float) -> tuple[float, Plane]:
 
 
 @fixed_kernel
+def drop_discs(anchors: Array, rows: Array, box: Box) -> None:
+    """Forget the discs that reach into a box where the ground has changed."""
+    for row in rows:
+        anchor = anchors[row]
+        across = max(box[0] - anchor.disc_x, anchor.disc_x - box[2], 0.0)
+        up = max(box[1] - anchor.disc_y, anchor.disc_y - box[3], 0.0)
+        if across**2 + up**2 <= 1.02 * anchor.disc_squared:
+            anchor.space = 0
+
+
+@fixed_kernel
 def coast(
     bodies: Bodies,
     profile: Profile,
@@ -100,8 +111,8 @@ def coast(
     """Finish the moves that stay within their discs, and put the other rows that fit a profile in `others`.
     Returns how many fit, and how many others there are.
 
-    `trails` are the heads of the planned and the real bends, and `space` is a revision, eps and skin."""
-    (planned, bends), (revision, eps, skin) = trails, space
+    `trails` are the heads of the planned and the real bends, and `space` is an identity, eps and skin."""
+    (planned, bends), (identity, eps, skin) = trails, space
     fitted = count = 0
     for index in range(len(rows)):
         row = np.uint64(rows[index])
@@ -113,7 +124,7 @@ def coast(
         within = (x - anchor.disc_x) ** 2 + (y - anchor.disc_y) ** 2 < anchor.disc_squared
         plain = (height > eps / 4) | ((height < -eps / 4) & touching)
         bends[row].count, fitted = 0, fitted + 1
-        if within & plain & (anchor.revision == revision) & (planned[row].count == 0) & ~bodies.solid[row]:
+        if within & plain & (anchor.space == identity) & (planned[row].count == 0) & ~bodies.solid[row]:
             slid_x, slid_y = onto(plane, skin, x, y)
             x = slid_x if height < 0 else x
             y = slid_y if height < 0 else y

@@ -120,7 +120,7 @@ def _hand_over(zone: CellMap, clamp: Clamp, row: int, x: float, y: float, wall: 
 
 @inline
 def _constrain(
-    space: Space, revision: int, zone: CellMap, bodies: Bodies, clamp: Clamp, row: int, dt: float
+    space: Space, identity: int, zone: CellMap, bodies: Bodies, clamp: Clamp, row: int, dt: float
 ) -> None:
     anchor, x, y = clamp.anchors[row], bodies.position[row, 0], bodies.position[row, 1]
     clamp.bends.heads[row].count = 0
@@ -130,7 +130,7 @@ def _constrain(
     if math.isnan(anchor.x):
         anchor.x, anchor.y = x, y
     if not bodies.solid[row]:
-        if anchor.revision != revision and not is_free(space, anchor.x, anchor.y):
+        if anchor.space != identity and not is_free(space, anchor.x, anchor.y):
             _report(clamp, row, STRANDED)
             return
         x, y = _sweep(space, clamp, row, x, y)
@@ -143,17 +143,17 @@ def _constrain(
     bodies.position[row, 0], bodies.position[row, 1], anchor.x, anchor.y = x, y, x, y
     anchor.disc_x, anchor.disc_y, anchor.disc_squared = x, y, max(radius, 0.0) ** 2
     anchor.wall_x, anchor.wall_y, anchor.normal_x, anchor.normal_y = wall
-    anchor.revision = 0 if bodies.solid[row] else revision
+    anchor.space = 0 if bodies.solid[row] else identity
 
 
 @fixed_kernel
 def clamp_moves(
-    space: Space, revision: int, zone: CellMap, bodies: Bodies, clamp: Clamp, rows: Array, dt: float
+    space: Space, identity: int, zone: CellMap, bodies: Bodies, clamp: Clamp, rows: Array, dt: float
 ) -> int:
     """Sweep the moves of some rows through one free space, and return the number of events."""
     progress = clamp.progress[0]
     while progress.done < len(rows):
-        _constrain(space, revision, zone, bodies, clamp, rows[progress.done], dt)
+        _constrain(space, identity, zone, bodies, clamp, rows[progress.done], dt)
         progress.done += 1
     events, progress.done, progress.events = progress.events, 0, 0
     return events
