@@ -47,11 +47,11 @@ class Cohorts:
         if self._classes is not self._ground.size_classes:
             self._profiles, self._classes = [], self._ground.size_classes
         left = len(rows)
-        for profile in self._profiles[:]:
+        for profile in self._profiles:
             fitted = run(profile)
             left -= fitted
             if not fitted:
-                self._profiles.remove(profile)
+                self._profiles = [other for other in self._profiles if other != profile]
         if left:
             for profile in profiles_among(self._ground, bodies, rows):
                 if profile not in self._profiles:

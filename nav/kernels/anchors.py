@@ -14,7 +14,7 @@ from .bodies import Bodies, Profile, fits
 from .grid import buckets_between, column_at, row_at, rows_near
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import record, signed, span
-from .space import Box, Space, nearest_on
+from .space import Box, Space
 
 ANCHOR = record(
     x="f8",  # the last valid position; NaN until there is one
@@ -51,6 +51,15 @@ def onto(plane: Plane, height: float, x: float, y: float) -> tuple[float, float]
     return x + lift * plane[2], y + lift * plane[3]
 
 
+@inline
+def _squared_distance(wall: Any, x: float, y: float) -> float:
+    dx, dy, x, y = wall.bx - wall.ax, wall.by - wall.ay, x - wall.ax, y - wall.ay
+    along = (x * dx + y * dy) / (dx * dx + dy * dy)
+    along = along if along > 0 else 0.0  # also for a wall of no length
+    along = along if along < 1 else 1.0
+    return (x - along * dx) ** 2 + (y - along * dy) ** 2
+
+
 @helper
 def look_round(space: Space, x: float, y: float) -> tuple[float, Plane]:
     """The radius of a disc round a free point that holds at most the middle of one wall; and that wall."""
@@ -65,8 +74,7 @@ def look_round(space: Space, x: float, y: float) -> tuple[float, Plane]:
         for bucket in buckets_between(grid, row, x, x, reach):
             for at in span(space.walls, bucket):
                 wall = walls[at]
-                near_x, near_y = nearest_on(wall.ax, wall.ay, wall.bx, wall.by, x, y)
-                squared = (near_x - x) ** 2 + (near_y - y) ** 2
+                squared = _squared_distance(wall, x, y)
                 if squared >= second:
                     continue
                 if (
@@ -123,7 +131,9 @@ def coast(
         height, touching = height_over(plane, x, y), height_over(plane, anchor.x, anchor.y) <= skin + eps
         within = (x - anchor.disc_x) ** 2 + (y - anchor.disc_y) ** 2 < anchor.disc_squared
         plain = (height > eps / 4) | ((height < -eps / 4) & touching)
-        bends[row].count, fitted = 0, fitted + 1
+        fitted += 1
+        if bends[row].count:  # Only reading it, as a rule, spares the write back to memory.
+            bends[row].count = 0
         if within & plain & (anchor.space == identity) & (planned[row].count == 0) & ~bodies.solid[row]:
             slid_x, slid_y = onto(plane, skin, x, y)
             x = slid_x if height < 0 else x

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from .anchors import Plane, height_over, look_round, onto, plane_of
 from .bodies import Bodies
 from .cells import NO_CELL, CellMap, index_of, leeway, locate
+from .grid import buckets_between, covers, rows_near
 from .inflate import NOTHING
-from .jit import Array, fixed_kernel, helper, inline
-from .lists import Lists, append, record
+from .jit import Array, fixed_kernel, helper, inline, prefetch
+from .lists import Lists, append, prefetch_lists, record
 from .space import TOUCH, Space, first_hit, is_free
 
 EVENT = record(row="i8", kind="i8", cell="i8")
@@ -17,6 +18,7 @@ HANDED_OVER, STRANDED, NOT_FINITE = range(3)
 PROGRESS = record(done="i8", events="i8")
 
 _MOST_SLIDES = 16
+_CACHED_SIDES = 20_000  # a zone with more does not stay in the processor's nearest caches
 _LONGEST_MOVE = 8e9  # in eps, which unlike the grid is the same whenever a space was built
 
 
@@ -146,13 +148,39 @@ def _constrain(
     anchor.space = 0 if bodies.solid[row] else identity
 
 
+@inline
+def _prepare(space: Space, zone: CellMap, clamp: Clamp, row: int, far_ahead: bool) -> None:
+    """Load what a row will need while others are worked on: first the heads of its lists, later their items.
+    On a large map each body reads a place of its own, and would spend most of its time waiting for memory."""
+    grid, anchor = space.grid, clamp.anchors[row]
+    if not covers(grid, anchor.x, anchor.y):
+        return
+    index = min(max(clamp.cells[row].cell - 1, 0), len(zone.cells) - 1)  # right unless ids are skipped
+    for line in rows_near(grid, anchor.y, anchor.y, grid.size / 2):
+        buckets = buckets_between(grid, line, anchor.x, anchor.x, grid.size / 2)
+        if far_ahead:
+            prefetch(space.walls.heads, buckets.start)
+            prefetch(space.depth, buckets.start)
+        else:
+            prefetch_lists(space.walls, buckets.start, buckets.stop - 1)
+    if far_ahead:
+        prefetch(zone.cells, index)
+        prefetch(zone.rivals.heads, index)
+    else:
+        cell = zone.cells[index]
+        prefetch_lists(zone.rivals, index, index)
+        prefetch_lists(zone.sides, cell.first_polygon, cell.first_polygon + cell.polygon_count - 1)
+
+
 @fixed_kernel
 def clamp_moves(
     space: Space, identity: int, zone: CellMap, bodies: Bodies, clamp: Clamp, rows: Array, dt: float
 ) -> int:
     """Sweep the moves of some rows through one free space, and return the number of events."""
-    progress = clamp.progress[0]
+    progress, large = clamp.progress[0], len(zone.sides.items) > _CACHED_SIDES
     while progress.done < len(rows):
+        for ahead in range(1, min(3, len(rows) - progress.done) if large else 0):
+            _prepare(space, zone, clamp, rows[progress.done + ahead], ahead == 2)
         _constrain(space, identity, zone, bodies, clamp, rows[progress.done], dt)
         progress.done += 1
     events, progress.done, progress.events = progress.events, 0, 0

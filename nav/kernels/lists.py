@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .jit import Array, helper, inline
+from .jit import Array, helper, inline, prefetch
 
 HEAD = np.dtype([("start", "u4"), ("count", "u4"), ("room", "u4")])
 
@@ -89,6 +89,15 @@ def span(lists: Lists, index: int) -> range:
     """Where one list's items are. The indices are unsigned, which spares a test on every read."""
     head = lists.heads[index]
     return range(np.uint64(head.start), np.uint64(head.start) + np.uint64(head.count))
+
+
+@inline
+def prefetch_lists(lists: Lists, first: int, last: int) -> None:
+    """Start to load some lists into the cache."""
+    for index in range(first, last + 1):
+        head = lists.heads[index]
+        for offset in range(0, head.count, max(1, 64 // lists.items.itemsize)):
+            prefetch(lists.items, head.start + offset)
 
 
 @inline
