@@ -1,8 +1,12 @@
 """Builds blueprints, or refuses them."""
 
+import shapely
+
 from ..components import Blueprint, BlueprintJudged, Obstacle, Position
 from ..ecs import Phase, System
 from .nav_graph import NavGraphSystem
+from .placement import Placement
+from .spots import spots_of
 
 
 class BlueprintSystem(System):
@@ -19,21 +23,21 @@ class BlueprintSystem(System):
             if obstacle.enabled:
                 obstacle.enabled = False
         for entity, blueprint, obstacle in world.query(Blueprint, Obstacle):
-            places = (self._point(place) for place in blueprint.connect)
-            placement = world.system(NavGraphSystem).check_placement(
-                obstacle.polygon + world.column(Position)[world.row(entity)],
-                [place for place in places if place],
-                blueprint.radius,
-                blueprint.layers,
-            )
+            placement = self._judge(entity, blueprint, obstacle)
             world.remove(entity, Blueprint)
             if placement:
                 obstacle.enabled = True
             world.emit(BlueprintJudged(entity, bool(placement), placement.fits, placement.separates))
 
-    def _point(self, place: tuple[float, float] | int) -> tuple[float, ...] | None:
-        """Where a place is. An entity that is gone, or has no Position, needs no way to it."""
-        if not isinstance(place, int):
-            return place
-        position = self.world.try_get(place, Position) if self.world.alive(place) else None
-        return None if position is None else tuple(position)
+    def _judge(self, entity: int, blueprint: Blueprint, obstacle: Obstacle) -> Placement:
+        """An entity with an outline counts from a point inside it. One that is gone, or is nowhere, needs no
+        way to it; and an obstacle closes no way on a layer that it does not block."""
+        world, graphs = self.world, self.world.system(NavGraphSystem)
+        connect = blueprint.connect if obstacle.layers & blueprint.layers else ()
+        spots = spots_of(world, graphs.graph(blueprint.radius, blueprint.layers), connect) if connect else []
+        return graphs.check_placement(
+            obstacle.polygon + world.column(Position)[world.row(entity)],
+            shapely.get_coordinates([shapely.point_on_surface(spot.shape) for spot in spots]),
+            blueprint.radius,
+            blueprint.layers,
+        )

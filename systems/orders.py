@@ -13,7 +13,7 @@ from ..nav import NOTHING, NavGraph, as_point, as_size
 from ..nav.geometry import Floats
 from ..nav.kernels.jit import Array
 from ..nav.router import Router
-from ..nav.searcher import Routes, point_goals
+from ..nav.searcher import point_goals
 from .cohorts import bodies_of, profiles_among
 from .ground import Ground
 
@@ -77,11 +77,11 @@ def _places_round(graph: NavGraph, middle: Floats, count: int, room: float, take
         points = middle + _honeycomb(2 * room, reach)
         points = points[graph.space.contains(points)]
         walks = _walks(graph, points, middle)
-        grew, usable = np.isfinite(walks).sum() > usable, np.isfinite(walks).sum()
+        before, usable = usable, np.isfinite(walks).sum()
         costs = walks + _DETOUR * (walks - np.hypot(*(points - middle).T))
         costs[_overlapping(points, 2 * room - graph.radius, taken)] = np.inf
         best = np.argsort(np.round(costs / room, 6), kind="stable")[: min(count, np.isfinite(costs).sum())]
-        if not grew or (len(best) == count and costs[best[-1]] <= reach):
+        if usable <= before or (len(best) == count and costs[best[-1]] <= reach):
             return points[best]
         reach *= 2
 
@@ -96,7 +96,7 @@ def _honeycomb(spacing: float, reach: float) -> Floats:
 
 def _walks(graph: NavGraph, points: Floats, goal: Floats) -> Floats:
     """How far it is from each free point to a goal, on foot and in one search; infinity if no way."""
-    routes: Routes = graph.searcher.many(graph.space.nearest(points), point_goals(goal[None]), 0, 1, False)
+    routes = graph.searcher.many(graph.space.nearest(points), point_goals(goal[None]), 0, 1, False)
     links = np.append(0, np.cumsum(routes.links != NOTHING))
     first = np.where(routes.reached, routes.first, 0)
     return np.where(routes.reached & (links[first + routes.count] == links[first]), routes.cost, np.inf)
@@ -110,21 +110,17 @@ def _overlapping(points: Floats, radius: float, discs: Floats) -> Array:
 
 def _share_out(places: Floats, starts: Floats, walks: Floats, arrivals: Floats, end: Floats) -> Floats:
     """A place for each unit, such that few cross: the first to come go farthest, and each keeps its side."""
-    ahead, heading = (
-        (arrivals / np.maximum(np.hypot(*arrivals.T), 1e-300)[:, None]).mean(axis=0),
-        end - starts,
-    )
+    ahead = (arrivals / np.maximum(np.hypot(*arrivals.T), 1e-300)[:, None]).mean(axis=0)
     if np.hypot(*ahead) < 0.5:  # They come from all sides.
         depths, sides = places[:, 0], places[:, 1]
         unit_depths, unit_sides = starts[:, 0], starts[:, 1]
     else:
         depths, sides = places @ ahead, places @ (-ahead[1], ahead[0])
-        x, y = heading.mean(axis=0)
+        x, y = (end - starts).mean(axis=0)
         unit_depths, unit_sides = -walks, starts @ (-y, x)
     shared, bands = np.empty_like(places), math.isqrt(len(places))
     ranks = (np.array_split(np.argsort(each, kind="stable"), bands) for each in (unit_depths, depths))
     for units, band in zip(*ranks, strict=True):
-        shared[units[np.argsort(unit_sides[units], kind="stable")]] = places[
-            band[np.argsort(sides[band], kind="stable")]
-        ]
+        abreast = units[np.argsort(unit_sides[units], kind="stable")]
+        shared[abreast] = places[band[np.argsort(sides[band], kind="stable")]]
     return shared

@@ -17,6 +17,7 @@ from .movers import (
     HOMING,
     STANDING,
     STEERED,
+    STUCK_SECONDS,
     TOP_SPEED,
     WALKING,
     Crowd,
@@ -29,8 +30,6 @@ from .space import Space, first_hit
 from .trips import JOSTLED, ON_COURSE, SCRAPED, Fleet
 
 MOST_WALLS = 4
-
-STUCK_SECONDS = 3.0
 
 _PATIENCE = 8.0  # the beats without progress after which it settles for where it is, if its place is taken
 _HOMESICKNESS = 80.0  # and after which it gives up going back to where it stood

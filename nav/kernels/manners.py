@@ -91,8 +91,9 @@ def are_opposed(me: Any, other: Any) -> bool:
 @inline
 def gives_way(me: Any, other: Any, x: float, y: float, opposed: bool, rivals: bool) -> bool:
     """Whether a mover keeps clear of another, along the unit vector (x, y). Of two, at most one does."""
-    if rivals and not (me.led and other.led):
-        return me.kind == WALKING  # Who was there first, and was not sent there, keeps the place.
+    if rivals and not (me.led and other.led) and not (other.dragged and me.kind == other.kind):
+        # Who was there first, and was not sent there, keeps the place; but a pile must be free to spread.
+        return me.kind == WALKING
     if me.rank != other.rank:
         lesser, greater = (me, other) if me.rank < other.rank else (other, me)
         obliges = greater.kind == STANDING and greater.yields and lesser.kind == WALKING and lesser.jammed

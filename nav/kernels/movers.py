@@ -65,6 +65,7 @@ TILING = record(per_unit="f8", columns="i8", buckets="i8")
 
 TOP_SPEED = 1.2  # as a share of a mover's own speed
 HOMING = 0.5  # the most clout that a mover has on its way back to where it stood
+STUCK_SECONDS = 3.0
 _REACH = 3.2  # in radii
 _JAMMED = 4.0  # in beats
 _MOST_GIANTS = 64
@@ -134,6 +135,16 @@ def _stand(mover: Any, memory: Any, x: float, y: float, dt: float) -> None:
 
 
 @inline
+def _claim(memory: Any, x: float, y: float, quarry: int, radius: float) -> None:
+    """Note where a walker is going. One that is stuck and is sent elsewhere can become stuck again."""
+    if memory.stalled >= STUCK_SECONDS:
+        moved = quarry == 0 and length(x - memory.claim_x, y - memory.claim_y) > radius
+        if moved or quarry != memory.quarry:
+            memory.gain = memory.stalled = 0.0
+    memory.claim_x, memory.claim_y, memory.quarry = x, y, quarry
+
+
+@inline
 def _describe(fleet: Fleet, crowd: Crowd, row: int, mover: Any, dt: float) -> None:
     bodies, memory = fleet.bodies, crowd.memory[row]
     x, y = bodies.position[row, 0], bodies.position[row, 1]
@@ -149,7 +160,7 @@ def _describe(fleet: Fleet, crowd: Crowd, row: int, mover: Any, dt: float) -> No
     elif state in (MOVING, NO_WAY, SEARCHING) and fleet.paths.heads[row].count:
         end = waypoint(fleet, row, fleet.paths.heads[row].count - 1)
         mover.kind, mover.left, mover.clout = WALKING, remaining(fleet, row), max(memory.clout, 1.0)
-        memory.claim_x, memory.claim_y, memory.quarry = end.x, end.y, fleet.trips[row].quarry
+        _claim(memory, end.x, end.y, fleet.trips[row].quarry, mover.radius)
     else:
         mover.kind, mover.left = STEERED, math.inf
         memory.claim_x, memory.claim_y, memory.quarry = x, y, 0

@@ -14,6 +14,7 @@ from .lists import record
 from .manners import are_opposed, are_rivals, direction, gives_way, lot, swerve, would_meet
 from .movers import (
     CONTACTS,
+    HOMING,
     STANDING,
     STEERED,
     TOP_SPEED,
@@ -36,7 +37,7 @@ NOTES = record(
     clout="f8",
     shoved="f8",
     bounds="i8",
-    queued="?",  # whether somebody is right in front of it
+    queued="?",  # whether somebody is right in front of it, and is not heading for it
     dragged="?",
 )
 
@@ -57,7 +58,8 @@ _MOST_SWERVE = 0.7
 _MOST_VEER = 0.8
 _RECOIL = 0.5  # from one that it gives way to, at a touch
 _FLINCH = 0.1  # from one that gives way to it
-_RETREAT = 1.8  # the brake of one who is jammed against a stream with right of way: over 1, so it turns back
+_RETREAT = 1.8  # the brake of one who is jammed against a stream or a shover: over 1, so it turns back
+_ELBOW = 0.3  # at which it is driven from the side of one who shoves
 _ZIP = 0.5  # that it slows by to drop behind an equal who is closing in from the side
 _GIVE = 0.5  # of an equal's push that it passes on
 
@@ -73,6 +75,17 @@ def _capped(x: float, y: float, most: float) -> tuple[float, float]:
 
 
 @inline
+def _leaving(other: Any, x: float, y: float, pressing: float, opposed: bool) -> float:
+    """How fast one with right of way is taken to move off along (x, y); negative if it is coming on."""
+    leaving = min(other.last_x * x + other.last_y * y, other.urge_x * x + other.urge_y * y)
+    if other.jammed and opposed:
+        return min(leaving, -pressing)
+    if other.jammed and other.clout > _SHOVING and pressing > -0.5 * other.speed:
+        return min(leaving, -_ELBOW * other.speed)  # A door post may be wedging it against those abreast.
+    return leaving
+
+
+@inline
 def _keep_clear(
     me: Any, other: Any, x: float, y: float, gap: float, opposed: bool, notes: Any, dt: float
 ) -> float:
@@ -85,16 +98,14 @@ def _keep_clear(
         if equal:
             brake = _ZIP if me.want_x * x + me.want_y * y > 0 else 0.0
         notes.brake = max(notes.brake, brake * min(2 - 2 * gap / (_MARGIN * touch), 1.0))
-    leaving = min(other.last_x * x + other.last_y * y, other.urge_x * x + other.urge_y * y)
-    if other.jammed and opposed:
-        leaving = min(leaving, -pressing)
+    leaving = _leaving(other, x, y, pressing, opposed)
     if equal and leaving < 0:
         leaving *= _GIVE
     cushion = min(max(-leaving, 0.0) * (1.5 * dt + _CUSHION * me.beat), touch / 2)
     most = leaving + max(gap - cushion, 0.0) / max(_HEADWAY * me.beat, 2 * dt)
     if most < 0 and not equal:
         notes.brake = max(notes.brake, min(-2 * most / max(me.speed, 1e-300), 1.0))
-        if me.jammed and me.kind == WALKING and (opposed or other.clout > _SHOVING + 0.5):
+        if me.jammed and me.kind == WALKING and (opposed or other.clout > _SHOVING):
             notes.brake = _RETREAT
         if me.kind == STANDING and not are_rivals(me, other):  # Step aside, or be pushed all the way.
             aside = most if other.want_x * y - other.want_y * x >= 0 else -most
@@ -117,7 +128,8 @@ def _meet(me: Any, other: Any, x: float, y: float, scratch: Scratch, dt: float) 
         return
     x, y = direction(me, other, x, y, apart)
     yields = gives_way(me, other, x, y, opposed, rivals)
-    notes.queued |= me.want_x * x + me.want_y * y > 0.7 * me.speed and not opposed
+    facing = other.kind == WALKING and other.want_x * x + other.want_y * y < -0.5 * other.speed
+    notes.queued |= me.want_x * x + me.want_y * y > 0.7 * me.speed and not (opposed or facing)
     margin, abreast = _MARGIN * touch, me.kind == WALKING and other.kind == WALKING and me.rank == other.rank
     if gap < margin and other.clout > 0 and (yields or abreast):
         push = (1 - max(gap, 0.0) / margin) * min(me.speed, margin / (2 * dt))
@@ -125,6 +137,10 @@ def _meet(me: Any, other: Any, x: float, y: float, scratch: Scratch, dt: float) 
         notes.push_x, notes.push_y = notes.push_x - push * x, notes.push_y - push * y
     if gap < -1e-4 * touch:  # They were put on top of each other.
         most, notes.dragged = (gap - 0.02 * touch) / max(_HEADWAY * me.beat, 2 * dt), True
+        notes.clout = max(notes.clout, HOMING)  # Those who stand round them must make room.
+        if me.kind == STANDING:  # In a pile, bounds would contradict each other, but pushes add up.
+            notes.push_x, notes.push_y = notes.push_x + most * x, notes.push_y + most * y
+            return
     elif yields:
         most = _keep_clear(me, other, x, y, gap, opposed, notes, dt)
         notes.dragged |= rivals and other.clout > 0 and (other.kind == WALKING or other.dragged)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from crowding import agent, assert_orderly, ground, places, scenes
 
-from wayfold.components import NavigationFinished, Obstacle
+from wayfold.components import NavAgent, NavigationFinished, Obstacle, Stuck
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,39 @@ def test_two_files_get_through_a_passage_too_narrow_to_pass_in():
     outcome = scenes.watch(world, 60)
     assert outcome.seconds <= 60
     assert_orderly(outcome)
+
+
+@pytest.mark.parametrize("width", [1.1, 1.4, 1.8])
+def test_no_arch_stands_across_a_door_under_two_bodies_wide(width):
+    world = ground([(-20, -10, 0, 10), (0, -width / 2, 1, width / 2), (1, -10, 30, 10)])
+    for x, y in scenes.block(6, 8, -6, 0):
+        agent(world, (x, y), (x + 25, y))
+    outcome = scenes.watch(world, 90)
+    assert outcome.seconds <= 90
+    assert_orderly(outcome)
+
+
+@pytest.mark.parametrize("count", [30, 60])
+def test_idlers_spawned_on_one_spot_all_come_apart_and_then_stand_still(count):
+    world = ground()
+    for _ in range(count):
+        agent(world, (0, 0))
+    world.step(300)
+    settled = places(world)
+    world.step(60)
+    apart = np.linalg.norm(settled[:, None] - settled, axis=2)[np.triu_indices(count, 1)]
+    assert apart.min() >= 0.999
+    assert np.array_equal(places(world), settled)
+
+
+def test_a_stuck_agent_that_is_sent_elsewhere_in_vain_says_so_again():
+    world = ground([(-10, -0.9, 10, 0.9)])
+    agent(world, (0, 0), yields=False)
+    walker, stuck = agent(world, (-5, 0), (5, 0)), world.record(Stuck)
+    world.step(300)
+    world.get(walker, NavAgent).target = (8, 0)
+    world.step(300)
+    assert list(stuck) == [Stuck(walker)] * 2
 
 
 @pytest.mark.parametrize("dt", [1 / 120, 0.25, 1.0])
