@@ -28,7 +28,9 @@ if getattr(config, "DISABLE_JIT", False):
 
 
 @intrinsic
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
+def load_early(_: Any, array: Any, index: Any) -> Any:
+    """The processor's hint to load each cache line of an array's item."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         word, size = ir.IntType(32), context.get_abi_sizeof(context.get_data_type(array.dtype))
         data = context.make_array(array)(context, builder, arguments[0]).data
@@ -40,10 +42,6 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64), generate
-
-
-prefetch = cast(Callable[[Any, int], None], _prefetch)
-"""In a kernel, start loading an item of a flat array that will be needed soon. Any index is harmless."""
 
 
 def as_kernel(function: Callable[..., Any]) -> Any:
@@ -65,21 +63,6 @@ def as_helper(function: Callable[..., Any], forceinline: bool) -> Any:
 
 
 _helpers: list[Any] = []  # numba holds them only weakly
-
-
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """`prefetch(array, index)` starts to load an item into the cache. Any index is safe."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data, word = context.make_array(array)(context, builder, arguments[0]).data, ir.IntType(32)
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(3), word(1)])  # to read, to keep, as data
-        return context.get_dummy_value()
-
-    return types.none(array, types.int64), build
 
 
 def _widened(argument: Any) -> Any:

@@ -1,9 +1,8 @@
 """Walks agents along their paths, one tick at a time."""
 
 from .bodies import Profile, fits
-from .compiling import prefetch
 from .inflate import NOTHING
-from .jit import Array, fixed_kernel, helper, inline
+from .jit import Array, fixed_kernel, helper, inline, prefetch
 from .lists import Lists, record
 from .rejoin import rejoin
 from .space import TOUCH, Space, distance

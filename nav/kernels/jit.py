@@ -9,13 +9,13 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 
-from .compiling import as_helper, as_kernel
-from .compiling import prefetch as _prefetch
+from .compiling import as_helper, as_kernel, load_early
 
 Array: TypeAlias = Any  # a numpy array, mostly of records, whose fields no type checker can see
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-prefetch = cast(Callable[[Array, int], None], _prefetch)
+prefetch = cast(Callable[[Array, int], None], load_early)
+"""In a kernel, start loading an item of a flat array that will be needed soon. Any index is harmless."""
 
 
 def kernel(function: Function) -> Function:

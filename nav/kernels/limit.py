@@ -8,9 +8,8 @@ import math
 from typing import Any
 
 from .bodies import Profile, fits
-from .compiling import prefetch
 from .grid import covers
-from .jit import Array, fixed_kernel, helper, inline
+from .jit import Array, fixed_kernel, helper, inline, prefetch
 from .lists import span
 from .movers import (
     CONTACTS,

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compiling import prefetch
-from .jit import Array, fixed_kernel, helper, inline
+from .jit import Array, fixed_kernel, helper, inline, prefetch
 from .lists import Lists, record
 from .trips import CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, Fleet, remaining, waypoint
 

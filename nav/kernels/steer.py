@@ -8,8 +8,7 @@ keeps clear, backing off if it must and passing the push on.
 import math
 from typing import Any
 
-from .compiling import prefetch
-from .jit import Array, fixed_kernel, helper, inline
+from .jit import Array, fixed_kernel, helper, inline, prefetch
 from .lists import record
 from .manners import are_opposed, are_rivals, direction, gives_way, lot, swerve, would_meet
 from .movers import (
