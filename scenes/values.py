@@ -81,6 +81,9 @@ class Scope:
             return self._resolve_table(value, place, depth + 1)
         if all(type(item) in (int, float) and abs(item) <= LARGEST for item in value):
             return list(value)
+        if _is_plain_points(value):
+            self.budget.spend(2 * len(value), place)
+            return [list(point) for point in value]
         return [self.resolve(item, place / index, depth + 1) for index, item in enumerate(value)]
 
     def _resolve_text(self, text: str, place: Place) -> Any:
@@ -179,3 +182,13 @@ def _kind(value: Any) -> str | None:
     if isinstance(value, str):
         return "text"
     return "a number" if is_number(value) else None
+
+
+def _is_plain_points(items: Any) -> bool:
+    """Whether a list is of pairs of sound floats, as most of a large scene is, with nothing to fill in."""
+    for item in items:
+        if type(item) is not list or len(item) != 2 or not type(item[0]) is type(item[1]) is float:
+            return False
+        if not abs(item[0]) + abs(item[1]) <= LARGEST:
+            return False
+    return True

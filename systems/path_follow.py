@@ -47,14 +47,14 @@ class PathFollowSystem(System):
     """Sets each NavAgent's Velocity so that it covers speed times `dt` along its path, round corners too.
 
     At most `searches_per_tick` agents get a search in one tick, in the order in which they asked. Those with
-    a new target or a broken path go first. Those whose path may merely have a shorter rival fill up a quarter
+    a new target or a broken path go first. Those whose path may merely have a shorter rival fill up a third
     of the budget, so that a demolition is spread over a few ticks. An agent walks on while it waits.
     """
 
     phase = Phase.FOLLOW
     needs = (NavGraphSystem,)
 
-    def __init__(self, searches_per_tick: int = 256) -> None:
+    def __init__(self, searches_per_tick: int = 192) -> None:
         is_whole = isinstance(searches_per_tick, Integral) and not isinstance(searches_per_tick, bool)
         if not is_whole or searches_per_tick < 1:
             raise ValueError(f"searches_per_tick must be a whole number from 1, not {searches_per_tick!r}")
@@ -225,7 +225,7 @@ class PathFollowSystem(System):
         trips, ids = self._trips, self._fleet.bodies.ids
         # The zone's constraint will name an agent that is nowhere, and put it back.
         waiting = waiting[(np.abs(self._fleet.bodies.position[waiting]) < LARGEST).all(axis=1)]
-        spare = (self.searches_per_tick + 3) // 4
+        spare = (self.searches_per_tick + 2) // 3
         if len(waiting) > spare:
             patient = trips["need"][waiting] < BROKEN
             served = min(max(len(waiting) - int(patient.sum()), spare), self.searches_per_tick)

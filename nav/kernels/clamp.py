@@ -148,7 +148,7 @@ def _constrain(
     anchor.space = 0 if bodies.solid[row] else identity
 
 
-@inline
+@helper
 def _prepare(space: Space, zone: CellMap, clamp: Clamp, row: int, far_ahead: bool) -> None:
     """Load what a row will need while others are worked on: first the heads of its lists, later their items.
     On a large map each body reads a place of its own, and would spend most of its time waiting for memory."""

@@ -19,6 +19,7 @@ from numba.core import cgutils, compiler, config, serialize, types
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -132,7 +133,7 @@ def _source_digest(path: Path) -> str:
 
 @functools.cache
 def _announce_compiling() -> None:
-    print("wayfold: compiling kernels; later runs will start at once", file=sys.stderr, flush=True)
+    print("wayfold: compiling kernels, which later runs will reuse", file=sys.stderr, flush=True)
 
 
 class _DiskCache(NullCache):
@@ -154,7 +155,8 @@ class _DiskCache(NullCache):
         return cache_folder() / f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # This is all that a loaded kernel needs. Waking the rest of numba would take half a second.
+        rtsys.initialize(target_context)
         try:
             stored = pickle.loads(self._path(sig, target_context.codegen()).read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):

@@ -14,7 +14,7 @@ from .inflate import NO_NODE
 from .jit import Array, fixed_kernel, helper, inline
 from .lists import append, discard, signed, span
 from .scan import NO_HORIZON, Scanner, View, scan, slopes, turned, view_from
-from .space import Box, Space, crossing, is_clear, is_free
+from .space import Box, Space, box_round, crossing, is_clear, is_free
 
 _SIN_MARGIN, _COS_MARGIN = math.sin(SCAN_MARGIN), math.cos(SCAN_MARGIN)
 
@@ -69,6 +69,12 @@ def _toward(node: Any, walls: Array) -> Cone:
 
 
 @inline
+def _gap_to(node: Any, box: Box, facing: int) -> float:
+    """How far ahead of a node a box begins, in one of the facings that it owns."""
+    return box[0] - node.x if facing == 0 else box[1] - node.y
+
+
+@inline
 def _slopes_in(view: View, cone: Cone) -> tuple[float, float]:
     right, left = cone
     if right[0] == 0 and right[1] == 0:
@@ -91,6 +97,7 @@ def _try_edge(space: Space, graph: Graph, a: int, b: int) -> None:
 def link_nodes(space: Space, graph: Graph, scanner: Scanner, todo: Array, facings: int, gone: Array) -> None:
     """Give nodes their missing edges: with 2 facings those that they own, with 4 all. If there are `gone`
     walls, only edges through them can be missing. Nodes are struck off `todo` as they are done."""
+    box = box_round(gone, 8 * space.eps)
     for index in range(len(todo)):
         slot = todo[index]
         if slot == NO_NODE or not graph.nodes[slot].live:
@@ -98,7 +105,8 @@ def link_nodes(space: Space, graph: Graph, scanner: Scanner, todo: Array, facing
         node, count = graph.nodes[slot], 0
         opened = _toward(node, gone)
         for facing in range(facings):
-            view = view_from(node.x, node.y, facing, NO_HORIZON, slot if facing < 2 else NO_NODE)
+            known = _gap_to(node, box, facing) if len(gone) else 0.0
+            view = view_from(node.x, node.y, facing, NO_HORIZON, slot if facing < 2 else NO_NODE, known)
             least, most = _slopes_in(view, opened)
             for way in range(1, -2 if node.partner == NO_NODE else 0, -2):
                 low, high = _slopes_in(view, _tangents(node, way))
@@ -158,12 +166,14 @@ def cover(space: Space, graph: Graph, scanner: Scanner, walls: Array, box: Box) 
                     _bury(graph, signed(spot.node))
     for index in range(_watchers(space, graph, box, scanner.found)):
         slot = scanner.found[index]
+        node = graph.nodes[slot]
+        gap = max(box[0] - node.x, node.x - box[2], box[1] - node.y, node.y - box[3])
         for port in range(2 * slot, 2 * slot + 2):
             head = graph.edges.heads[port]
             for offset in range(head.count - 1, -1, -1):
-                other = signed(graph.edges.items[head.start + offset].port >> 1)
-                if _is_cut(graph.nodes[slot], graph.nodes[other], walls, box):
-                    part(graph, slot, other)
+                edge = graph.edges.items[head.start + offset]
+                if edge.length >= gap and _is_cut(node, graph.nodes[edge.port >> 1], walls, box):
+                    part(graph, slot, edge.port >> 1)
 
 
 @fixed_kernel

@@ -45,11 +45,12 @@ class View(NamedTuple):
     fy: int
     horizon: Horizon
     watcher: int  # the node to note in each block that the scan reaches, or NO_NODE
+    known: float  # how far ahead there is nothing new to find or to watch
 
 
 @inline
-def view_from(x: float, y: float, facing: int, horizon: Horizon, watcher: int) -> View:
-    return View(x, y, (facing == 0) - (facing == 2), (facing == 1) - (facing == 3), horizon, watcher)
+def view_from(x: float, y: float, facing: int, horizon: Horizon, watcher: int, known: float) -> View:
+    return View(x, y, (facing == 0) - (facing == 2), (facing == 1) - (facing == 3), horizon, watcher, known)
 
 
 @inline
@@ -189,9 +190,10 @@ def scan(
             x, y = column + line * view.fx - step * view.fy, row + line * view.fy + step * view.fx
             if 0 <= x < grid.columns and 0 <= y < grid.rows:
                 inside, bucket = True, y * grid.columns + x
-                if view.watcher != NO_NODE:
-                    watch(graph, block_at(grid, x, y), view.watcher)
-                count = _collect(graph, scanner.found, count, bucket, view, low, high, space.eps / 16)
+                if far >= view.known:
+                    if view.watcher != NO_NODE:
+                        watch(graph, block_at(grid, x, y), view.watcher)
+                    count = _collect(graph, scanner.found, count, bucket, view, low, high, space.eps / 16)
                 for at in span(space.walls, bucket):
                     shadow = scanner.shadows[shadows]
                     shadow.low, shadow.high, falls = _shadow(space.walls.items[at], view, far)
@@ -214,7 +216,7 @@ def scan_within(space: Space, graph: Graph, scanner: Scanner, x: float, y: float
     """Fill `scanner.found` from all four facings of a point, and return how many nodes it holds."""
     count = 0
     for facing in range(4):
-        count = scan(space, graph, scanner, count, view_from(x, y, facing, horizon, NO_NODE), -1.0, 1.0)
+        count = scan(space, graph, scanner, count, view_from(x, y, facing, horizon, NO_NODE, 0.0), -1.0, 1.0)
     return count
 
 
