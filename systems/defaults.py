@@ -24,7 +24,7 @@ from .zone_constraint import ZoneConstraintSystem
 
 
 def default_systems(
-    zone: Zone, *, size_classes: Iterable[float] = (), searches_per_tick: int = 192, threads: int = 1
+    zone: Zone, *, size_classes: Iterable[float] = (), searches_per_tick: int = 160, threads: int = 1
 ) -> list[System]:
     """All the built-in systems for a zone, in the order in which they run."""
     return [

@@ -54,7 +54,7 @@ class PathFollowSystem(System):
     phase = Phase.FOLLOW
     needs = (NavGraphSystem,)
 
-    def __init__(self, searches_per_tick: int = 192) -> None:
+    def __init__(self, searches_per_tick: int = 160) -> None:
         is_whole = isinstance(searches_per_tick, Integral) and not isinstance(searches_per_tick, bool)
         if not is_whole or searches_per_tick < 1:
             raise ValueError(f"searches_per_tick must be a whole number from 1, not {searches_per_tick!r}")

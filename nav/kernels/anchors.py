@@ -12,7 +12,7 @@ import numpy as np
 
 from .bodies import Bodies, Profile, fits
 from .grid import buckets_between, column_at, row_at, rows_near
-from .jit import Array, fixed_kernel, helper, inline
+from .jit import Array, fixed_kernel, inline
 from .lists import record, signed, span
 from .space import Box, Space
 
@@ -60,7 +60,7 @@ def _squared_distance(wall: Any, x: float, y: float) -> float:
     return (x - along * dx) ** 2 + (y - along * dy) ** 2
 
 
-@helper
+@inline
 def look_round(space: Space, x: float, y: float) -> tuple[float, Plane]:
     """The radius of a disc round a free point that holds at most the middle of one wall; and that wall."""
     grid, walls = space.grid, space.walls.items

@@ -40,7 +40,7 @@ def _bend(bends: Lists, row: int, x: float, y: float) -> None:
     point.x, point.y = x, y
 
 
-@helper
+@inline
 def _slide(
     space: Space, bends: Lists, row: int, x: float, y: float, to_x: float, to_y: float
 ) -> tuple[float, float]:
@@ -73,7 +73,7 @@ def _slide(
     return x, y
 
 
-@helper
+@inline
 def _sweep(space: Space, clamp: Clamp, row: int, to_x: float, to_y: float) -> tuple[float, float]:
     """Where a move from a row's anchor through its planned bends ends."""
     x, y, planned = clamp.anchors[row].x, clamp.anchors[row].y, clamp.planned.heads[row]
@@ -103,7 +103,7 @@ def _report(clamp: Clamp, row: int, kind: int) -> None:
     clamp.progress[0].events += 1
 
 
-@helper
+@inline
 def _hand_over(zone: CellMap, clamp: Clamp, row: int, x: float, y: float, wall: Plane) -> float:
     """Bring a row's cell up to date with its move, and return how far it can surely go and keep that cell."""
     held = clamp.cells[row]

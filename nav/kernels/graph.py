@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .grid import Grid
 from .jit import Array, helper, inline
-from .lists import Lists, append, record, reserve, span
+from .lists import Lists, record, reserve, span
 
 SPOT = record(x="f8", y="f8", node="i4", owner="i4")
 EDGE = record(
@@ -25,6 +25,7 @@ _SLACK = 4.0
 # A scan looks this many radians beyond that range, and so finds every edge that the slack lets in.
 SCAN_MARGIN = 0.04
 _EDGE_MARGIN = 0.03
+_FIRST_ROOM = 16  # in a list of edges or watchers; enough for most ports
 
 
 class Graph(NamedTuple):
@@ -106,17 +107,18 @@ def _note_sharpest(graph: Graph, port: int) -> None:
     )
 
 
-@helper
+@inline
 def joined(graph: Graph, a: int, b: int) -> bool:
     return _find(graph, _port_toward(graph, a, b), b) >= 0
 
 
-@helper
+@inline
 def join(graph: Graph, a: int, b: int, eps: float) -> None:
     """Make an edge: both its halves, or neither if the pool is full."""
     for near, far in ((a, b), (b, a)):
         port = _port_toward(graph, near, far)
-        reserve(graph.edges, port, graph.edges.heads[port].count + 1)
+        if graph.edges.heads[port].count == graph.edges.heads[port].room:
+            reserve(graph.edges, port, max(graph.edges.heads[port].count + 1, _FIRST_ROOM))
     for near, far in ((a, b), (b, a)):
         source, target, edges = graph.nodes[near], graph.nodes[far], graph.edges.items
         dx, dy = target.x - source.x, target.y - source.y
@@ -144,7 +146,7 @@ def part(graph: Graph, a: int, b: int) -> None:
         _note_sharpest(graph, port)
 
 
-@helper
+@inline
 def watch(graph: Graph, block: int, node: int) -> None:
     """Note that a node can see into a block."""
     head, watchers, epoch = graph.watchers.heads[block], graph.watchers.items, graph.nodes[node].epoch
@@ -152,10 +154,10 @@ def watch(graph: Graph, block: int, node: int) -> None:
         last = watchers[head.start + head.count - 1]
         if last.node == node and last.epoch == epoch:
             return
-        if head.count == head.room:
-            _tidy(graph, block)
-    added = append(graph.watchers, block)
-    added.node, added.epoch = node, epoch
+    if head.count == head.room:
+        _tidy(graph, block)
+    watchers[head.start + head.count].node, watchers[head.start + head.count].epoch = node, epoch
+    head.count += 1
 
 
 @helper
@@ -171,4 +173,4 @@ def _tidy(graph: Graph, block: int) -> None:
     head.count = kept
     for at in span(graph.watchers, block):
         graph.nodes[watchers[at].node].marked = False
-    reserve(graph.watchers, block, kept + kept // 2)
+    reserve(graph.watchers, block, kept + kept // 2 + _FIRST_ROOM)

@@ -83,7 +83,7 @@ def _slopes_in(view: View, cone: Cone) -> tuple[float, float]:
     return max(low, -1.0), min(high, 1.0)
 
 
-@helper
+@inline
 def _try_edge(space: Space, graph: Graph, a: int, b: int) -> None:
     near, far = graph.nodes[a], graph.nodes[b]
     if a != b and may_join(near, far, space.eps) and not joined(graph, a, b):
