@@ -53,7 +53,8 @@ class Patrol(Behaviour):
         return self.me.move_to(self.points[self.stop])
 
     def exit(self) -> None:
-        self.walking = False  # so that, run again, it carries on to the stop that it was making for
+        """Run again, it carries on to the stop that it was making for."""
+        self.walking = False
 
 
 @register_script
@@ -86,6 +87,7 @@ class Follow(Behaviour):
         return me.move_to(self.target)
 
     def exit(self) -> None:
+        """Give the agent back its own `arrive_distance`."""
         if agent := self.me.world.try_get(self.me.entity, NavAgent):
             agent.arrive_distance = self.usual_distance
 

@@ -1,6 +1,7 @@
-"""Which folder may import which."""
+"""Which folder, and which module, may import which."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -38,6 +39,11 @@ def imports(path, node, lazy=False):
         yield from imports(path, child, lazy or typing_only or isinstance(node, ast.FunctionDef))
 
 
+class WithoutTypeImports(ast.NodeTransformer):
+    def visit_If(self, node):
+        return node.orelse if ast.unparse(node.test) == "TYPE_CHECKING" else self.generic_visit(node)
+
+
 def test_every_source_folder_is_listed():
     assert {marker.parent.name for marker in ROOT.glob("*/py.typed")} == set(MAY_IMPORT)
 
@@ -51,6 +57,22 @@ def test_a_folder_imports_only_those_below_it(folder):
             )
             if name.startswith("wayfold."):
                 assert name.split(".")[1] in allowed, f"{path} imports {name}"
+
+
+def test_modules_import_each_other_in_no_cycle_except_for_types():
+    imported = {
+        ".".join(["wayfold", *path.with_suffix("").parts]).removesuffix(".__init__"): [
+            name for name, _ in imports(path, WithoutTypeImports().visit(tree))
+        ]
+        for folder in MAY_IMPORT
+        for path, tree in modules(folder)
+    }
+    needs = {
+        module: {name if name in imported else name.rpartition(".")[0] for name in names}
+        for module, names in imported.items()
+    }
+    order = list(TopologicalSorter(needs).static_order())  # A CycleError lists the modules in the cycle.
+    assert order.index("wayfold.ecs.world") < order.index("wayfold.ecs") < order.index("wayfold.scenes")
 
 
 @pytest.mark.parametrize(("package", "home"), [("pyglet", "viewer"), ("numba", "nav")])

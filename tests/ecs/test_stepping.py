@@ -6,7 +6,7 @@ import esper
 import pytest
 
 from wayfold.components import NavAgent, Obstacle, ObstacleDespawned, ObstacleSpawned, Position, Teleported
-from wayfold.ecs import Name, Parent, Phase, StepLimitError, System, World
+from wayfold.ecs import Name, Parent, Phase, SnapshotError, StepLimitError, System, World
 
 TRIANGLE = [(0, 0), (1, 0), (0, 1)]
 
@@ -147,19 +147,52 @@ def test_the_next_step_finishes_a_tick_that_failed(kind):
     with pytest.raises(kind) as caught:
         world.step(5)
     assert (world.tick, caught.value.__notes__, esper.current_world) == (0, ["in Raw#2 at tick 0"], "default")
+    with pytest.raises(SnapshotError, match="tick"):
+        world.snapshot()
     world.step()
     assert (world.tick, log, len(world.rows(Tag))) == (1, ["before", "failed", "after"], 1)
 
 
-def test_ctrl_c_waits_for_the_end_of_the_tick():
+@pytest.fixture
+def ctrl_c():
+    """Presses Ctrl-C. Python's own handler is in place, even where the tests run in the background."""
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    world = World([Raw(lambda: world.tick == 3 and signal.raise_signal(signal.SIGINT)), Drift()], dt=1)
+    yield lambda: signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, previous)
+
+
+def test_ctrl_c_waits_for_the_end_of_the_tick(ctrl_c):
+    world = World([Raw(lambda: world.tick == 3 and ctrl_c()), Drift()], dt=1)
     entity = world.spawn(Position(0, 0))
     with pytest.raises(KeyboardInterrupt):
         for _ in range(100):
             world.step()
-    assert signal.signal(signal.SIGINT, previous) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert world.tick == world.get(entity, Position).x == 4
+
+
+def test_a_second_ctrl_c_stops_a_system_that_hangs(ctrl_c):
+    survived = []
+
+    def hang():
+        for press in range(1, 4):
+            ctrl_c()
+            survived.append(press)
+
+    world = World([Raw(hang)])
+    with pytest.raises(KeyboardInterrupt):
+        world.step()
+    assert (survived, world.tick) == ([1], 0)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_program_that_handles_ctrl_c_itself_is_left_alone(ctrl_c):
+    heard = []
+    world = World([Raw(ctrl_c)])
+    signal.signal(signal.SIGINT, lambda *_: heard.append(world.tick))
+    world.step(2)
+    ctrl_c()
+    assert heard == [0, 1, 2]
 
 
 def test_step_until_counts_ticks_or_says_what_agents_were_doing():
