@@ -176,7 +176,7 @@ def finite(_: click.Context, __: click.Parameter, value: Any) -> Any:
 
 
 def check_output(output: Path, inputs: Iterable[Path]) -> None:
-    """Refuse, before the work is done, an output that has no folder to go in or that is an input."""
+    """Refuse, before the work is done, an output that has no folder, cannot be written or is an input."""
     if not output.parent.is_dir():
         raise ValueError(f"{output}: there is no folder {output.parent}")
     if not os.access(output if output.exists() else output.parent, os.W_OK):

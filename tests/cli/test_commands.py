@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 
 import pytest
 from click.testing import CliRunner
@@ -236,6 +237,13 @@ def test_bad_input_gets_one_message_and_writes_nothing(folder, arguments, cause)
     result = wayfold(*arguments.split(), "--json", status=2)
     assert cause in result.stderr
     assert (result.stdout, result.stderr.count("Error")) == ("", 1)
+    assert [path.name for path in folder.iterdir()] == ["walk.toml"]
+
+
+def test_an_output_that_cannot_be_written_gets_one_message(folder, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda _, mode: mode != os.W_OK)  # No file mode would stop root.
+    result = wayfold("run", "walk.toml", "--save", "out", status=2)
+    assert (result.stdout, result.stderr) == ("", "Error: out: cannot be written there\n")
     assert [path.name for path in folder.iterdir()] == ["walk.toml"]
 
 
