@@ -16,6 +16,7 @@ Floats = NDArray[np.float64]
 
 # Products of a few coordinates must stay finite.
 LARGEST = 1e60
+_NO_NUMBER: Any = None
 
 
 def out_of_range(*numbers: Any) -> str:
@@ -47,12 +48,11 @@ def as_point(value: Any, what: str = "point") -> Point:
     try:
         x, y = value
     except (TypeError, ValueError):
-        x = y = None
+        x = y = _NO_NUMBER
     if type(x) is type(y) is float and -LARGEST < x < LARGEST and -LARGEST < y < LARGEST:
         return x, y
     if not (_is_number(x) and _is_number(y)):
         raise TypeError(f"{what} must be a pair of numbers (x, y), not {reprlib.repr(value)}")
-    assert x is not None and y is not None
     if not (-LARGEST < x < LARGEST and -LARGEST < y < LARGEST):
         raise ValueError(f"{what} {out_of_range(x, y)}, but is ({reprlib.repr(x)}, {reprlib.repr(y)})")
     return float(x), float(y)

@@ -47,15 +47,12 @@ class NavGraph:
         self._lines = Sightlines(self.space)
         self._landmarks = no_landmarks(self._lines)
         if shapely.get_num_coordinates(zone.shape) >= FEWEST_NODES:
-            bare = (
-                Sightlines(FreeSpace(zone, (), radius))
-                if self.space.obstacles
-                else self._lines.copy(self.space.copy())
-            )
-            self._landmarks = choose_landmarks(bare)
+            bare = FreeSpace(zone, (), radius)
+            lines = Sightlines(bare) if self.space.obstacles else self._lines.copy(bare)
+            self._landmarks = choose_landmarks(lines)
         self._levels = np.zeros((0, LANDMARKS), np.int32)
         self._start_searching()
-        self._patched(np.flatnonzero(self._lines.arrays.nodes["cos"]))
+        self._patched(np.flatnonzero(self._lines.arrays.nodes["cos"]))  # An unused slot is all zeros.
 
     @property
     def zone(self) -> Zone:

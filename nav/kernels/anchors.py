@@ -8,12 +8,10 @@ last bit, where the full sweep would end it.
 import math
 from typing import Any
 
-import numpy as np
-
 from .bodies import Bodies, Profile, fits
 from .grid import buckets_between, column_at, row_at, rows_near
 from .jit import Array, fixed_kernel, inline
-from .lists import record, signed, span
+from .lists import record, signed, span, unsigned
 from .space import Box, Space
 
 ANCHOR = record(
@@ -123,7 +121,7 @@ def coast(
     (planned, bends), (identity, eps, skin) = trails, space
     fitted = count = 0
     for index in range(len(rows)):
-        row = np.uint64(rows[index])
+        row = unsigned(rows[index])
         if not fits(bodies, row, profile):
             continue
         anchor, x, y = anchors[row], bodies.position[row, 0], bodies.position[row, 1]

@@ -106,6 +106,12 @@ def signed(index: Any) -> Any:
     return np.int64(index)
 
 
+@inline
+def unsigned(index: Any) -> Any:
+    """An index that is known not to be negative, which spares a test on every read."""
+    return np.uint64(index)
+
+
 @helper
 def reserve(lists: Lists, index: int, room: int) -> None:
     """Give a list room for this many items in all."""
