@@ -14,6 +14,8 @@ from .sightlines import Sightlines
 
 
 class Link(NamedTuple):
+    """A link as it was given, in the zone's coordinates."""
+
     start: Point
     end: Point
     cost: float

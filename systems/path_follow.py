@@ -47,8 +47,8 @@ class PathFollowSystem(System):
     """Sets each NavAgent's Velocity so that it covers speed times `dt` along its path, round corners too.
 
     At most `searches_per_tick` agents get a search in one tick, in the order in which they asked. Those with
-    a new target or a broken path go first. Those whose path may merely have a shorter rival fill up a third
-    of the budget, so that a demolition is spread over a few ticks. An agent walks on while it waits.
+    a new target or a broken path go first. Those whose path may merely have a shorter rival fill up two
+    fifths of the budget, so that a demolition is spread over a few ticks. An agent walks on while it waits.
     """
 
     phase = Phase.FOLLOW
@@ -225,7 +225,7 @@ class PathFollowSystem(System):
         trips, ids = self._trips, self._fleet.bodies.ids
         # The zone's constraint will name an agent that is nowhere, and put it back.
         waiting = waiting[(np.abs(self._fleet.bodies.position[waiting]) < LARGEST).all(axis=1)]
-        spare = (self.searches_per_tick + 2) // 3
+        spare = (2 * self.searches_per_tick + 4) // 5
         if len(waiting) > spare:
             patient = trips["need"][waiting] < BROKEN
             served = min(max(len(waiting) - int(patient.sum()), spare), self.searches_per_tick)

@@ -116,6 +116,8 @@ def answer(
         if check and not (
             is_free(chart.space, query.x, query.y) and is_free(chart.space, own[0].ax, own[0].ay)
         ):
+            if not _same_goals(queries, index, 1):
+                planted = failed = False
             continue
         # Growing the tree to its end pays when many are still to use it, or when it must be done anyway.
         tree.to_the_end = _same_goals(queries, index, 1 + size // _NODES_A_SEARCH) or failed

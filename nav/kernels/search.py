@@ -16,7 +16,7 @@ from .landmarks import LANDMARKS, bracket
 from .lists import signed, span
 from .scan import scan_round, scan_within
 from .space import distance, is_clear, nearest_on
-from .tree import LINKED, NO_GOAL, Chart, Search, least_cost, link_floor
+from .tree import LINKED, NO_GOAL, Chart, Search, least_cost, weigh_links
 
 # A turn may fall by this much along a path that still counts as taut. More only costs time.
 _TURN_SLACK = 1e-3
@@ -199,22 +199,23 @@ def find_way(chart: Chart, search: Search, goals: Array, x: float, y: float, pla
     """Leave in the tree the best way from (x, y) to the goals.
     `planted` says whether the tree is rooted at these goals; so does the result."""
     tree = search.tree[0]
-    tree.x, tree.y, tree.link_floor = x, y, link_floor(chart, x, y)
+    tree.x, tree.y = x, y
+    tree.link_floor, tree.thrift = weigh_links(chart, x, y)
     tree.cost, tree.node, tree.goal = math.inf, NO_NODE, NO_GOAL
-    floor = tree.link_floor
+    floor = math.inf
     for goal in range(len(goals)):
         gx, gy = nearest_on(goals[goal].ax, goals[goal].ay, goals[goal].bx, goals[goal].by, x, y)
         away = distance(x, y, gx, gy)
         floor = min(floor, away)
         if away < tree.cost and is_clear(chart.space, x, y, gx, gy):
             tree.cost, tree.goal = away, goal
-    if tree.cost <= floor:
+    if tree.cost <= min(floor, max(tree.link_floor, tree.thrift * floor)):
         return planted
     if chart.landmarks.unit > 0 and not (planted and tree.size == 0):  # A finished tree needs no estimates.
         bracket(chart.landmarks, search.scanner, x, y, search.walks, search.levels)
     # Where nothing foretells a long way round, a narrow tree mostly does. A way within its limit is the very
     # one that the full tree would give.
-    narrow = not (planted or tree.whole or tree.to_the_end or chart.landmarks.unit > 0 or len(chart.exits))
+    narrow = not (planted or tree.whole or tree.to_the_end or chart.landmarks.unit > 0 or tree.thrift < 1)
     tree.limit = floor * (1 + _DETOUR) + chart.space.grid.size / 2 if narrow else math.inf
     while True:
         if planted:

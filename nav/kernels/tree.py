@@ -11,6 +11,7 @@ from .scan import Scanner
 from .space import Space, distance
 
 NO_GOAL = -1
+_FEW_EXITS = 16  # with more, looking for the nearest costs a search more than it saves
 
 # What the tree knows of a node. It is open if `stamp` is the tree's, closed if one more, and else unseen.
 # A node straight from a goal has no parent, and one at the far end of its parent's link is `linked`.
@@ -23,6 +24,7 @@ TREE = record(
     x="f8",  # the start that the tree is growing toward
     y="f8",
     link_floor="f8",  # the least that a way by a link costs
+    thrift="f8",  # the least that any way costs for each unit of straight line: under 1 with a cheap link
     limit="f8",  # the tree leaves out ways that cost more
     whole="?",  # it leaves out nothing that a later start could use
     to_the_end="?",  # it grows until it has every node, and then answers each start with one scan
@@ -54,25 +56,32 @@ class Search(NamedTuple):
 
 
 @helper
-def link_floor(chart: Chart, x: float, y: float) -> float:
-    """The least that it costs to walk from a point to a link and cross it."""
-    floor = math.inf
+def weigh_links(chart: Chart, x: float, y: float) -> tuple[float, float]:
+    """A tree's `link_floor` and `thrift` for a start."""
+    floor, thrift = math.inf, 1.0
     for slot in chart.exits:
         node = chart.graph.nodes[slot]
         entry = chart.graph.nodes[node.partner]
         floor = min(floor, distance(x, y, entry.x, entry.y) + node.toll)
-    return floor
+        span = distance(entry.x, entry.y, node.x, node.y)
+        if node.toll < thrift * span * (1 - 1e-12):  # A link that costs its length is not cheap by rounding.
+            thrift = node.toll / span
+    return floor, thrift
 
 
 @inline
 def least_cost(chart: Chart, search: Search, slot: int) -> float:
     """A lower bound on the cost from the start to a node, on foot or by way of links."""
     tree, node = search.tree[0], chart.graph.nodes[slot]
-    least = distance(tree.x, tree.y, node.x, node.y)
+    least = straight = distance(tree.x, tree.y, node.x, node.y)
     if chart.landmarks.unit > 0:
         least = max(least, least_walk(chart.landmarks, chart.levels, slot, search.levels))
-    if tree.link_floor < least:
+    if max(tree.link_floor, tree.thrift * straight) >= least:
+        return least
+    from_exit = 0.0
+    if len(chart.exits) <= _FEW_EXITS:
+        from_exit = math.inf
         for other in chart.exits:
             end = chart.graph.nodes[other]
-            least = min(least, tree.link_floor + distance(end.x, end.y, node.x, node.y))
-    return least
+            from_exit = min(from_exit, distance(end.x, end.y, node.x, node.y))
+    return max(min(least, tree.link_floor + from_exit), tree.thrift * straight)

@@ -7,6 +7,8 @@ import pytest
 from layouts import box, room
 
 from wayfold.nav import NOTHING, ZONE, FreeSpace, NavGraph, Zone
+from wayfold.nav.kernels.routes import QUERY
+from wayfold.nav.searcher import point_goals
 
 HALVES = box(9, 0, 11, 10)
 
@@ -222,3 +224,12 @@ def test_bad_input_is_named_and_changes_nothing(edit, error, message):
     with pytest.raises(error, match=message):
         edit(graph)
     assert np.array_equal(graph.edges(), before) and graph.add_obstacle(HALVES) == 1
+
+
+def test_a_blocked_query_does_not_hand_its_tree_to_one_with_another_goal():
+    graph = NavGraph(Zone.from_polygons([box(0, 0, 100, 100)]), [box(40, 20, 50, 80), box(11, 49, 13, 51)])
+    queries = np.zeros(3, QUERY)
+    queries["x"], queries["y"] = [10, 12, 10], [55, 50, 45]
+    queries["first_goal"], queries["goal_count"] = [0, 0, 1], 1
+    graph.searcher.again(queries, point_goals(np.array([[90.0, 90], [55, 45]])))
+    assert queries["cost"][2] == pytest.approx(math.hypot(30, 25) + 10 + math.hypot(5, 25))
