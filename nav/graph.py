@@ -108,11 +108,8 @@ class NavGraph:
 
     def add_link(self, start: Any, end: Any, cost: float | None = None, two_way: bool = True) -> int:
         """Join two points, and return the link's id. `cost` is a length to walk, by default its own."""
-        start, end, link = (
-            as_point(start, "the link's start"),
-            as_point(end, "the link's end"),
-            self._next_link,
-        )
+        start, end = as_point(start, "the link's start"), as_point(end, "the link's end")
+        link = self._next_link
         cost = math.dist(start, end) if cost is None else as_size(cost, "the link's cost")
         self.put_link(link, Link(start, end, cost, bool(two_way)))
         return link

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ...ecs import World
 from ...nav import FreeSpace
 from ...nav.geometry import Floats
+from ...systems.neighbours import Ids
 
-Ids = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 

@@ -14,7 +14,7 @@ NO_GOAL = -1
 _FEW_EXITS = 16  # with more, looking for the nearest costs a search more than it saves
 
 # What the tree knows of a node. It is open if `stamp` is the tree's, closed if one more, and else unseen.
-# A node straight from a goal has no parent, and one at the far end of its parent's link is `linked`.
+# A node straight from a goal has no parent, and one at the far end of its parent's link is LINKED.
 MARK = record(cost="f8", stamp="i8", parent="i4", port="i4", turn="f4", goal="i4")
 LINKED = -2  # in `goal`
 
