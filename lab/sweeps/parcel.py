@@ -17,7 +17,7 @@ import cloudpickle
 import filelock
 
 from ...ecs.registry import claimed, release
-from ...nav.kernels.compiling import cache_folder
+from ...nav.jit import cache_folder
 from ...scenes import load_plugin, register
 from ...systems import warm_up
 from .plugins import Plugin

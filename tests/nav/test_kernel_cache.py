@@ -8,7 +8,7 @@ import pytest
 
 COMPILING = "compiling kernels"
 KERNEL = """
-from wayfold.nav.kernels.jit import kernel
+from wayfold.nav.jit import kernel
 from .callee import step
 
 @kernel
@@ -16,7 +16,7 @@ def twice(x):
     return step(step(x))
 """
 CALLEE = """
-from wayfold.nav.kernels.jit import helper
+from wayfold.nav.jit import helper
 
 @helper
 def step(x):

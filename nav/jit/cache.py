@@ -1,0 +1,42 @@
+"""Compiled kernels on disk: one file for each, which starts with a checksum of its name and the rest."""
+
+import contextlib
+import hashlib
+import os
+from pathlib import Path
+
+import platformdirs
+
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels are kept."""
+    return Path(os.environ.get("WAYFOLD_CACHE") or platformdirs.user_cache_dir("wayfold"))
+
+
+def read(name: str) -> bytes | None:
+    """What was written under a name, or None if it is missing or damaged."""
+    try:
+        stored = (cache_folder() / name).read_bytes()
+    except OSError:
+        return None
+    checksum, content = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
+    return content if checksum == _checksum(name, content) else None
+
+
+def write(name: str, content: bytes) -> None:
+    """Replace a file in one step, so that processes which compile at once need no lock."""
+    path = cache_folder() / name
+    draft = path.with_suffix(f".{os.getpid()}")
+    with contextlib.suppress(OSError):  # With nowhere to write, each run compiles for itself.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(_checksum(name, content) + content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _checksum(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).digest()

@@ -1,0 +1,170 @@
+"""Compiling that is quicker than numba's own, with a cache. The only module that uses numba's internals."""
+
+import functools
+import gc
+import pickle
+import sys
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, compiler, config, serialize, types
+from numba.core.caching import NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import cpu_target
+from numba.core.runtime.nrt import rtsys
+from numba.extending import intrinsic
+
+from . import cache
+from .key import fingerprint
+from .portable import widened
+
+_TESTED_NUMBA = "0.68."
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNEL_OPTIONS: dict[str, Any] = {**_OPTIONS, "nogil": True}
+_HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+
+_helpers: list[Any] = []  # numba holds them only weakly
+
+
+def as_kernel(function: Callable[..., Any]) -> Any:
+    """A dispatcher that Python can call, which leaves the interpreter lock while it runs."""
+    dispatcher: Any = numba.njit(pipeline_class=_KernelCompiler, **_KERNEL_OPTIONS)(function)
+    dispatcher._cache = _DiskCache(function)
+    return dispatcher
+
+
+def entry_point(dispatcher: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    """The machine code for arguments like these, which does not look at their types."""
+    return dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
+
+
+def add_helper(function: Callable[..., Any], forceinline: bool) -> None:
+    """Make a function known to kernels."""
+    jit = numba.njit(pipeline_class=_HelperCompiler, forceinline=forceinline, **_HELPER_OPTIONS)
+    dispatcher: Any = jit(function)
+    specialise = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: specialise(tuple(map(widened, args)), kws)
+    _helpers.append(dispatcher)
+    cast(Any, cpu_target).typing_context.insert_global(function, types.Dispatcher(dispatcher))
+
+
+def check_numba() -> None:
+    """Raise unless this module works with the installed numba. An untested version is given a small kernel
+    to compile, store and load, which later runs find in the cache."""
+    if numba.__version__.startswith(_TESTED_NUMBA):
+        return
+
+    def before(count: Any) -> Any:
+        return count - np.uint32(1)
+
+    def trial(counts: Any) -> Any:
+        cast(Any, prefetch)(counts, 0)
+        return before(counts[0])
+
+    add_helper(before, forceinline=True)
+    counts = np.zeros(1, np.uint32)
+    for dispatcher in as_kernel(trial), as_kernel(trial):
+        if entry_point(dispatcher, (counts,))(counts) != -1:
+            raise RuntimeError("a trial kernel gave the wrong answer")
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """The processor's hint to load each cache line of an array's item."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word, size = ir.IntType(32), context.get_abi_sizeof(context.get_data_type(array.dtype))
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        start = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in [*range(0, size, 64), size - 1]:
+            builder.call(hint, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+class _KernelLibrary(JITCodeLibrary):
+    """Code that is optimised once, as a whole. numba's earlier passes only prune reference counts."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager(opt=2, loop_vectorize=True, slp_vectorize=True)
+        passes.run(self._final_module, builder)
+
+
+class _HelperLibrary(_KernelLibrary):
+    """Code that is only ever linked into kernels. numba would optimise it, with all that it calls, and make
+    it executable at each level of a call chain."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _KernelCompiler(compiler.Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        state: Any = self.state
+        state.library = _KernelLibrary(state.targetctx.codegen(), func.__qualname__)
+        state.library.enable_object_caching()
+        collecting = gc.isenabled()
+        gc.disable()  # It would keep visiting the millions of objects that compiling makes.
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class _HelperCompiler(compiler.Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        state: Any = self.state
+        state.library = _HelperLibrary(state.targetctx.codegen(), func.__qualname__)
+        # numba knows a function by its entry point, which must be a built-in but is never called.
+        state.targetctx = state.targetctx.subtarget(get_executable=lambda *_: object().__sizeof__)
+        return super().compile_extra(func)
+
+
+_RECIPE = (_KERNEL_OPTIONS, _HELPER_OPTIONS, _KernelCompiler, _HelperCompiler, widened)
+_SETTINGS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE")
+
+
+class _DiskCache(NullCache):
+    """What a dispatcher asks before it compiles, and tells afterwards.
+
+    numba's own cache misses a change to a callee in another file, runs damaged code, raises where nothing is
+    writable, and keeps an index that two processes can race for.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def _file_name(self, signature: Any, codegen: Any) -> str:
+        settings = [getattr(config, name, None) for name in _SETTINGS]
+        key = fingerprint(self._function, signature, _RECIPE, settings, codegen.magic_tuple())
+        return f"{self._function.__name__}-{key[:24]}.kernel"
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # This is all that a loaded kernel needs. Waking the rest of numba would take half a second.
+        rtsys.initialize(target_context)
+        stored = cache.read(self._file_name(sig, target_context.codegen()))
+        if stored is None:
+            _announce_compiling()
+            return None
+        return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        cache.write(self._file_name(sig, cres.codegen), serialize.dumps(cres._reduce()))
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    print("wayfold: compiling kernels, which later runs will reuse", file=sys.stderr, flush=True)
