@@ -1,0 +1,117 @@
+"""Lists what a release promises. Run it with the release installed: `python public_api.py > release.txt`.
+
+Each line is a name and, after tabs, its parameters as they are written in a signature.
+"""
+
+import dataclasses
+import enum
+import importlib
+import inspect
+import re
+from pathlib import Path
+
+import click
+
+from wayfold.cli import main
+
+API = Path(__file__).parents[2] / "docs" / "api.md"
+
+# The members that the manual names, beyond the methods and properties in api.md.
+ATTRIBUTES = {
+    "ecs.Recording": "ticks",
+    "ecs.System": "needs phase priority world",
+    "ecs.World": "ids revision rng seed tick",
+    "nav.NavGraph": "space",
+    "components.Exit": "count",
+    "components.NavAgent": "state",
+    "components.Spawner": "spawned",
+    "components.Timer": "left finished",
+    "systems.AvoidanceSystem": "threads",
+    "systems.ExitSystem": "departures",
+    "systems.NavGraphSystem": "zone size_classes",
+    "systems.PathFollowSystem": "searches searches_per_tick",
+    "systems.ZoneConstraintSystem": "zone",
+    "ai.Behaviour": "me",
+    "ai.Me": "entity world",
+    "ai.ScriptError": "entity tick",
+    "scenes.Scene": "name description files notes parameters view warnings",
+    "scenes.SceneError": "file place cause",
+    "viewer.Camera": "centre zoom",
+    "viewer.Painter": "camera layers",
+    "viewer.Viewer": "hud painter paused speed window",
+}
+EVERY_FIELD = {"lab.Learners"}  # handed out, so that its fields are public and its constructor is not
+
+
+def parameters(thing):
+    """A callable's parameters. `*` marks where those that are given by keyword only begin."""
+    written = []
+    for item in inspect.signature(thing).parameters.values():
+        if item.kind is item.KEYWORD_ONLY and not any(each.startswith("*") for each in written):
+            written.append("*")
+        stars = {item.VAR_POSITIONAL: "*", item.VAR_KEYWORD: "**"}.get(item.kind, "")
+        default = "" if item.default is item.empty else "=" + re.sub(r"^<.*", "...", repr(item.default))
+        written.append(stars + item.name + default)
+    return written
+
+
+def arguments(command):
+    """A command's positional arguments, as `parameters` gives a function's."""
+    found = [item for item in command.params if isinstance(item, click.Argument)]
+    return [item.name + ("" if item.required else "=...") for item in found]
+
+
+def flags(command):
+    """What each of a command's flags takes, and its default."""
+    context = click.Context(command)
+    described = {}
+    for option in (item for item in command.params if isinstance(item, click.Option)):
+        default = option.get_default(context)
+        takes = ["switch" if option.is_flag else f"values={option.nargs}"]
+        takes += ["repeats"] * option.multiple + ["required"] * option.required
+        takes += [f"default={default!r}"] if isinstance(default, int | float | str | tuple) else []
+        takes += [f"choice={choice}" for choice in getattr(option.type, "choices", ())]
+        described |= dict.fromkeys(option.opts + option.secondary_opts, takes)
+    return described
+
+
+def look_up(name):
+    """The thing that `folder.name` or `folder.name.member` stands for."""
+    folder, *path = name.split(".")
+    thing = importlib.import_module(f"wayfold.{folder}")
+    for part in path:
+        thing = getattr(thing, part)
+    return thing
+
+
+def _fields(name, thing):
+    if dataclasses.is_dataclass(thing):
+        return [item.name for item in dataclasses.fields(thing) if item.init or name in EVERY_FIELD]
+    return list(getattr(thing, "_fields", ()))
+
+
+def _names():
+    for line in API.read_text(encoding="utf-8").splitlines():
+        if heading := re.fullmatch(r"## wayfold\.(\w+)", line):
+            folder = heading[1]
+        elif row := re.match(r"\| `([\w.]+)(\(?)", line):
+            name = f"{folder}.{row[1]}"
+            thing = look_up(name)
+            yield ("call", name, *parameters(thing)) if row[2] and folder != "cli" else ("name", name)
+            if isinstance(thing, int):
+                yield "value", name, repr(thing)
+            if isinstance(thing, enum.EnumType):
+                yield "enum", name, *thing.__members__
+            if fields := [*_fields(name, thing), *ATTRIBUTES.get(name, "").split()]:
+                yield "attributes", name, *fields
+
+
+def _commands():
+    for name, command in {"wayfold": main, **main.commands}.items():
+        yield "command", name, *arguments(command)
+        yield from (("flag", f"{name} {flag}", *takes) for flag, takes in flags(command).items())
+
+
+if __name__ == "__main__":
+    for promise in (*_names(), *_commands()):
+        print(*promise, sep="\t")
