@@ -13,7 +13,7 @@ from .options import OUTPUT, SceneInput, check_output, json_option, print_json, 
 @json_option
 def convert(source: SceneInput, output: Path, as_json: bool) -> None:
     """Write a map from another program as a Wayfold scene that behaves the same."""
-    from ..scenes.writing import write_scene
+    from ..scenes.format.writing import write_scene
 
     if source.setup:
         raise click.UsageError("convert takes no --setup; name the setup in the scene that it writes")

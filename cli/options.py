@@ -86,7 +86,7 @@ class SceneInput:
 
     def is_save(self) -> bool:
         """Whether FILE is a saved world."""
-        from ..scenes.archive import SAVE, kind_of
+        from ..scenes.saves.archive import SAVE, kind_of
 
         return kind_of(self.file) == SAVE
 

@@ -1,13 +1,14 @@
 """Scene files, maps from other programs, saves and replays."""
 
 from .commands import send_command
-from .documents import bundled_scenes
 from .errors import SceneError
-from .origin import View, view_of, was_loaded
+from .format.documents import bundled_scenes
+from .format.settings import View
+from .origin import view_of, was_loaded
 from .registry import load_plugin, register
-from .replays import Recorder, Replayed, replay
 from .running import Outcome, run_world
-from .saving import load_world, save_world
+from .saves.replays import Recorder, Replayed, replay
+from .saves.saving import load_world, save_world
 from .scene import Scene, load_scene
 
 __all__ = [

@@ -1,25 +1,9 @@
 """Where a world came from, which viewers, saves and replays need to know."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
 from ..ecs import World
+from .format.scene_file import SceneFile
+from .format.settings import View
 from .registry import Setup, setup_named
-
-if TYPE_CHECKING:
-    from .scene import Scene
-
-PROJECTIONS = ("flat", "isometric")
-
-
-@dataclass(frozen=True)
-class View:
-    """How a scene asks to be drawn: whether y grows up the screen, and `"flat"` or `"isometric"`."""
-
-    y_up: bool = True
-    projection: str = "flat"
 
 
 class Origin:
@@ -30,7 +14,7 @@ class Origin:
         self.name = ""
         self.view = View()
         self.loaded = False
-        self.scene: Scene | None = None
+        self.scene: SceneFile | None = None
         self.setups: list[str] = []
         """The names of the registered setups that were run, to be run again on loading."""
         self.added: list[object] = []

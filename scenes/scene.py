@@ -2,24 +2,22 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from ..ecs import World
-from ..nav import Zone, as_point
+from ..nav import as_point
 from ..systems import default_systems
-from .documents import Document, pack_documents, read_document, unpack_documents
-from .events import position_of
-from .linking import link
+from .format.documents import pack_documents, read_document, unpack_documents
+from .format.events import position_of
+from .format.linking import link
+from .format.places import Place
+from .format.plan import Layer, Node, Plan
+from .format.scene_file import SceneFile
+from .format.values import Scope
 from .maps import MapOptions
-from .origin import Origin, View
-from .places import Place
-from .plan import Layer, Node, Plan, scope_of
-from .registry import Setup, setup_named
+from .origin import Origin
+from .registry import Setup
 from .schedule import play
-from .settings import read_settings, read_view
-from .values import Scope, as_written
-from .zones import make_zone, resolve_zone
 
 _OUTSIDE = -1  # the key of the parent that a scene is placed under at run time
 
@@ -46,51 +44,14 @@ def load_scene(
     return Scene(read_document(source, options), parameters or {})
 
 
-class Scene:
+class Scene(SceneFile):
     """A zone, entities and a schedule, with every parameter filled in. Get one from `load_scene`.
 
     It never changes, and any number of worlds can be built from it.
     """
 
-    name: str
-    description: str
-    view: View
-    parameters: dict[str, Any]
-    """The value of each parameter that the scene declares."""
-    files: tuple[Path, ...]
-    """Every file that was read for it, its own first."""
-    notes: tuple[str, ...]
-    """What was taken as walkable and as blocked in a map from another program."""
-    warnings: tuple[str, ...]
-    """What was skipped, repaired or assumed, and could affect movement."""
-
-    def __init__(self, document: Document, given: Mapping[str, Any], like: "Scene | None" = None) -> None:
-        self._document = document
-        whole_file = Place(document.place.file)
-        values = {key: Scope().resolve(value, whole_file / key) for key, value in given.items()}
-        scope = scope_of(document, Scope(), values)
-        self._given = {key: as_written(value) for key, value in values.items()}
-        self.parameters = {key: as_written(value) for key, value in scope.parameters.items()}
-        self.name = document.table.get("name") or Path(document.place.file).stem
-        self.description = document.table.get("description", "")
-        self._read_tables(scope, like)
-        plan = Plan()
-        plan.add_document(document, scope, Node())
-        self._events, warnings = link(plan)
-        family = document.family()
-        self.files = tuple(dict.fromkeys(file for member in (document, *family) for file in member.files))
-        self.notes = tuple(note for member in family for note in member.notes)
-        self.warnings = tuple(dict.fromkeys([*_warnings_of(family), *warnings]))
-
     def __repr__(self) -> str:
         return f"<Scene {self.name!r}>"
-
-    @property
-    def zone(self) -> Zone:
-        """The walkable ground. A scene that is only ever placed in others need not have one."""
-        if self._zone is None:
-            raise self._document.place.error("this scene has no [zone], so it can only be placed in another")
-        return self._zone
 
     def with_parameters(self, parameters: Mapping[str, Any]) -> "Scene":
         """This scene with other values for some parameters. It shares the zone if they leave that alone."""
@@ -154,27 +115,8 @@ class Scene:
         play(world, self._events, {})
         return world
 
-    def _read_tables(self, scope: Scope, like: "Scene | None") -> None:
-        """Read all but the entities. What a scene leaves unsaid comes from the file that has its zone."""
-        self.view, self._settings, self._setups = View(), {}, []
-        self._zone: Zone | None = None
-        self._zone_table = None
-        for document in self._document.lineage():
-            table, place = document.table, document.place
-            own = scope if document is self._document else scope_of(document, scope)
-            self.view = read_view(table.get("view", {}), self.view, place / "view")
-            self._settings |= read_settings(table.get("settings", {}), own, place / "settings")
-            if "setup" in table:
-                with (place / "setup").blamed():
-                    setup_named(table["setup"])
-                self._setups.append(table["setup"])
-            if "zone" in table and not document.base:
-                self._zone_table = resolve_zone(table["zone"], own, place / "zone")
-                shared = like and like._zone_table == self._zone_table and like._zone
-                self._zone = shared or make_zone(self._zone_table, place / "zone")
 
-
-def pack_scene(scene: Scene) -> dict[str, Any]:
+def pack_scene(scene: SceneFile) -> dict[str, Any]:
     """A scene, all that it refers to and its parameters as JSON values, so that it needs no file."""
     return {"documents": pack_documents(scene._document), "parameters": scene._given}
 
@@ -186,14 +128,3 @@ def unpack_scene(packed: Mapping[str, Any], container: str) -> Scene:
 
 def _names(layers: str | Sequence[str]) -> tuple[str, ...]:
     return (layers,) if isinstance(layers, str) else tuple(layers)
-
-
-def _warnings_of(family: list[Document]) -> Iterable[str]:
-    """The readers' warnings, and what a placed scene has that only a whole world can use."""
-    for document in family:
-        prefix = "" if document is family[-1] else f"{Path(document.place.file).name}: "
-        yield from (prefix + warning for warning in document.warnings)
-        for name, placed in document.instances.items():
-            for key in ("zone", "setup"):
-                if key in placed.table:
-                    yield f"{name} is placed in another scene, so its {key} is not used"

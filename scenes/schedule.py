@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..ecs import Phase, System, World
-from .events import Change, Despawn, Event, Spawn, apply, check_saved
+from .format.events import Change, Despawn, Event, Spawn, apply, check_saved
 
 _EVENTS: dict[str, Any] = {kind.__name__: kind for kind in (Spawn, Despawn, Change)}
 

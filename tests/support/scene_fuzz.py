@@ -22,7 +22,7 @@ from scene_kit import VERSION_1, GoTo, write
 
 from wayfold.ai import ScriptError
 from wayfold.scenes import Recorder, SceneError, load_scene, load_world, replay, save_world, send_command
-from wayfold.scenes.archive import REPLAY, SAVE, read_archive, write_archive
+from wayfold.scenes.saves.archive import REPLAY, SAVE, read_archive, write_archive
 
 SOURCE = Path(inspect.getfile(ScriptError)).resolve().parents[1]
 ODD_VALUES = [

@@ -7,16 +7,16 @@ from typing import Any
 
 import tomli_w
 
+from ..errors import SceneError
+from ..files import MAX_FILE_BYTES
+from ..output import write_atomically
 from .documents import BUNDLED, Document
-from .errors import SceneError
-from .files import MAX_FILE_BYTES
-from .output import write_atomically
-from .scene import Scene
+from .scene_file import SceneFile
 
 _WIDTH = 100
 
 
-def write_scene(scene: Scene, path: str | os.PathLike[str]) -> None:
+def write_scene(scene: SceneFile, path: str | os.PathLike[str]) -> None:
     """Write a TOML scene that behaves as `scene` does. The file appears whole or not at all.
 
     The scene's parameters become the defaults. Files that it refers to are named from the new folder.

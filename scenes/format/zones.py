@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..nav import Zone
-from ..nav.geometry import as_polygon
+from ...nav import Zone
+from ...nav.geometry import as_polygon
 from .places import Place
 from .values import Scope
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..components import Area, Obstacle, Region
-from ..nav import as_polygon
+from ...components import Area, Obstacle, Region
+from ...nav import as_polygon
+from ..errors import SceneError
+from ..spelling import shown, unknown
 from .arguments import Arguments, missing_arguments
 from .assembly import class_of, make, references, try_fields
-from .errors import SceneError
 from .events import Change, Despawn, Event, Spawn, is_replaced_whole
 from .places import Place
 from .plan import Plan
-from .spelling import shown, unknown
 from .values import REFERENCE
 
 # At one moment, what goes makes room first, and what comes is there to be changed.

@@ -7,15 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ..ecs import Phase, SnapshotError, System, World
-from ..ecs.values import decode
+from ...ecs import Phase, SnapshotError, System, World
+from ...ecs.values import decode
+from ..commands import command_system, send_command
+from ..errors import SceneError
+from ..origin import Origin
+from ..registry import Setup, setup_named
+from ..scene import pack_scene, unpack_scene
 from .archive import REPLAY, read_archive, reading, write_archive
-from .commands import command_system, send_command
-from .errors import SceneError
-from .origin import Origin
-from .registry import Setup, setup_named
 from .saving import FilePath, describe_world, rebuild_world
-from .scene import pack_scene, unpack_scene
 
 _DIGITS = 16  # of each checksum that are kept
 

@@ -22,7 +22,7 @@ from wayfold.scenes import (
     view_of,
     was_loaded,
 )
-from wayfold.scenes.archive import SAVE, read_archive, write_archive
+from wayfold.scenes.saves.archive import SAVE, read_archive, write_archive
 from wayfold.systems import MovementSystem, ZoneConstraintSystem, default_systems
 
 HARBOUR = VERSION_1 / "scene.toml"
@@ -187,7 +187,7 @@ def test_newer_damaged_foreign_and_oversized_files_are_told_apart(path, monkeypa
             load_world(path)
     with pytest.raises(SceneError, match="saved world, not a scene"):
         load_scene(VERSION_1 / "world.save")
-    monkeypatch.setattr("wayfold.scenes.archive.MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr("wayfold.scenes.saves.archive.MAX_UNPACKED_BYTES", 100)
     with pytest.raises(SceneError, match="limit"):
         load_world(VERSION_1 / "world.save")
     with pytest.raises(SceneError, match="too large"):

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from ..spelling import shown, unknown
 from .expressions import evaluate
 from .places import LARGEST, Place, is_number
-from .spelling import shown, unknown
 
 MAX_VALUES = 20_000_000
 MAX_NESTING = 24

@@ -10,9 +10,9 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..components import Position
-from ..ecs import Groups, Name, Parent, World
-from ..systems import teleport
+from ...components import Position
+from ...ecs import Groups, Name, Parent, World
+from ...systems import teleport
 from .arguments import Arguments, missing_arguments, takes_any_keyword
 from .assembly import class_of, field_values, make, references, try_fields
 from .values import REFERENCE, Point

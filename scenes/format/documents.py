@@ -8,16 +8,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .archive import SAVE, kind_of
-from .errors import SceneError
-from .files import read_bytes, read_text
-from .maps import SUFFIXES, MapOptions, read_map
+from ..errors import SceneError
+from ..files import read_bytes, read_text
+from ..maps import SUFFIXES, MapOptions, read_map
+from ..saves.archive import SAVE, kind_of
+from ..spelling import shown, unknown
 from .places import Place
-from .spelling import shown, unknown
 
 VERSION = 1
 MAX_DEPTH = 32
-BUNDLED = Path(__file__).parent / "bundled"
+BUNDLED = Path(__file__).parents[1] / "bundled"
 
 _KEYS = (
     "version",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from .spelling import unknown
+from ..spelling import unknown
 
 MAX_LENGTH = 300
 

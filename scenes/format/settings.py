@@ -1,18 +1,27 @@
 """A scene's [settings] and [view] tables."""
 
 import inspect
+from dataclasses import dataclass
 from typing import Any
 
-from ..systems import default_systems
-from .origin import PROJECTIONS, View
+from ...systems import default_systems
+from ..spelling import unknown
 from .places import Place
-from .spelling import unknown
 from .values import Scope
 
 MAX_THREADS = 256
+PROJECTIONS = ("flat", "isometric")
 
 # Whatever `default_systems` takes beside the zone is a setting.
 _KEYS = ("dt", *list(inspect.signature(default_systems).parameters)[1:])
+
+
+@dataclass(frozen=True)
+class View:
+    """How a scene asks to be drawn: whether y grows up the screen, and `"flat"` or `"isometric"`."""
+
+    y_up: bool = True
+    projection: str = "flat"
 
 
 def read_settings(table: Any, scope: Scope, place: Place) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from ..ecs.registry import registered
+from ...ecs.registry import registered
+from ..spelling import nearest, shown, unknown
 from .places import Place, is_number
-from .spelling import nearest, shown, unknown
 from .values import OBJECT, Scope, is_reference
 
 Arguments = dict[str, Any]

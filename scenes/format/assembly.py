@@ -9,11 +9,11 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
-from ..ecs import Component
-from ..ecs.registry import registered
+from ...ecs import Component
+from ...ecs.registry import registered
+from ..spelling import shown, unknown
 from .arguments import Arguments, missing_arguments, parameters_of
 from .places import is_number
-from .spelling import shown, unknown
 from .values import OBJECT, REFERENCE
 
 EntityOf = Callable[[Any], int]

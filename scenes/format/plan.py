@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from ..ecs import Name
+from ...ecs import Name
+from ..spelling import shown, unknown
 from .arguments import class_named, named_arguments
 from .documents import Document
 from .events import Change, Components, Despawn, Event, Spawn
 from .places import Place
-from .spelling import shown, unknown
 from .values import Point, Scope, with_parameters
 
 MAX_ENTITIES = 500_000

@@ -8,18 +8,18 @@ from typing import Any
 
 import shapely
 
-from .. import systems
-from ..ecs import SnapshotError, World
-from ..ecs.values import decode, encode
-from ..nav import Zone
-from ..nav.geometry import as_points
+from ... import systems
+from ...ecs import SnapshotError, World
+from ...ecs.values import decode, encode
+from ...nav import Zone
+from ...nav.geometry import as_points
+from ..commands import CommandSystem, pending_commands, send_command
+from ..format.places import Place
+from ..format.settings import View, read_view
+from ..origin import Origin
+from ..registry import Setup, setup_named
+from ..schedule import ScheduleSystem
 from .archive import SAVE, as_json, read_archive, reading, write_archive
-from .commands import CommandSystem, pending_commands, send_command
-from .origin import Origin, View
-from .places import Place
-from .registry import Setup, setup_named
-from .schedule import ScheduleSystem
-from .settings import read_view
 
 FilePath = str | os.PathLike[str]
 

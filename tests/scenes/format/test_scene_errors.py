@@ -130,7 +130,7 @@ def test_map_options_are_not_ignored_for_a_scene():
 
 
 def test_parameters_that_multiply_themselves_are_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr("wayfold.scenes.values.MAX_VALUES", 10_000)
+    monkeypatch.setattr("wayfold.scenes.format.values.MAX_VALUES", 10_000)
     lines = [f"p{n + 1} = {[f'= p{n}'] * 10}" for n in range(12)]
     with pytest.raises(SceneError, match="unfolds into more than"):
         load_scene(write(tmp_path / "bad.toml", "\n".join(["[parameters]", "p0 = 1", *lines])))

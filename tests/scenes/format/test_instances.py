@@ -138,7 +138,7 @@ def test_a_cycle_of_scenes_is_named(town, tmp_path):
 
 
 def test_instances_that_multiply_are_stopped(town, tmp_path, monkeypatch):
-    monkeypatch.setattr("wayfold.scenes.plan.MAX_ENTITIES", 500)
+    monkeypatch.setattr("wayfold.scenes.format.plan.MAX_ENTITIES", 500)
     for n in range(9):
         write(tmp_path / f"{n}.toml", f'[[entity]]\nrepeat = 10\nscene = "{n + 1}.toml"' if n < 8 else "")
     with pytest.raises(SceneError, match="more than 500 entities"):

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from .errors import SceneError
-from .spelling import shown, unknown
+from ..errors import SceneError
+from ..spelling import shown, unknown
 
 LARGEST = 1e50
 

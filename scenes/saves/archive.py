@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from .errors import SceneError
-from .files import MAX_FILE_BYTES, read_bytes
-from .output import write_atomically
+from ..errors import SceneError
+from ..files import MAX_FILE_BYTES, read_bytes
+from ..output import write_atomically
 
 SAVE = "saved world"
 REPLAY = "replay"
