@@ -65,7 +65,7 @@ def _place(value: Any) -> Point | int:
         return checks.point(value)  # type: ignore
     if int(value) < 1:
         raise ValueError(f"{value} is not an entity's id")
-    return int(value)
+    return checks.whole(int(value))
 
 
 @register

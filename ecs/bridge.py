@@ -5,8 +5,9 @@ what raw calls do to them, and the world then undoes each raw edit and makes it 
 """
 
 import itertools
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 from typing import Any
 
@@ -17,10 +18,28 @@ from .component import detached
 Record = dict[type, Any]
 Journal = dict[int, Record | None]  # entity -> its components before the first raw edit; None if new
 
+_PREFIX = "wayfold-"  # of the names that our worlds have in esper
+
 # esper's current world is global to the process, so threads take turns to have theirs current.
 _turn = threading.RLock()
 _contexts: dict[str, Any] = esper._context_map
 _serials = itertools.count(1)
+_outside: str = esper.current_world  # the world that was current before the turn in hand
+
+
+def _end_lost_turn() -> None:
+    """A forked child has only the thread that forked, so another thread's turn would never end there."""
+    global _turn
+    if _turn.acquire(blocking=False):
+        _turn.release()
+    else:
+        _turn = threading.RLock()
+        if esper.current_world.startswith(_PREFIX):
+            esper.switch_world(_outside)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_end_lost_turn)
 
 
 class _Ids:
@@ -82,17 +101,29 @@ class _QueryCache(dict[Any, list[Any]]):
         super().__setitem__(kinds, found)
 
 
-class _Processors(list[esper.Processor]):
-    """Hands `esper.add_processor` and `esper.remove_processor` on to the world."""
+class Tick:
+    """The one processor that `esper.process` finds in a world. It runs all the systems."""
 
-    add: Callable[[Any], object]
-    drop: Callable[[Any], object]
+    def __init__(self, process: Callable[..., None]) -> None:
+        self.process = process
+
+
+class _Processors(list[Any]):
+    """Hands `esper.add_processor`, `esper.remove_processor` and `esper.process` on to the world."""
+
+    def hand_to(
+        self, add: Callable[[Any], object], drop: Callable[[Any], object], process: Callable[..., None]
+    ) -> None:
+        self._add, self._drop, self._tick = add, drop, Tick(process)
 
     def append(self, processor: esper.Processor) -> None:
-        self.add(processor)
+        self._add(processor)
 
     def remove(self, processor: esper.Processor) -> None:
-        self.drop(processor)
+        self._drop(processor)
+
+    def __iter__(self) -> Iterator[Tick]:
+        yield self._tick
 
 
 class Bridge:
@@ -107,7 +138,7 @@ class Bridge:
         self.processor_by_type: dict[type, esper.Processor] = {}
         self._owners: dict[type, set[int]] = {}
         self._caches = (_QueryCache(), _QueryCache())
-        self._name = f"wayfold-{next(_serials)}"
+        self._name = f"{_PREFIX}{next(_serials)}"
         self._context = (
             *(self.ids, self._owners, self.records, self.doomed, *self._caches),
             *(self.processors, self.processor_by_type, False, {}, {}),
@@ -118,9 +149,7 @@ class Bridge:
         with _turn:
             outer, first = esper.current_world, self._name not in _contexts
             try:
-                if first:
-                    _contexts[self._name] = self._context
-                esper.switch_world(self._name)
+                self._switch_from(outer)
                 work()
             finally:
                 esper.switch_world(outer)
@@ -131,8 +160,7 @@ class Bridge:
         """Make this esper's current world, until the function that is returned is called."""
         _turn.acquire()
         outer, first = esper.current_world, self._name not in _contexts
-        _contexts.setdefault(self._name, self._context)
-        esper.switch_world(self._name)
+        self._switch_from(outer)
 
         def leave() -> None:
             esper.switch_world(outer)
@@ -182,6 +210,13 @@ class Bridge:
         self.journal.clear()
         self._forget_queries()
         return edits
+
+    def _switch_from(self, outer: str) -> None:
+        global _outside
+        if not outer.startswith(_PREFIX):
+            _outside = outer
+        _contexts.setdefault(self._name, self._context)
+        esper.switch_world(self._name)
 
     def _disown(self, entity: int, kind: type) -> None:
         self._owners[kind].discard(entity)

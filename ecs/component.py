@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, Self, dataclass_transform
 
 import numpy as np
 
@@ -12,10 +12,21 @@ from .errors import NotFoundError, suggestion
 from .fields import Layout, field, lay_out
 
 if TYPE_CHECKING:
-    from .store import Columns
     from .world import World
 
 EntitySignal = Callable[[int], object]
+
+
+class Home(Protocol):
+    """What a live handle needs of the store that holds its values."""
+
+    kind: type
+    cells: list[Any]
+    held: dict[int, list[EntitySignal]]  # by row, the signals that wait for an assignment to succeed
+
+    def entity(self, row: int) -> int: ...
+
+    def announce(self, signal: EntitySignal, row: int) -> None: ...
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -60,7 +71,7 @@ class Component:
     if TYPE_CHECKING:
         _cells: Any = field(init=False)
         _row: int = field(init=False)
-        _store: Columns | None = field(init=False)
+        _store: Home | None = field(init=False)
     else:
         __slots__ = ("_cells", "_row", "_store")
 
@@ -116,7 +127,7 @@ class Component:
 _set_cells, _set_row, _set_store = (vars(Component)[name].__set__ for name in ("_cells", "_row", "_store"))
 
 
-def _make(kind: type[Any], cells: Any, row: int = 0, store: Columns | None = None) -> Any:
+def _make(kind: type[Any], cells: Any, row: int = 0, store: Home | None = None) -> Any:
     component = object.__new__(kind)
     _set_cells(component, cells)
     _set_row(component, row)
@@ -124,7 +135,7 @@ def _make(kind: type[Any], cells: Any, row: int = 0, store: Columns | None = Non
     return component
 
 
-def handle(store: Columns, row: int) -> Component:
+def handle(store: Home, row: int) -> Component:
     """A live view of one row of a store."""
     return _make(store.kind, store.cells, row, store)
 
@@ -180,10 +191,31 @@ def _setter(kind: type[Component], index: int, item: Layout) -> Callable[[Compon
                 where = "" if self._store is None else f" of entity {self._store.entity(self._row)}"
                 refusal = TypeError if isinstance(error, TypeError) else ValueError
                 raise refusal(f"{kind.__name__}.{item.name}{where}: {error}") from None
-        self._cells[index][self._row] = value
-        if after is not None:
-            after(self)
+        if after is None:
+            self._cells[index][self._row] = value
+        else:
+            _assign_with_hook(self, index, value, after)
         if changed is not None and self._store is not None:
             self._store.announce(changed, self._row)
 
     return assign
+
+
+def _assign_with_hook(component: Component, index: int, value: Any, after: Callable[[Any], None]) -> None:
+    """Store a value and run its field's hook. If that raises, no field has changed and no signal is sent."""
+    cells, row, store = component._cells, component._row, component._store
+    before, signals = values_of(component), []
+    held = store.held if store is not None and row not in store.held else {}  # An outer hook may hold them.
+    held[row] = signals
+    try:
+        cells[index][row] = value
+        after(component)
+    except BaseException:
+        for cell, old in zip(cells, before, strict=True):
+            cell[row] = old
+        raise
+    finally:
+        del held[row]
+    if store is not None:
+        for signal in signals:
+            store.announce(signal, row)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from .bridge import Record
@@ -13,6 +15,7 @@ from .store import Columns, Living, Store
 from .tree import ROOT, TREE_TYPES, Parent, Reparented
 
 T = TypeVar("T")
+Undo = Callable[[], None]
 
 
 class Entities(Storage):
@@ -26,6 +29,7 @@ class Entities(Storage):
         self.tick = 0
         self._bus = Bus(self._release, lambda: self.tick)
         self._guards: list[Callable[[int, Record], object]] = []
+        self._noting: dict[int, list[Undo]] = {}  # by the depth of the bus, to tell a caller from handlers
 
     def spawn(self, *components: object) -> int:
         """Make an entity and return its id. A `Component` is copied; any other object is kept as it is."""
@@ -104,7 +108,9 @@ class Entities(Storage):
                 name in fields or hasattr(kind, name) for name in subjects(kind)
             ):
                 raise TypeError(f"{kind.__name__} has no `entity` field, so it cannot be connected for one")
-        return self._bus.connect(kind, handler, entity, once, immediate)
+        connection = self._bus.connect(kind, handler, entity, once, immediate)
+        self._note(partial(self._bus.drop, connection))
+        return connection
 
     def disconnect(
         self,
@@ -134,6 +140,27 @@ class Entities(Storage):
         with self._bus:
             for signal in signals:
                 self._bus.post(signal)
+
+    def guard(self, check: Callable[[int, Mapping[type, Any]], object]) -> None:
+        """Call `check(entity, components by class)` before each `spawn` and `add`, to refuse it by raising.
+
+        Nothing has changed by then, so an entity that is being spawned is not yet alive.
+        """
+        self._guards.append(check)
+        self._note(partial(self._guards.remove, check))
+
+    @contextmanager
+    def _noting_hooks(self, undo: list[Undo]) -> Iterator[None]:
+        """List how to undo each `connect` and `guard` that the block makes, but not those of handlers."""
+        outer, self._noting = self._noting, {self._bus.depth: undo}
+        try:
+            yield
+        finally:
+            self._noting = outer
+
+    def _note(self, undo: Undo) -> None:
+        if self._bus.depth in self._noting:
+            self._noting[self._bus.depth].append(undo)
 
     def _add(self, entity: int, record: Record) -> None:
         if self._journal:

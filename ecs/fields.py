@@ -26,8 +26,9 @@ def field(
 
     `converter(value)` returns what to store, or raises ValueError or TypeError, at construction and
     at every assignment. `after(component)` runs once the value is stored, to keep other fields in
-    step. `changed` is a signal class that the world emits when this field is assigned or the component
-    replaced. A field with `init=False` is for systems: it is saved and checksummed, but not shown.
+    step; if it raises, every field is put back. `changed` is a signal class that the world emits when
+    this field is assigned or the component replaced. A field with `init=False` is for systems: it is
+    saved and checksummed, but not shown.
     """
     return dataclasses.field(
         default=default,
@@ -50,12 +51,21 @@ def finite(value: float) -> float:
     raise ValueError(f"expected a finite number, got {value!r}")
 
 
-def whole(value: int) -> int:
-    """An integer that fits a column."""
+def integer(value: Any, what: str = "", least: int | None = None) -> int:
+    """A whole number of any size, or from `least` up."""
     try:
         number = operator.index(value)
     except TypeError:
-        raise TypeError(f"expected a whole number, got {value!r}") from None
+        rule = f"{what} must be" if what else "expected"
+        raise TypeError(f"{rule} a whole number, got {value!r}") from None
+    if least is not None and number < least:
+        raise ValueError(f"{what} must be at least {least}, got {value!r}")
+    return number
+
+
+def whole(value: int) -> int:
+    """An integer that fits a column."""
+    number = integer(value)
     if not -(2**63) <= number < 2**63:
         raise ValueError(f"{number} does not fit in 64 bits")
     return number

@@ -1,41 +1,38 @@
 """Real time in, smooth values out: what a renderer needs of a fixed-step world."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .component import Component
+from .entities import Entities
 from .store import Columns
-
-if TYPE_CHECKING:
-    from .world import World
 
 
 class Frames:
     """Keeps the time that is left over from whole ticks, and the columns from before the last one."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: Entities) -> None:
         self._world = world
         self._fraction = 0.0  # of a tick
         self._tick = -1  # the tick that the remembered values lead up to
         self._before: dict[type, tuple[NDArray[np.int64], NDArray[np.float64]]] = {}
 
-    def advance(self, seconds: float, max_ticks: int | None) -> int:
+    def advance(self, seconds: float, max_ticks: int | None, dt: float, step: Callable[[int], None]) -> int:
         if not 0 <= seconds < math.inf:
             raise ValueError(f"advance takes a finite time that is not negative, got {seconds!r}")
-        due = self._fraction + seconds / self._world.dt
+        due = self._fraction + seconds / dt
         ticks = math.floor(due + 1e-9)  # so that rounding does not cost sixty sixtieths a tick
         self._fraction = max(due - ticks, 0.0)
         if max_ticks is not None:
             ticks = min(ticks, max_ticks)
         if ticks:
-            self._world.step(ticks - 1)
+            step(ticks - 1)
             self._remember()
-            self._world.step()
+            step(1)
         return ticks
 
     def interpolated(self, kind: type[Component]) -> NDArray[np.float64]:

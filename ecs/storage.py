@@ -28,7 +28,7 @@ class Storage:
     ids: NDArray[np.int64]
     """The entity in each row; 0 in a free one."""
     revision: int
-    """Changes whenever an entity or a component comes or goes, so that a system can cache its arrays."""
+    """Changes whenever an entity, a component or a system comes or goes, so that arrays can be cached."""
 
     def __init__(self) -> None:
         self.capacity = 16
@@ -177,6 +177,10 @@ class Storage:
             self._reconcile()
         return sorted(self._tree.groups.get(name, ()))
 
+    def emit(self, *signals: object) -> None:
+        """Deliver signals."""
+        raise NotImplementedError
+
     def _reconcile(self) -> None:
         """Take up the edits that raw esper calls have made."""
         raise NotImplementedError
@@ -220,8 +224,10 @@ class Storage:
         if store is None:
             if not isinstance(kind, type):
                 raise TypeError(f"expected a component class, got {kind!r}")
-            columns = issubclass(kind, Component)
-            store = Columns(kind, self.capacity, self) if columns else Store(kind, self.capacity)  # type: ignore
+            if issubclass(kind, Component):
+                store = Columns(kind, self.capacity, lambda row: int(self.ids[row]), self.emit)
+            else:
+                store = Store(kind, self.capacity)
             self._stores[kind] = store
         return store
 

@@ -1,16 +1,12 @@
 """What a world keeps, by row, for each type of component."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .component import Component, EntitySignal, Traits, handle
-
-if TYPE_CHECKING:
-    from .entities import Entities
 
 _MUTABLE = (list, dict, set)
 
@@ -44,13 +40,20 @@ class Store:
 class Columns(Store):
     """The values of a `Component` class: numbers in one array, and a list for each other field."""
 
-    def __init__(self, kind: type[Component], capacity: int, owner: Entities) -> None:
+    def __init__(
+        self,
+        kind: type[Component],
+        capacity: int,
+        entity: Callable[[int], int],
+        emit: Callable[[object], None],
+    ) -> None:
         super().__init__(kind, 0)
         self.traits = kind._traits
         self.layout = kind._layout
         changed = (self.traits.changed, *(item.changed for item in self.layout))
         self.replaced = tuple(dict.fromkeys(filter(None, changed)))
-        self._owner = owner
+        self.held: dict[int, list[EntitySignal]] = {}
+        self._entity, self._emit = entity, emit
         numbers = [(item.name, item.dtype) for item in self.layout if item.dtype]
         self._numbers = [name for name, _ in numbers]
         self._objects = [index for index, item in enumerate(self.layout) if not item.dtype]
@@ -96,9 +99,11 @@ class Columns(Store):
             cell[row] = 0
 
     def entity(self, row: int) -> int:
-        return int(self._owner.ids[row])
+        return self._entity(row)
 
     def announce(self, signal: EntitySignal, row: int) -> None:
         """Emit a signal about the entity in a row, unless it is on its way out."""
-        if self.mask[row]:
-            self._owner.emit(signal(self.entity(row)))
+        if row in self.held:
+            self.held[row].append(signal)
+        elif self.mask[row]:
+            self._emit(signal(self.entity(row)))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import inspect
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import esper
 
@@ -37,8 +38,19 @@ class System(esper.Processor):
     needs: tuple[type, ...] = ()
     """The system classes that this one cannot run without."""
 
+    _world_slot: Slot | None = None  # its place in the world that it joined last
+    _built_in: ClassVar[bool] = False  # then its handlers and guards leave the world with it
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("wayfold."):
+            cls._built_in = True
+
     def ready(self) -> None:
         """Called when the system joins its world, which may have entities already."""
+
+    def _left_world(self) -> None:
+        """Called once it has been removed and will not run again, to take back what it left in the world."""
 
     def process(self, dt: float) -> None:  # type: ignore[override]
         """Do one tick's work."""
@@ -69,10 +81,16 @@ class Slot:
     name: str = ""
     ran: int = -1  # the last tick in which it was started
     seconds: float = 0.0
+    hooks: list[Callable[[], None]] = field(default_factory=list)  # undo its `ready`'s handlers and guards
     takes_dt: bool = field(init=False)  # a plain esper processor often has a bare `process(self)`
 
     def __post_init__(self) -> None:
         self.takes_dt = bool(inspect.signature(self.system.process).parameters)
+
+    def unhook(self) -> None:
+        """Drop the handlers and guards that the system's `ready` made."""
+        while self.hooks:
+            self.hooks.pop()()
 
 
 def in_order(slots: list[Slot]) -> list[Slot]:

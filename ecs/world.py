@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, NoReturn, Self, TypeVar
@@ -18,6 +17,7 @@ from .checksum import checksum
 from .component import Component
 from .entities import Entities
 from .errors import NotFoundError, StepLimitError
+from .fields import integer
 from .frames import Frames
 from .interrupt import Interrupt
 from .recording import Recording
@@ -47,15 +47,16 @@ class World(Entities):
         if not isinstance(systems, Iterable):
             raise TypeError(f"World takes a list of systems, such as default_systems(zone), got {systems!r}")
         super().__init__()
-        self.seed = _count(seed, "seed")
+        self.seed = integer(seed, "seed", 0)
         self.rng = np.random.default_rng(self.seed)
         self._dt = float(dt)
         self._slots: list[Slot] = []  # in the order added
         self._schedule: list[Slot] | None = None  # in running order; None until checked
+        self._leaving: list[Slot] = []  # removed in the tick that is running
         self._resources: dict[Any, Any] = {}
         self._stepping = False
         self._timed = 0
-        self._bridge.processors.add, self._bridge.processors.drop = self.add_system, self.remove_system
+        self._bridge.processors.hand_to(self.add_system, self.remove_system, self._process)
         for system in systems:
             self.add_system(system)
 
@@ -95,31 +96,37 @@ class World(Entities):
         if not isinstance(system, esper.Processor):
             hint = f": write {system.__name__}()" if isinstance(system, type) else ""
             raise TypeError(f"a system is an instance of System or esper.Processor, got {system!r}{hint}")
-        owned = isinstance(system, System) and "world" in vars(system)
-        if owned or any(slot.system is system for slot in self._slots):
+        home = system.world if isinstance(system, System) and system._world_slot else self
+        if self._slot_of(system) or home._slot_of(system):
             raise ValueError(f"this {type(system).__name__} is in a world already; make a new one")
-        self._slots.append(Slot(system))
-        self._bridge.processor_by_type[type(system)] = system
-        self._schedule = None
+        slot = Slot(system)
+        if isinstance(system, System) and (earlier := system._world_slot):
+            home._dismiss(earlier)
+            earlier.unhook()
+        self._set_slots([*self._slots, slot])
         if isinstance(system, System):
-            system.world = self
+            system.world, system._world_slot = self, slot
             try:
-                with self.activate():
+                with self.activate(), self._noting_hooks(slot.hooks):
                     system.ready()
             except BaseException:
-                self.remove_system(system)
+                slot.unhook()
+                self._set_slots([other for other in self._slots if other is not slot])
                 raise
         return system
 
     def remove_system(self, system: esper.Processor) -> None:
-        """Stop running a system, from the next tick on. Handlers that it connected stay."""
-        if not any(slot.system is system for slot in self._slots):
+        """Stop running a system, from the next tick on. Handlers stay, unless it is a built-in one.
+
+        It keeps its `world` for them. Adding it again drops those that its `ready` connected.
+        """
+        slot = self._slot_of(system)
+        if slot is None:
             raise NotFoundError(f"{system!r} is not a system of this world")
-        self._slots = [slot for slot in self._slots if slot.system is not system]
-        self._bridge.processor_by_type.pop(type(system), None)
-        self._schedule = None
-        if isinstance(system, System):
-            del system.world
+        self._set_slots([other for other in self._slots if other is not slot])
+        self._leaving.append(slot)
+        if not self._stepping:
+            self._dismiss(slot)
 
     def try_system(self, kind: type[P]) -> P | None:
         """The first system of a class, or None."""
@@ -135,20 +142,14 @@ class World(Entities):
             raise NotFoundError(f"this world has no {kind.__name__}; add one with add_system")
         return system
 
-    def guard(self, check: Callable[[int, Mapping[type, Any]], object]) -> None:
-        """Call `check(entity, components by class)` before each `spawn` and `add`, to refuse it by raising.
-
-        Nothing has changed by then, so an entity that is being spawned is not yet alive.
-        """
-        self._guards.append(check)
-
     def resource(self, kind: Callable[[Self], T]) -> T:
         """This world's one `kind(world)`, made on first use: derived data that systems share. Never saved."""
         try:
             return self._resources[kind]
         except KeyError:
             pass
-        made = self._resources[kind] = kind(self)
+        with self._noting_hooks([]):  # They are the world's, whichever system asked first.
+            made = self._resources[kind] = kind(self)
         return made
 
     @contextmanager
@@ -169,7 +170,7 @@ class World(Entities):
         If a system raises, its tick is left unfinished and uncounted. The next step finishes it,
         starting with the system after the one that failed. Ctrl-C waits for the end of the tick.
         """
-        end = self.tick + _count(ticks, "ticks")
+        end = self.tick + integer(ticks, "ticks", 0)
         with Interrupt() as interrupt:
             while self.tick < end and not interrupt.pending:
                 self._bridge.run(self._run_tick)
@@ -181,7 +182,7 @@ class World(Entities):
         """
         if not callable(condition):
             raise TypeError(f"step_until takes a function to ask before each tick, got {condition!r}")
-        start, end = self.tick, self.tick + _count(limit, "limit")
+        start, end = self.tick, self.tick + integer(limit, "limit", 0)
         while not condition():
             if self.tick >= end:
                 headline = f"the condition did not hold within {limit} ticks (now at tick {self.tick})"
@@ -194,9 +195,8 @@ class World(Entities):
 
         With `max_ticks`, time beyond that is dropped, so that a slow frame does not make the next slower.
         """
-        return self.resource(Frames).advance(
-            seconds, None if max_ticks is None else _count(max_ticks, "max_ticks")
-        )
+        most = None if max_ticks is None else integer(max_ticks, "max_ticks", 0)
+        return self.resource(Frames).advance(seconds, most, self._dt, self.step)
 
     def interpolated(self, kind: type[Component]) -> NDArray[np.float64]:
         """A copy of a column, such as Position's, as it stood between the last two ticks of `advance`."""
@@ -224,6 +224,37 @@ class World(Entities):
         can look entities up and add systems.
         """
         snapshot.restore(self, state, setup)
+
+    def _slot_of(self, system: esper.Processor) -> Slot | None:
+        return next((slot for slot in self._slots if slot.system is system), None)
+
+    def _set_slots(self, slots: list[Slot]) -> None:
+        self._slots, self._schedule = slots, None
+        self.revision += 1
+        self._bridge.processor_by_type.clear()
+        self._bridge.processor_by_type.update({type(slot.system): slot.system for slot in slots})
+
+    def _dismiss(self, slot: Slot) -> None:
+        """Finish removing a system, unless that has been done."""
+        if slot not in self._leaving:
+            return
+        self._leaving.remove(slot)
+        slot.ran = self.tick  # It gets no turn in what is left of a tick.
+        if isinstance(system := slot.system, System):
+            if system._built_in:
+                slot.unhook()
+            with self.activate():
+                system._left_world()
+
+    def _process(self, dt: float | None = None) -> None:
+        """What `esper.process` does in this world: one tick."""
+        if dt is not None and not math.isclose(dt, self._dt):
+            raise ValueError(
+                f"esper.process was given {dt!r}, but this world's tick is {self._dt!r}; "
+                "for time that varies, use world.advance"
+            )
+        self._take_raw_edits()
+        self.step()
 
     def _run_tick(self) -> None:
         if self._stepping or self._bus.depth:
@@ -261,19 +292,11 @@ class World(Entities):
             raise
         finally:
             self._stepping = False
+            while self._leaving:
+                self._dismiss(self._leaving[0])
 
     def _report(self) -> list[str]:
         kinds = [kind for kind in self._stores if issubclass(kind, Component) and len(self.rows(kind))]
         reports = [kind.report(self) for kind in sorted(kinds, key=lambda kind: kind.__name__)]
         reports += [system.report() for system in self.systems if isinstance(system, System)]
         return [line for report in reports for line in report]
-
-
-def _count(value: int, what: str) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{what} must be a whole number, got {value!r}") from None
-    if number < 0:
-        raise ValueError(f"{what} must not be negative, got {value!r}")
-    return number

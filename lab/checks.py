@@ -1,16 +1,15 @@
 """Checks of the arguments that environments and sweeps take."""
 
-from numbers import Integral
 from typing import Any
+
+from ..ecs.fields import integer
 
 
 def whole(value: Any, what: str, least: int = 0) -> int:
-    """A whole number that is large enough."""
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    """A whole number that is large enough. A flag in its place is a mistake."""
+    if isinstance(value, bool):
         raise TypeError(f"{what} must be a whole number, got {value!r}")
-    if int(value) < least:
-        raise ValueError(f"{what} must be at least {least}, got {value!r}")
-    return int(value)
+    return integer(value, what, least)
 
 
 def functions(**given: Any) -> None:

@@ -5,6 +5,8 @@ import numpy as np
 from ..components import Timeout, Timer
 from ..ecs import Phase, System
 
+_MOST_REPEATS = 10_000  # of one timer in a tick
+
 
 class TimerSystem(System):
     """Sends a `Timeout` in the tick in which a Timer's time is up; several if it repeats within one."""
@@ -24,7 +26,7 @@ class TimerSystem(System):
         if not len(rows):
             return
         repeat, seconds = timers["repeat"][rows], timers["seconds"][rows]
-        period = np.where(seconds > 0, seconds, dt)
+        period = np.where(seconds > 0, np.maximum(seconds, dt / _MOST_REPEATS), dt)
         times = np.where(repeat & (seconds > 0), (slack - left[rows]) // period + 1, 1).astype(np.int64)
         left[rows] = np.where(repeat, left[rows] + times * period, 0)
         timers["finished"][rows] = ~repeat

@@ -1,10 +1,8 @@
 """Turns the window's mouse and key events into camera moves and orders."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import pyglet
 from pyglet.window import key, mouse
@@ -13,15 +11,14 @@ from ..nav.geometry import Point
 from . import palette
 from .builder import Builder
 from .commander import Commander
+from .hud import Hud
 from .keymap import Keymap
 from .layers import LAYERS, key_of
+from .painter import Painter
 from .picking import agents_within, entity_at
 from .readouts import Row, heading
 from .sketch import Sketch
 from .watch import profiles
-
-if TYPE_CHECKING:
-    from .window import Viewer
 
 _CLICK = 4  # pixels that the mouse may move in a click
 _PAN_SPEED = 700  # pixels a second
@@ -37,14 +34,25 @@ _GESTURES = [
 ]
 
 
+class Playback(Protocol):
+    """What the controls do to the viewer itself."""
+
+    paused: bool
+    speed: float
+
+    def fit(self) -> None: ...
+
+    def close(self) -> bool: ...
+
+
 class Controls:
     """The window's event handlers, and the state of the gesture under way."""
 
-    def __init__(self, viewer: Viewer) -> None:
-        self._viewer, self._painter, self._hud = viewer, viewer.painter, viewer.hud
+    def __init__(self, viewer: Playback, painter: Painter, hud: Hud, cursor: Point) -> None:
+        self._viewer, self._painter, self._hud = viewer, painter, hud
         self._commander = Commander(self._painter, self._hud.say)
         self._builder: Builder | None = None  # while building
-        self._cursor: Point = (viewer.window.width / 2, viewer.window.height / 2)
+        self._cursor = cursor
         self._pressed: dict[int, Point] = {}  # where each button that is down went down
         self._dragged: set[int] = set()
         self.keys = Keymap()
@@ -163,7 +171,7 @@ class Controls:
     def _step(self) -> None:
         self._viewer.paused = True
         self.update(0)
-        self._viewer.world.step()
+        self._painter.world.step()
 
     def _pace(self, factor: float) -> None:
         self._viewer.speed = min(max(self._viewer.speed * factor, _SLOWEST), _FASTEST)

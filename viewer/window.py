@@ -54,7 +54,9 @@ class Viewer:
             self.window.close()
             raise
         self.hud = Hud(self.painter, self._status, lambda: self._controls.help())
-        self._controls = Controls(self)
+        self._controls = Controls(
+            self, self.painter, self.hud, (self.window.width / 2, self.window.height / 2)
+        )
         self.painter.overlays.append(self._controls.sketch)
         self.window.push_handlers(self._controls)
         self.window.push_handlers(on_draw=self._draw, on_resize=self._resized, on_close=self.close)

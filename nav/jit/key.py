@@ -11,7 +11,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import llvmlite
 import numba
@@ -119,7 +119,7 @@ def _describe(value: Any, definitions: list[Definition]) -> str:
         case np.ndarray() | np.generic():
             return each(repr(value.dtype), value.shape, value.tobytes())
         case types.BaseTuple():  # numba's name for a named tuple leaves out its module and its fields.
-            return each(getattr(value, "instance_class", None), *value)
+            return each(getattr(value, "instance_class", None), *cast(Any, value).types)
         case type() | FunctionType() if _in_toolchain(value.__module__):
             return each(value.__module__, value.__qualname__)
         case _ if hasattr(value, "__wrapped__") and value not in ROLES:  # a kernel or an intrinsic

@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from llvmlite import ir
 from numba.core import cgutils, compiler, config, serialize, types
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic
@@ -27,6 +29,13 @@ _KERNEL_OPTIONS: dict[str, Any] = {**_OPTIONS, "nogil": True}
 _HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 _helpers: list[Any] = []  # numba holds them only weakly
+
+if hasattr(os, "register_at_fork"):  # A child that was forked while another thread compiled would hang.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def as_kernel(function: Callable[..., Any]) -> Any:

@@ -207,3 +207,37 @@ def test_columns_have_the_shapes_that_kernels_expect():
     assert world.column(Body).shape == (world.capacity,)
     assert world.column(CellRef)["cell"].dtype == np.int64
     assert world.column(NavAgent).dtype.isalignedstruct
+
+
+def test_an_assignment_whose_hook_raises_changes_nothing_and_sends_nothing():
+    @dataclass
+    class Resized:
+        entity: int
+
+    def measure(square):
+        square.outline = 4 * square.side
+        square.area = square.side * square.side
+
+    class Square(Component):
+        side: float = field(after=measure)
+        outline: float = field(default=0.0, init=False, changed=Resized)
+        area: float = field(default=0.0, init=False)
+
+    world, loose = World(), Square(2)
+    live, heard = world.get(world.spawn(loose), Square), world.record(Resized)
+    for square in loose, live:
+        square.side = 3
+        with pytest.raises(ValueError, match=r"Square\.area"):
+            square.side = 1e200
+        assert (square.side, square.outline, square.area) == (3, 12, 9)
+    assert heard == [Resized(1)]
+
+
+@pytest.mark.parametrize("target", [2**63, [(1, 1), 2**63]])
+def test_a_target_too_large_to_be_an_id_is_refused(target):
+    world = World()
+    agent = world.get(world.spawn(Position(1, 1), NavAgent(2, target=(9, 9))), NavAgent)
+    before = world.checksum()
+    with pytest.raises(ValueError, match=r"NavAgent\.target of entity 1: .* does not fit"):
+        agent.target = target
+    assert world.checksum() == before

@@ -1,4 +1,6 @@
+import os
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -232,3 +234,40 @@ def test_a_plain_processor_need_not_take_dt():
 def test_a_world_that_is_not_given_a_list_says_what_it_takes():
     with pytest.raises(TypeError, match="a list of systems"):
         World(System())
+
+
+@pytest.mark.parametrize("process", [esper.process, esper.timed_process])
+def test_espers_own_process_runs_a_tick(process):
+    world = World([Drift()], dt=1)
+    with world.activate():
+        kept, doomed = esper.create_entity(Position(0, 0)), esper.create_entity(Position(0, 0))
+        process()
+        esper.delete_entity(doomed)
+        process(1)
+        with pytest.raises(ValueError, match=r"given 0\.5, but this world's tick is 1"):
+            process(0.5)
+    assert (world.tick, world.get(kept, Position).x, world.alive(doomed)) == (2, 2, False)
+
+
+def test_espers_own_process_is_refused_within_a_tick():
+    with pytest.raises(RuntimeError, match="inside its own step"):
+        World([Raw(esper.process)]).step()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_that_is_forked_while_another_thread_steps_can_step():
+    inside, forked, outside = threading.Event(), threading.Event(), esper.current_world
+    thread = threading.Thread(target=World([Raw(lambda: (inside.set(), forked.wait()))]).step)
+    thread.start()
+    inside.wait()
+    if not (child := os.fork()):
+        try:
+            signal.alarm(60)  # ends a child that hangs
+            World().step()
+            os._exit(esper.current_world != outside)
+        finally:
+            os._exit(2)
+    forked.set()
+    thread.join()
+    assert os.waitpid(child, 0)[1] == 0

@@ -36,3 +36,11 @@ def test_a_timer_pauses_and_restarts():
     timer.seconds = 3
     world.step(5)
     assert timeouts.ticks == [6, 12]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seconds", [1e-12, 1e-320])
+def test_a_tiny_timer_repeats_ten_thousand_times_a_tick(seconds):
+    world, _, timeouts = timed(Timer(seconds, repeat=True), 1 / 30)
+    world.step(3)
+    assert [timeouts.ticks.count(tick) for tick in (1, 2)] == [10_000, 10_000]
