@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from .process import clean_ending, escape_what_cannot_be_encoded
+
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -25,9 +27,13 @@ class Wayfold(click.Group):
     An error raised by a plugin's own code keeps its traceback, which its author needs.
     """
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        escape_what_cannot_be_encoded()
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings():
+            with clean_ending(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)
                 return super().invoke(ctx)
         except KeyboardInterrupt:

@@ -2,7 +2,6 @@
 
 import contextlib
 import csv
-import io
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -151,9 +150,12 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def _line(values: Iterable[Any]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
-    return line.getvalue().encode()
+    return (",".join(_quoted(_cell(value)) for value in values) + "\n").encode()
+
+
+def _quoted(cell: str) -> str:
+    """A cell as CSV has it. One with a semicolon is in quotes too, since many spreadsheets split there."""
+    return '"' + cell.replace('"', '""') + '"' if any(mark in cell for mark in ',;"') else cell
 
 
 def _cells(line: str) -> list[str]:

@@ -84,3 +84,54 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_file(tmp_path):
     assert process.returncode == 130
     assert b"Traceback" not in shown
     assert list(tmp_path.iterdir()) == []
+
+
+SIGNALLER = """
+import os, signal
+from wayfold.scenes import register
+from wayfold.ecs import System
+
+class Signaller(System):
+    def process(self, dt):
+        if self.world.tick == 2:
+            os.kill(os.getpid(), signal.{name})
+
+@register
+def signalling(world):
+    world.add_system(Signaller())
+"""
+
+
+@posix
+@pytest.mark.parametrize(
+    ("name", "command", "left"),
+    [
+        ("SIGTERM", "run corridors --trace out.csv --record out.replay", []),
+        ("SIGHUP", "run corridors --trace out.csv", []),
+        ("SIGTERM", "sweep corridors --workers 0 -o out.csv", ["out.csv"]),
+    ],
+)
+def test_a_command_that_is_told_to_end_leaves_no_unfinished_file(tmp_path, name, command, left):
+    (tmp_path / "plugin.py").write_text(SIGNALLER.format(name=name))
+    (folder := tmp_path / "outputs").mkdir()
+    result = subprocess.run(
+        [*WAYFOLD, *command.split(), "--plugin", "../plugin.py", "--setup", "signalling"],
+        cwd=folder,
+        preexec_fn=lambda: signal.signal(signal.Signals[name], signal.SIG_DFL),
+        capture_output=True,
+    )
+    assert result.returncode == -signal.Signals[name], result.stderr
+    assert b"Traceback" not in result.stderr
+    assert [file.name for file in folder.iterdir()] == left
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1252:surrogateescape"])
+def test_a_character_that_the_output_lacks_is_escaped(tmp_path, encoding):
+    def wayfold(*arguments):
+        environment = {**os.environ, "PYTHONIOENCODING": encoding}
+        return subprocess.run([*WAYFOLD, *arguments], cwd=tmp_path, env=environment, capture_output=True)
+
+    written, refused = wayfold("convert", "corridors", "-o", "Wisła.toml"), wayfold("check", "Łeba.toml")
+    assert (written.returncode, refused.returncode) == (0, 2)
+    assert rb"Wis\u0142a" in written.stdout
+    assert rb"\u0141eba" in refused.stderr

@@ -247,3 +247,11 @@ def test_an_output_that_cannot_be_kept_is_refused_before_any_run(output):
 def test_progress_is_shown_in_a_log_too(output, capsys):
     sweep(race, seeds=20, ticks=0, workers=0, output=output)
     assert capsys.readouterr().err.splitlines() == [f"{done}/20 runs" for done in range(2, 21, 2)]
+
+
+def test_text_with_a_semicolon_is_quoted_and_reads_back(tmp_path):
+    output, labels = tmp_path / "out.csv", ["a;=1+1;b", 'say "a;b"']
+    rows = serially(race, {"label": labels}, output=output, ticks=0)
+    assert ',"a;=1+1;b",' in output.read_text()
+    assert [row["label"] for row in csv.DictReader(output.read_text().splitlines())] == labels
+    assert serially(race, {"label": labels}, output=output, ticks=0) == rows
