@@ -15,7 +15,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from .bridge import Record
 from .component import Component, from_values
 from .errors import SnapshotError
 from .registry import class_named, name_of
+from .signals import Connection
 from .store import Columns, Living, Store
 from .system import System, in_order
 from .tree import Parent, Reparented
@@ -36,6 +37,11 @@ if TYPE_CHECKING:
 def system_states(world: World) -> dict[str, dict[str, Any]]:
     """The state of each system that has any, by name."""
     return {name: state for name, system in _systems(world).items() if (state := system.state())}
+
+
+def connections(world: World) -> list[Connection]:
+    """The handlers that are connected now, which no snapshot holds."""
+    return [connection for kind in world._bus._routes for connection in world._bus.find(kind, None)]
 
 
 def take(world: World) -> dict[str, Any]:
@@ -161,7 +167,7 @@ def _load_entities(snapshot: dict[str, Any], rng: np.random.Generator) -> dict[i
     for name, saved in snapshot["components"].items():
         kind, entities = class_named(name), np.asarray(saved["entities"]).tolist()
         if issubclass(kind, Component):
-            components = _load_columns(kind, saved["fields"], len(entities), shared)
+            components = _load_columns(kind, saved["fields"], entities, shared)
         else:
             components = decode(saved["values"], shared)
         for entity, component in zip(entities, components, strict=True):
@@ -172,21 +178,31 @@ def _load_entities(snapshot: dict[str, Any], rng: np.random.Generator) -> dict[i
     return records
 
 
-def _load_columns(kind: Any, fields: dict[str, Any], count: int, shared: list[Any]) -> list[Component]:
+def _load_columns(
+    kind: Any, fields: dict[str, Any], entities: list[int], shared: list[Any]
+) -> list[Component]:
     if unknown := sorted(fields.keys() - {item.name for item in kind._layout}):
         raise SnapshotError(f"{kind.__name__} has no field {unknown[0]!r}")
     columns = []
     for item, declared in zip(kind._layout, dataclasses.fields(kind), strict=True):
         if item.name not in fields:
-            values = [default_of(kind, declared)] * count
+            values = [default_of(kind, declared) for _ in entities]
         elif item.dtype:
-            values = np.asarray(fields[item.name], item.dtype).reshape(count).tolist()
+            values = np.asarray(decode(fields[item.name]), item.dtype).reshape(len(entities)).tolist()
         else:
             values = decode(fields[item.name], shared)
         if item.converter and declared.init:
-            values = [item.converter(value) for value in values]
+            values = list(_converted(item.converter, values, entities, f"{kind.__name__}.{item.name}"))
         columns.append(values)
-    return [from_values(kind, values) for _, *values in zip(range(count), *columns, strict=True)]
+    return [from_values(kind, values) for _, *values in zip(entities, *columns, strict=True)]
+
+
+def _converted(converter: Callable[[Any], Any], values: Any, entities: list[int], what: str) -> Iterator[Any]:
+    for entity, value in zip(entities, values, strict=True):
+        try:
+            yield converter(value)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{what} of entity {entity}: {error}") from error
 
 
 def _check_parents(records: dict[int, Record]) -> None:

@@ -8,7 +8,7 @@ import dataclasses
 import json
 import math
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -227,6 +227,23 @@ def decode(data: Any, shared: Sequence[Any] = ()) -> Any:
             vars(instance).update({key: decode(item, shared) for key, item in extras.items()})
             return instance
     raise SnapshotError(f"{tag!r} is not a kind of value that a snapshot holds")
+
+
+def encoded_objects(data: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The class's name and the fields, still encoded, of each dataclass anywhere in what `encode` gave."""
+    match data:
+        case {"object": [name, fields, *extras]}:
+            yield name, fields
+            parts = [value for attributes in (fields, *extras) for value in attributes.values()]
+        case dict():
+            parts = data.values()
+        case list():
+            parts = data
+        case _:
+            return
+    for part in parts:
+        if isinstance(part, list | dict):
+            yield from encoded_objects(part)
 
 
 def _instance(kind: Any, fields: dict[str, Any]) -> Any:

@@ -1,6 +1,7 @@
 """Where a world came from, which viewers, saves and replays need to know."""
 
-from ..ecs import World
+from ..ecs import Connection, World
+from ..ecs.snapshot import connections
 from .format.scene_file import SceneFile
 from .format.settings import View
 from .registry import Setup, setup_named
@@ -17,6 +18,8 @@ class Origin:
         self.scene: SceneFile | None = None
         self.setups: list[str] = []
         """The names of the registered setups that were run, to be run again on loading."""
+        self.handlers: list[str] = []
+        """The signals that the other setups connected handlers for, which a load must be given again."""
         self.added: list[object] = []
         self.removed: list[object] = []
         """The systems that setups added and removed, which they will do again on loading."""
@@ -25,11 +28,21 @@ class Origin:
         """Call each setup once, however often it is named or given."""
         before = self._world.systems
         functions = [setup_named(setup) if isinstance(setup, str) else setup for setup in setups]
-        for function in dict.fromkeys(function for function in functions if function is not None):
-            function(self._world)
         self.setups = list(dict.fromkeys(setup for setup in setups if isinstance(setup, str)))
+        for function in dict.fromkeys(function for function in functions if function is not None):
+            earlier = _users_handlers(self._world)
+            function(self._world)
+            if function not in map(setup_named, self.setups):
+                signals = {connection.kind.__name__ for connection in _users_handlers(self._world) - earlier}
+                self.handlers = sorted({*self.handlers, *signals})
         self.added = [system for system in self._world.systems if system not in before]
         self.removed = [system for system in before if system not in self._world.systems]
+
+
+def _users_handlers(world: World) -> set[Connection]:
+    """The connections but for those that Wayfold's own systems make."""
+    modules = {each: str(getattr(each.handler, "__module__", "")) for each in connections(world)}
+    return {connection for connection, module in modules.items() if not module.startswith("wayfold.")}
 
 
 def view_of(world: World) -> View:

@@ -1,6 +1,6 @@
 """The container of saved worlds and replays.
 
-A file is one line, such as `wayfold saved world 1`, and then JSON compressed with zlib, whose own
+A file is one line, such as `wayfold saved world 2`, and then JSON compressed with zlib, whose own
 checksum catches damage. An array is a table in that JSON with its type, shape and bytes in base64.
 """
 
@@ -19,13 +19,13 @@ import numpy as np
 from ..errors import SceneError
 from ..files import MAX_FILE_BYTES, read_bytes
 from ..output import write_atomically
+from .migrations import VERSION
 
 SAVE = "saved world"
 REPLAY = "replay"
-VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
 
-_HEADER = re.compile(rb"wayfold (saved world|replay) (\d{1,9})\n")
+_HEADER = re.compile(rb"wayfold (saved world|replay) ([1-9]\d{0,8})\n")
 _ARRAY = "$array"
 _RECORDS = "$records"
 
@@ -58,12 +58,12 @@ def write_archive(path: str | os.PathLike[str], kind: str, content: dict[str, An
         file.write(data)
 
 
-def read_archive(path: str | os.PathLike[str], kind: str) -> dict[str, Any]:
-    """The content of a file of this kind."""
+def read_archive(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any], int]:
+    """The content of a file of this kind as it was written, and its format version."""
     data = read_bytes(Path(path))
     header = _HEADER.match(data)
     if not header:
-        cut = f"wayfold {kind} {VERSION}".encode().startswith(data)
+        cut = f"wayfold {kind} ".encode().startswith(data.rstrip(b"0123456789"))
         raise SceneError(path, "", "the file is cut off" if cut else f"this is not a Wayfold {kind}")
     if header[1].decode() != kind:
         raise SceneError(path, "", f"this is a {header[1].decode()}, not a {kind}")
@@ -74,7 +74,7 @@ def read_archive(path: str | os.PathLike[str], kind: str) -> dict[str, Any]:
         content = json.loads(_inflate(data[header.end() :], path), object_hook=_unpack)
         if not isinstance(content, dict):
             raise TypeError("it holds no table")
-    return content
+    return content, version
 
 
 @contextmanager

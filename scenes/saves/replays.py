@@ -2,6 +2,7 @@
 
 import operator
 import sys
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,9 @@ from ..origin import Origin
 from ..registry import Setup, setup_named
 from ..scene import pack_scene, unpack_scene
 from .archive import REPLAY, read_archive, reading, write_archive
-from .saving import FilePath, describe_world, rebuild_world
+from .content import Content
+from .migrations import VERSION
+from .saving import FilePath, describe_world, rebuild_world, upgrade
 
 _DIGITS = 16  # of each checksum that are kept
 
@@ -83,6 +86,8 @@ class Replayed:
     """How many ticks were run."""
     first_difference: int | None
     """The first tick after which the world was not as recorded; the starting tick if it began otherwise."""
+    compared: bool = True
+    """False for a recording of an older format version, which is played without comparing checksums."""
 
 
 def replay(
@@ -96,26 +101,36 @@ def replay(
 
     The world is built from the scene and seed in the file, or from the state that it holds, and then
     given `setup`. Where the file has neither, pass a `world` that is as the recorded one began.
+    A recording of an older format version is played to its end with a warning, and nothing is compared.
     """
-    content = read_archive(path, REPLAY)
+    content, version = read_archive(path, REPLAY)
+    compared = version == VERSION
     with reading(path):
         start, every = dict(content["start"]), operator.index(content["every"])
+        upgrade(Content(start.get("world"), content["commands"]), version)
         first, ticks = operator.index(start["tick"]), operator.index(content["ticks"])
         recorded, began = list(content["checksums"]), start["checksum"]
         commands = [(operator.index(tick), decode(data)) for tick, data in content["commands"]]
         if every < 1 or not 0 <= ticks // every - len(recorded) <= 1:
             raise ValueError("the number of checksums does not fit the number of ticks")
+    if not compared:
+        cause = (
+            f"an older Wayfold recorded this replay (version {version}), and this one may run it otherwise"
+        )
+        warnings.warn(f"{path}: {cause}; its commands are played, but no checksum is compared", stacklevel=2)
     if world is None:
-        world = _rebuild_start(start, path, setup)
+        world = _rebuild_start(start, path, setup, compared)
     elif setup is not None:
         world.resource(Origin).run_setups(setup)
-    if world.tick != first or world.checksum() != began:
-        return Replayed(world, 0, first)
+    if world.tick != first or (compared and world.checksum() != began):
+        return Replayed(world, 0, first, compared)
     command_system(world).waiting.clear()
     with reading(path):
         for tick, signal in commands:
             send_command(world, signal, tick)
-    checksums = world.add_system(_Checksums(first, every))
+    checksums = _Checksums(first, every)
+    if compared:
+        world.add_system(checksums)
     try:
         for _ in range(ticks):
             world.step()
@@ -125,8 +140,9 @@ def replay(
             if 0 < count <= len(recorded) and checksums.taken[-1] != recorded[count - 1]:
                 return Replayed(world, world.tick - first, world.tick - 1)
     finally:
-        world.remove_system(checksums)
-    return Replayed(world, ticks, None)
+        if compared:
+            world.remove_system(checksums)
+    return Replayed(world, ticks, None, compared)
 
 
 def _describe_start(world: World) -> dict[str, Any]:
@@ -139,18 +155,32 @@ def _describe_start(world: World) -> dict[str, Any]:
     return start
 
 
-def _rebuild_start(start: dict[str, Any], path: FilePath, setup: Setup | str | None) -> World:
+def _rebuild_start(start: dict[str, Any], path: FilePath, setup: Setup | str | None, compared: bool) -> World:
     """Build the scene again; the saved state serves for a world that had been edited since its build."""
     if "documents" in start:
         with reading(path):
             world = unpack_scene(start, str(path))._world_before_setup(start["seed"])
             names = [name for name in start["setups"] if setup_named(name)]
         world.resource(Origin).run_setups(*names, setup)
-        if "world" not in start or world.checksum() == start["checksum"]:
-            return world
+        with reading(path):
+            if "world" not in start or _is_start(world, start, compared):
+                return world
     if "world" not in start:
         cause = (
             "the recorded world was not fresh from a scene and could not be saved; pass one like it to replay"
         )
         raise SceneError(path, "", cause)
     return rebuild_world(start["world"], path, setup)
+
+
+def _is_start(world: World, start: dict[str, Any], compared: bool) -> bool:
+    """Whether a world is as the recorded one began. An older checksum cannot tell, but the entities can."""
+    if compared:
+        return world.checksum() == start["checksum"]
+    return _checksum_of_entities(world.snapshot()) == _checksum_of_entities(start["world"]["snapshot"])
+
+
+def _checksum_of_entities(snapshot: dict[str, Any]) -> str:
+    world = World()
+    world.restore(snapshot | {"systems": {}})
+    return world.checksum()

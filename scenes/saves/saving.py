@@ -19,7 +19,10 @@ from ..format.settings import View, read_view
 from ..origin import Origin
 from ..registry import Setup, setup_named
 from ..schedule import ScheduleSystem
+from . import schema
 from .archive import SAVE, as_json, read_archive, reading, write_archive
+from .content import Content
+from .migrations import migrate
 
 FilePath = str | os.PathLike[str]
 
@@ -34,7 +37,7 @@ def save_world(world: World, path: FilePath) -> None:
     """Write a world to a file, which appears whole or not at all.
 
     What cannot be saved, such as a running coroutine or a component that is not registered, raises a
-    `SnapshotError` that names it before anything is written.
+    `SnapshotError` that names it before anything is written. So does what could not be loaded again.
     """
     write_archive(path, SAVE, describe_world(world))
 
@@ -45,25 +48,41 @@ def load_world(path: FilePath, setup: Setup | str | None = None) -> World:
     Your own systems and handlers are never saved: `setup(world)` adds them again, as in `Scene.build`.
     Setups that were given by their registered names run again by themselves.
     """
-    return rebuild_world(read_archive(path, SAVE), path, setup)
+    content, version = read_archive(path, SAVE)
+    with reading(path):
+        upgrade(Content(content), version)
+    return rebuild_world(content, path, setup)
+
+
+def upgrade(content: Content, version: int) -> None:
+    """Migrate what a file of this version holds, and refuse it unless it then fits the schema."""
+    migrate(content, version)
+    schema.check(content)
 
 
 def describe_world(world: World) -> dict[str, Any]:
-    """All that a save holds, as JSON values and arrays."""
+    """All that a save holds, as JSON values and arrays. Raises a SnapshotError unless it would load."""
     origin = world.resource(Origin)
     ours = [system for system in (*world.systems, *origin.removed) if type(system) in _BUILT_IN.values()]
     zones: list[Zone] = []
     described = [_describe_system(system, zones) for system in ours if system not in origin.added]
-    return {
+    content = {
         "name": origin.name,
         "view": dataclasses.asdict(origin.view),
         "setups": origin.setups,
+        "handlers": origin.handlers,
         "zones": [_describe_zone(zone) for zone in zones],
         "systems": described,
         "all_systems": _system_names(world),
         "commands": [[tick, encode(signal)] for tick, signal in pending_commands(world)],
         "snapshot": world.snapshot(),
     }
+    try:
+        schema.check(Content(content))
+        _try_loading(content["snapshot"], world)
+    except (ValueError, TypeError, LookupError) as error:
+        raise SnapshotError(f"cannot save a world that could not be loaded again: {error}") from error
+    return content
 
 
 def rebuild_world(content: dict[str, Any], path: FilePath, setup: Setup | str | None) -> World:
@@ -75,11 +94,31 @@ def rebuild_world(content: dict[str, Any], path: FilePath, setup: Setup | str | 
             for tick, signal in content["commands"]:
                 send_command(world, decode(signal), tick)
             mismatch = _mismatch(content["all_systems"], _system_names(world))
+            if content["handlers"] and not mismatch and setup in (None, *content["setups"]):
+                signals = ", ".join(content["handlers"])
+                mismatch = f"the saved world had a setup that connected handlers for {signals}; give it again"
     except _SetupFailed as failure:
         raise failure.args[0] from failure.args[0].__cause__
     if mismatch:
         warnings.warn(f"{path}: {mismatch}, or this one will differ", stacklevel=3)
     return world
+
+
+def _try_loading(snapshot: dict[str, Any], world: World) -> None:
+    """Restore a world's snapshot into a spare world, which has only its built-in systems.
+
+    Columns take values that their components refuse, so only a load can tell. Scripts are left out, since
+    restoring them calls the user's `loaded`.
+    """
+    zones: list[Zone] = []
+    ours = [system for system in world.systems if type(system) in _BUILT_IN.values()]
+    described = [
+        _describe_system(system, zones) for system in ours if type(system) is not systems.ScriptSystem
+    ]
+    spare = World([_make_system(saved, zones) for saved in described])
+    states = {name: state for name, state in snapshot["systems"].items() if name in spare.timings}
+    decode([list(state.values()) for name, state in snapshot["systems"].items() if name not in states])
+    spare.restore(snapshot | {"systems": states})
 
 
 def _system_names(world: World) -> list[str]:
@@ -145,8 +184,6 @@ def _empty_world(content: dict[str, Any], path: FilePath) -> World:
 
 
 def _make_system(saved: dict[str, Any], zones: list[Zone]) -> Any:
-    if saved["class"] not in _BUILT_IN:
-        raise ValueError(f"this Wayfold has no {saved['class']}")
     options = {name: decode(value) for name, value in saved["options"].items()}
     system = _BUILT_IN[saved["class"]](**options, **{name: zones[n] for name, n in saved["zones"].items()})
     for key in saved["order"].keys() & {"phase", "priority"}:

@@ -130,13 +130,13 @@ def samples(folder):
         ),
         "save": (
             save,
-            read_archive(save, SAVE),
+            read_archive(save, SAVE)[0],
             lambda path, tree: write_archive(path, SAVE, tree),
             lambda path: load_world(path).step(3),
         ),
         "replay": (
             record,
-            read_archive(record, REPLAY),
+            read_archive(record, REPLAY)[0],
             lambda path, tree: write_archive(path, REPLAY, tree),
             replay,
         ),

@@ -1,13 +1,17 @@
 import json
+import math
 import os
 import subprocess
 import sys
+import warnings
 from dataclasses import dataclass
+from typing import ClassVar
 
 import pytest
 from scene_kit import VERSION_1, Cargo, GoTo, Loader, haulage, shuttle, write
 
-from wayfold.components import CellRef, NavAgent, Obstacle, Position, Script, Velocity
+from wayfold.ai import Behaviour
+from wayfold.components import Body, CellRef, NavAgent, Obstacle, Position, Script, Velocity
 from wayfold.ecs import SnapshotError, World
 from wayfold.nav import Zone
 from wayfold.scenes import (
@@ -23,7 +27,7 @@ from wayfold.scenes import (
     was_loaded,
 )
 from wayfold.scenes.saves.archive import SAVE, read_archive, write_archive
-from wayfold.systems import MovementSystem, ZoneConstraintSystem, default_systems
+from wayfold.systems import MovementSystem, PathFollowSystem, ZoneConstraintSystem, default_systems
 
 HARBOUR = VERSION_1 / "scene.toml"
 
@@ -109,6 +113,72 @@ def test_a_forgotten_setup_is_pointed_out(path):
         load_world(path)
 
 
+def obedience(world):
+    world.connect(GoTo, print)
+
+
+def test_a_forgotten_setup_that_only_connected_handlers_is_pointed_out(path):
+    save_world(load_scene("corridors").build(setup=obedience), path)
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="a setup that connected handlers for GoTo"):
+            load_world(path)
+        with warnings.catch_warnings(action="error"):
+            save_world(load_world(path, obedience), path)
+
+
+@pytest.mark.parametrize("setup", ["haulage", lambda world: world.spawn(Obstacle([(0, 0), (1, 0), (0, 1)]))])
+def test_a_setup_that_runs_by_itself_or_only_spawned_is_not_missed(path, setup):
+    world = load_scene("corridors").build(setup=setup)
+    save_world(world, path)
+    with warnings.catch_warnings(action="error"):
+        assert load_world(path).checksum() == world.checksum()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (
+            lambda world: world.column(NavAgent)["speed"].fill(math.nan),
+            r"NavAgent.speed of entity \d+: .*nan",
+        ),
+        (
+            lambda world: world.column(Position)[world.row(world.find("Captain"))].fill(math.inf),
+            r"Position.x of entity \d+: .*inf",
+        ),
+        (lambda world: world.column(Body).fill(-1), r"Body.radius of entity \d+"),
+        (lambda world: setattr(world.system(PathFollowSystem), "searches_per_tick", 0), "searches_per_tick"),
+    ],
+)
+def test_a_world_that_could_not_be_loaded_leaves_the_earlier_save(path, spoil, cause):
+    world = load_scene(HARBOUR).build()
+    world.step(5)
+    save_world(world, path)
+    earlier = world.checksum()
+    spoil(world)
+    with pytest.raises(SnapshotError, match=f"could not be loaded again: .*{cause}"):
+        save_world(world, path)
+    assert load_world(path).checksum() == earlier
+
+
+@register
+@dataclass
+class Lookout(Behaviour):
+    loads: ClassVar = []
+
+    def loaded(self):
+        self.loads.append(self.me.entity)
+
+
+def test_saving_runs_no_script(path):
+    world = load_scene("corridors").build()
+    lookout = world.spawn(Script(Lookout()))
+    world.step(2)
+    save_world(world, path)
+    assert Lookout.loads == []
+    load_world(path)
+    assert Lookout.loads == [lookout]
+
+
 def test_a_setup_must_not_spawn_again_on_loading(path):
     def careless(world):
         world.spawn(Cargo())
@@ -178,7 +248,7 @@ def test_a_save_cut_off_anywhere_is_refused(path):
 def test_newer_damaged_foreign_and_oversized_files_are_told_apart(path, monkeypatch):
     whole = (VERSION_1 / "world.save").read_bytes()
     for data, cause in [
-        (whole.replace(b"world 1\n", b"world 2\n"), "version 2 .* upgrade"),
+        (whole.replace(b"world 1\n", b"world 99\n"), "version 99 .* upgrade"),
         (whole[:-2] + bytes([whole[-2] ^ 1]) + whole[-1:], "damaged"),
         (HARBOUR.read_bytes(), "not a Wayfold saved world"),
     ]:
@@ -196,8 +266,8 @@ def test_newer_damaged_foreign_and_oversized_files_are_told_apart(path, monkeypa
 
 def test_a_class_that_the_schedule_will_need_must_be_registered_on_loading(path, tmp_path):
     save_world(load_scene(write(tmp_path / "late.toml", "[[entity]]\nat = 9\nCargo = true")).build(), path)
-    content = json.dumps(read_archive(path, SAVE)["snapshot"]["systems"]["ScheduleSystem"])
-    altered = read_archive(path, SAVE)
+    altered, _ = read_archive(path, SAVE)
+    content = json.dumps(altered["snapshot"]["systems"]["ScheduleSystem"])
     altered["snapshot"]["systems"]["ScheduleSystem"] = json.loads(content.replace("Cargo", "Ballast"))
     write_archive(path, SAVE, altered)
     with pytest.raises(SceneError, match="no class is registered as 'Ballast'"):
@@ -209,14 +279,6 @@ def test_the_version_1_save_still_plays_out():
     assert (world.tick, world.dt) == (60, 1 / 30)
     outcome = run_world(world, limit=1500)
     assert (outcome.finished, outcome.agents, outcome.arrived) == (True, 12, 12)
-
-
-def test_a_field_that_an_older_save_lacks_gets_its_default(path):
-    content = read_archive(VERSION_1 / "world.save", SAVE)
-    del content["snapshot"]["components"]["Obstacle"]["fields"]["height"]
-    write_archive(path, SAVE, content)
-    world = load_world(path)
-    assert world.get(world.find("Wall/North"), Obstacle).height == 0
 
 
 def test_two_worlds_stepped_in_turn_run_as_each_does_alone():

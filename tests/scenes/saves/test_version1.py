@@ -24,10 +24,11 @@ from wayfold.components import (
     Spawner,
     Timer,
 )
-from wayfold.scenes import View, load_plugin, load_world, replay, run_world, save_world, view_of
+from wayfold.scenes import View, load_plugin, load_world, replay, run_world, save_world, view_of, was_loaded
 from wayfold.systems import AreaSystem, ExitSystem, NavGraphSystem, PathFollowSystem
 
-Takings = load_plugin(VERSION_1 / "make_saves.py").Takings
+FIXTURES = load_plugin(VERSION_1 / "make_saves.py")
+Takings = FIXTURES.Takings
 FENCE, JETTY, KIOSK = 50, 51, 52  # spawned since the last tick
 
 
@@ -142,9 +143,24 @@ def test_an_old_save_that_is_saved_again_goes_on_bit_for_bit(fair, tmp_path):
 
 @pytest.mark.parametrize(("name", "ticks"), [("fair.replay", 600), ("resumed.replay", 540)])
 def test_a_replay_plays_to_its_end(name, ticks):
-    played = replay(VERSION_1 / name)
-    assert (played.ticks, played.first_difference) == (ticks, None)
+    with pytest.warns(UserWarning, match="an older Wayfold .* no checksum is compared"):
+        played = replay(VERSION_1 / name)
+    assert (played.ticks, played.first_difference, played.compared) == (ticks, None, False)
+    assert was_loaded(played.world) == (name == "resumed.replay")
     assert_the_fair_is_over(played.world)
+
+
+def test_a_replay_of_a_world_that_was_edited_after_its_build_starts_with_the_edit():
+    with pytest.warns(UserWarning, match="an older Wayfold"):
+        world = replay(VERSION_1 / "edited.replay").world
+    assert at(world, "Drifter") == pytest.approx((1, 16))
+
+
+def test_each_signal_that_was_sent_as_a_command_is_delivered():
+    world = load_world(VERSION_1 / "signals.save")
+    signals = world.record(*FIXTURES.SIGNALS)
+    world.step()
+    assert len({type(signal) for signal in signals}) == 26
 
 
 def test_walkers_that_were_meeting_in_a_corridor_pass_each_other():

@@ -5,14 +5,21 @@ on loading. For a later format version, give the folder of that version.
 """
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 
-from wayfold.components import Blueprint, Link, NavAgent, NavState, Obstacle, Region, Timeout
+from wayfold import components
+from wayfold.components import AnyOf, Blueprint, Link, NavAgent, NavState, Obstacle, Region, Timeout, Velocity
+from wayfold.ecs import Component, World
 from wayfold.scenes import Recorder, load_scene, register, save_world, send_command
 from wayfold.systems import PathFollowSystem
 
 SCENES = Path(__file__).parent
+SIGNALS = [
+    kind
+    for kind in (getattr(components, name) for name in components.__all__)
+    if is_dataclass(kind) and not issubclass(kind, Component | AnyOf)
+]
 
 
 @register
@@ -65,6 +72,20 @@ def write_lanes(folder):
     world.step(100)
     save_world(world, folder / "lanes.save")
 
+    world = load_scene(SCENES / "lanes.toml").build(seed=1)
+    world.add(world.find("Drifter"), Velocity(1, 0))
+    edited = Recorder(world, every=10)
+    world.step(30)
+    edited.save(folder / "edited.replay")
+
+
+def write_signals(folder):
+    """A save with a waiting command of each built-in signal, so that a change to one needs a migration."""
+    world = World()
+    for kind in SIGNALS:
+        send_command(world, kind(*(1 for _ in fields(kind))))
+    save_world(world, folder / "signals.save")
+
 
 def write_fair(folder):
     """A save with edits that no tick has seen yet, a replay from the scene, and one from that save."""
@@ -89,5 +110,5 @@ def write_fair(folder):
 
 
 if __name__ == "__main__":
-    for write in (write_harbour, write_lanes, write_fair):
+    for write in (write_harbour, write_lanes, write_signals, write_fair):
         write(Path(sys.argv[1]))

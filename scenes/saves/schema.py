@@ -1,0 +1,140 @@
+"""What a save of the current version holds of each built-in class and system.
+
+A file that has more or less is refused. To change a line here, add a step in `migrations.py` that brings
+older files up to it.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from .content import Content, lineage
+
+
+class SavedSystem(NamedTuple):
+    """The arguments of a system's constructor, and the keys of its `state()` when that is not empty."""
+
+    options: str = ""
+    state: str = ""
+
+
+WORLD = "name view setups handlers zones systems all_systems commands snapshot"
+SNAPSHOT = "tick dt seed next_id rng entities components shared systems"
+
+FIELDS = {
+    # Components
+    "Area": "polygon group",
+    "Avoidance": """priority yields last_x last_y urge_x urge_y swerve_x swerve_y veer hand
+        expected_x expected_y home_x home_y farthest claim_x claim_y rank clout shoved lag gain stalled
+        quarry away dragged""",
+    "Blueprint": "connect radius layers",
+    "Body": "radius",
+    "CellRef": "cell",
+    "Exit": "count",
+    "Groups": "names",
+    "Link": "start end cost two_way layers enabled scripted",
+    "Name": "text",
+    "NavAgent": "speed target arrive_distance state target_x target_y target_entity has_point trip",
+    "NavLayers": "mask",
+    "Obstacle": "polygon enabled layers blocks_sight height",
+    "Parent": "entity",
+    "Position": "x y",
+    "Region": "polygon",
+    "Script": "behaviour args kwargs",
+    "Spawner": "template count rate gap spawned owed",
+    "Timer": "seconds repeat paused left finished",
+    "Velocity": "x y",
+    # Targets and behaviours
+    "AnyOf": "places",
+    "Flee": "threat distance every",
+    "Follow": "target distance every seen_at usual_distance",
+    "Patrol": "points pause loop stop walking",
+    "Wander": "radius pause home walking",
+    # Signals, which a command may be and a user's component may hold
+    "AreaEntered": "entity area",
+    "AreaExited": "entity area",
+    "BlueprintJudged": "entity built fits separates",
+    "CellChanged": "entity previous cell",
+    "Constrained": "entity",
+    "Departed": "entity exit time",
+    "Displaced": "entity origin position",
+    "LinkChanged": "entity",
+    "LinkDespawned": "entity",
+    "LinkReached": "entity link start end",
+    "LinkSpawned": "entity",
+    "NavigationFinished": "entity reached",
+    "ObstacleChanged": "entity",
+    "ObstacleDespawned": "entity",
+    "ObstacleSpawned": "entity",
+    "PathChanged": "entity",
+    "RegionChanged": "entity",
+    "RegionDespawned": "entity",
+    "RegionSpawned": "entity",
+    "ScriptFinished": "entity result",
+    "Spawned": "entity spawner",
+    "Stuck": "entity",
+    "TargetChanged": "entity",
+    "TargetReached": "entity",
+    "Teleported": "entity",
+    "Timeout": "entity",
+    "WaypointReached": "entity point",
+}
+
+# A member is saved as its number, which is its place here.
+ENUMS = {"NavState": "IDLE SEARCHING MOVING NO_WAY CROSSING ARRIVED UNREACHABLE TARGET_LOST"}
+
+SYSTEMS = {
+    "AreaSystem": SavedSystem(state="entities before visits"),
+    "AvoidanceSystem": SavedSystem(options="threads"),
+    "BlueprintSystem": SavedSystem(),
+    "CommandSystem": SavedSystem(),
+    "ExitSystem": SavedSystem(state="entity exit time"),
+    "MovementSystem": SavedSystem(),
+    "NavGraphSystem": SavedSystem(options="zone size_classes"),
+    "ParentSystem": SavedSystem(state="entities anchors"),
+    "PathFollowSystem": SavedSystem(
+        options="searches_per_tick",
+        state="""trip_entity trip_need trip_since trip_searched trip_next trip_reaches trip_stale trip_homing
+            trip_settled trip_pushed trip_passed trip_radius trip_layers trip_spare trip_crossing
+            trip_expected_x trip_expected_y trip_hub_x trip_hub_y trip_hub_radius trip_quarry trip_quarry_x
+            trip_quarry_y counts point_x point_y point_rest point_link edits""",
+    ),
+    "ScheduleSystem": SavedSystem(state="placings"),
+    "ScriptSystem": SavedSystem(state="tasks"),
+    "SpawnerSystem": SavedSystem(),
+    "TimerSystem": SavedSystem(),
+    "ZoneConstraintSystem": SavedSystem(options="zone", state="entities anchors cells"),
+}
+
+
+def check(content: Content) -> None:
+    """Raise a ValueError unless all that is built in has just what is declared here.
+
+    A user's class that derives from a built-in one must have the fields that it inherits, and may have more.
+    """
+    for name, fields in dict.fromkeys((name, tuple(fields)) for name, fields in content.records()):
+        if name in FIELDS:
+            _require_exactly(name, fields, FIELDS[name])
+        for base in sorted(lineage(name) & FIELDS.keys()):
+            _require(name, fields, FIELDS[base])
+    if content.world is None:
+        return
+    _require_exactly("world", content.world, WORLD)
+    _require_exactly("snapshot", content.world["snapshot"], SNAPSHOT)
+    for system in content.world["systems"]:
+        if (name := system["class"]) not in SYSTEMS:
+            raise ValueError(f"this Wayfold has no {name}")
+        _require_exactly(name, system["options"] | system["zones"], SYSTEMS[name].options)
+    for name, state in content.world["snapshot"]["systems"].items():
+        if declared := SYSTEMS.get(name.partition("#")[0]):
+            _require_exactly(f"state of {name}", state, declared.state)
+
+
+def _require(what: str, found: Collection[str], declared: str) -> None:
+    if missing := [name for name in declared.split() if name not in found]:
+        raise ValueError(f"the saved {what} lacks {', '.join(map(repr, missing))}")
+
+
+def _require_exactly(what: str, found: Collection[str], declared: str) -> None:
+    _require(what, found, declared)
+    if unknown := sorted(set(found) - set(declared.split())):
+        raise ValueError(f"the saved {what} has {', '.join(map(repr, unknown))}, unknown to this Wayfold")
