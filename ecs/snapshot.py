@@ -15,7 +15,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -64,6 +64,13 @@ def take(world: World) -> dict[str, Any]:
         "shared": shared,
         "systems": {name: _save_state(name, state) for name, state in states.items()},
     }
+
+
+def check_values(snapshot: dict[str, Any]) -> None:
+    """Raise what `restore` would for a value that cannot be read back, as one written to a column may be."""
+    _load_components(snapshot, np.random.default_rng(0))
+    for state in snapshot["systems"].values():
+        _load_state(state)
 
 
 def restore(world: World, snapshot: dict[str, Any], setup: Callable[[Any], object] | None) -> None:
@@ -161,26 +168,36 @@ def _load_state(state: dict[str, Any]) -> dict[str, Any]:
 
 def _load_entities(snapshot: dict[str, Any], rng: np.random.Generator) -> dict[int, Record]:
     records: dict[int, Record] = {operator.index(entity): {} for entity in sorted(snapshot["entities"])}
-    shared: list[Any] = [rng]
-    for data in snapshot.get("shared", ()):  # Each may hold those before it.
-        shared.append(decode(data, shared))
-    for name, saved in snapshot["components"].items():
-        kind, entities = class_named(name), np.asarray(saved["entities"]).tolist()
-        if issubclass(kind, Component):
-            components = _load_columns(kind, saved["fields"], entities, shared)
-        else:
-            components = decode(saved["values"], shared)
+    for kind, entities, components in _load_components(snapshot, rng):
         for entity, component in zip(entities, components, strict=True):
             if entity not in records or not isinstance(component, kind):
-                raise ValueError(f"the {name} of entity {entity} is out of place")
+                raise ValueError(f"the {name_of(kind)} of entity {entity} is out of place")
             records[entity][kind] = component
     _check_parents(records)
     return records
 
 
+def _load_components(
+    snapshot: dict[str, Any], rng: np.random.Generator
+) -> list[tuple[type, list[int], Iterable[Any]]]:
+    """Each class with its entities and their components, whose values have all been checked."""
+    shared: list[Any] = [rng]
+    for data in snapshot.get("shared", ()):  # Each may hold those before it.
+        shared.append(decode(data, shared))
+    loaded = []
+    for name, saved in snapshot["components"].items():
+        kind, entities = class_named(name), np.asarray(saved["entities"]).tolist()
+        if issubclass(kind, Component):
+            loaded.append((kind, entities, _load_columns(kind, saved["fields"], entities, shared)))
+        else:
+            loaded.append((kind, entities, decode(saved["values"], shared)))
+    return loaded
+
+
 def _load_columns(
     kind: Any, fields: dict[str, Any], entities: list[int], shared: list[Any]
-) -> list[Component]:
+) -> Iterator[Component]:
+    """Checks every value at once, and makes each component only when it is asked for."""
     if unknown := sorted(fields.keys() - {item.name for item in kind._layout}):
         raise SnapshotError(f"{kind.__name__} has no field {unknown[0]!r}")
     columns = []
@@ -194,7 +211,7 @@ def _load_columns(
         if item.converter and declared.init:
             values = list(_converted(item.converter, values, entities, f"{kind.__name__}.{item.name}"))
         columns.append(values)
-    return [from_values(kind, values) for _, *values in zip(entities, *columns, strict=True)]
+    return (from_values(kind, values) for _, *values in zip(entities, *columns, strict=True))
 
 
 def _converted(converter: Callable[[Any], Any], values: Any, entities: list[int], what: str) -> Iterator[Any]:

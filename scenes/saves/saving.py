@@ -6,10 +6,12 @@ import os
 import warnings
 from typing import Any
 
+import numpy as np
 import shapely
 
 from ... import systems
 from ...ecs import SnapshotError, World
+from ...ecs.snapshot import check_values
 from ...ecs.values import decode, encode
 from ...nav import Zone
 from ...nav.geometry import as_points
@@ -105,20 +107,26 @@ def rebuild_world(content: dict[str, Any], path: FilePath, setup: Setup | str | 
 
 
 def _try_loading(snapshot: dict[str, Any], world: World) -> None:
-    """Restore a world's snapshot into a spare world, which has only its built-in systems.
+    """Raise what loading a world's snapshot would.
 
-    Columns take values that their components refuse, so only a load can tell. Scripts are left out, since
-    restoring them calls the user's `loaded`.
+    A built-in system refuses its own state only if a NaN or an infinity has got into it. Only then is the
+    snapshot restored into a spare world, which takes far longer than the save. That world runs no scripts,
+    since restoring them would call the user's `loaded`.
     """
+    check_values(snapshot)
     zones: list[Zone] = []
-    ours = [system for system in world.systems if type(system) in _BUILT_IN.values()]
-    described = [
-        _describe_system(system, zones) for system in ours if type(system) is not systems.ScriptSystem
-    ]
+    kinds = set(_BUILT_IN.values()) - {systems.ScriptSystem}
+    described = [_describe_system(system, zones) for system in world.systems if type(system) in kinds]
     spare = World([_make_system(saved, zones) for saved in described])
     states = {name: state for name, state in snapshot["systems"].items() if name in spare.timings}
-    decode([list(state.values()) for name, state in snapshot["systems"].items() if name not in states])
-    spare.restore(snapshot | {"systems": states})
+    arrays = (value for state in states.values() for value in state.values() if isinstance(value, np.ndarray))
+    if not all(map(_is_finite, arrays)):
+        spare.restore(snapshot | {"systems": states})
+
+
+def _is_finite(array: np.ndarray) -> bool:
+    names = array.dtype.names
+    return all(_is_finite(array[name]) for name in names) if names else bool(np.isfinite(array).all())
 
 
 def _system_names(world: World) -> list[str]:

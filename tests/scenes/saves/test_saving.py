@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -158,6 +159,20 @@ def test_a_world_that_could_not_be_loaded_leaves_the_earlier_save(path, spoil, c
     with pytest.raises(SnapshotError, match=f"could not be loaded again: .*{cause}"):
         save_world(world, path)
     assert load_world(path).checksum() == earlier
+
+
+@pytest.mark.parametrize(("anchor", "loads"), [((math.nan, math.nan), True), ((math.inf, 1), False)])
+def test_a_state_that_is_not_finite_is_saved_only_if_its_system_would_take_it_back(
+    path, monkeypatch, anchor, loads
+):
+    world = World([ZoneConstraintSystem(Zone.from_grid([[1]], cell_size=10))])
+    world.spawn(Position(1, 1), CellRef())
+    state = world.system(ZoneConstraintSystem).state()
+    state["anchors"][0] = anchor
+    monkeypatch.setattr(ZoneConstraintSystem, "state", lambda _: state)
+    with nullcontext() if loads else pytest.raises(SnapshotError, match="ZoneConstraintSystem is damaged"):
+        save_world(world, path)
+    assert path.exists() == loads
 
 
 @register
