@@ -5,7 +5,7 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 
 def as_kernel(function: Callable[..., Any]) -> Any:
@@ -19,17 +19,39 @@ def entry_point(dispatcher: Any, arguments: tuple[Any, ...]) -> Callable[..., An
 
 
 def add_helper(function: Callable[..., Any], forceinline: bool) -> None:
-    """Make a function known to kernels."""
+    """Make a function known to kernels. Its integers are widened only in a call without keywords."""
+    options: dict[str, Any] = {"error_model": "numpy", "forceinline": forceinline}
+    dispatcher = numba.njit(**options)(function)
 
-    @overload(function, jit_options={"error_model": "numpy", "forceinline": forceinline}, strict=False)
+    def forward(*arguments: Any) -> Any:
+        return dispatcher(*_widen(arguments))  # type: ignore
+
+    @overload(function, jit_options=options, strict=False)
     def specialise(*arguments: Any, **named: Any) -> Any:
-        return function if named else (types.none(*map(widened, arguments)), function)
+        return function if named else forward
 
 
 def widened(argument: Any) -> Any:
-    """One version of a helper serves all narrow and literal integers, where numba would compile one each."""
+    """The type that a helper sees. One version of it serves all narrow and literal integers."""
     argument = types.unliteral(argument)
     return types.int64 if isinstance(argument, types.Integer) and argument != types.uint64 else argument
+
+
+@intrinsic
+def _widen(_: Any, arguments: Any) -> Any:
+    """A tuple with its integers widened. The difference of two unsigned ones would otherwise wrap round."""
+    wide = types.Tuple([widened(argument) for argument in arguments])
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = [
+            context.cast(builder, builder.extract_value(values[0], index), given, wide[index])
+            for index, given in enumerate(arguments)
+        ]
+        result = context.make_tuple(builder, wide, items)
+        context.nrt.incref(builder, wide, result)
+        return result
+
+    return wide(arguments), generate
 
 
 @register_jitable

@@ -23,7 +23,7 @@ from . import cache
 from .key import fingerprint
 from .portable import widened
 
-_TESTED_NUMBA = "0.68."
+_TESTED_NUMBA = {"0.67.0", "0.68.1"}
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _KERNEL_OPTIONS: dict[str, Any] = {**_OPTIONS, "nogil": True}
 _HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
@@ -63,14 +63,14 @@ def add_helper(function: Callable[..., Any], forceinline: bool) -> None:
 def check_numba() -> None:
     """Raise unless this module works with the installed numba. An untested version is given a small kernel
     to compile, store and load, which later runs find in the cache."""
-    if numba.__version__.startswith(_TESTED_NUMBA):
+    if numba.__version__ in _TESTED_NUMBA:
         return
 
     def before(count: Any) -> Any:
         return count - np.uint32(1)
 
     def trial(counts: Any) -> Any:
-        cast(Any, prefetch)(counts, 0)
+        prefetch(counts, 0)  # type: ignore
         return before(counts[0])
 
     add_helper(before, forceinline=True)
