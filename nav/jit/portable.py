@@ -20,7 +20,7 @@ def entry_point(dispatcher: Any, arguments: tuple[Any, ...]) -> Callable[..., An
 
 def add_helper(function: Callable[..., Any], forceinline: bool) -> None:
     """Make a function known to kernels. Its integers are widened only in a call without keywords."""
-    options: dict[str, Any] = {"error_model": "numpy", "forceinline": forceinline}
+    options: Any = {"error_model": "numpy", "forceinline": forceinline}
     dispatcher = numba.njit(**options)(function)
 
     def forward(*arguments: Any) -> Any:
