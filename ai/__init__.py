@@ -1,8 +1,6 @@
 """What scripts are written with: `me`, actions and perception."""
 
-from ..systems.me import Behaviour, Me
-from ..systems.scripts import ScriptError
-from ..systems.waits import Wait
+from ..systems.scripts import Behaviour, Me, ScriptError, Wait
 from .actions import Flee, Follow, Patrol, Wander
 from .perception import (
     Hit,

@@ -12,10 +12,10 @@ from ..components import AnyOf, NavAgent
 from ..components.scripts import register_script
 from ..ecs.fields import flag, whole
 from ..nav.geometry import Point, as_size
-from ..systems.ground import Ground
-from ..systems.me import Behaviour
-from ..systems.waits import Wait
-from .perception import build_of, nearest, random_point
+from ..systems.nav_graph import graphs_of
+from ..systems.scripts import Behaviour, Wait
+from ..systems.shared.body_classes import BodyClasses
+from .perception import nearest, random_point
 from .places import Place, locate
 
 _WAYS_OUT = 12  # how many directions Flee weighs up
@@ -124,7 +124,7 @@ class Flee(Behaviour):
         me, (x, y) = self.me, self.me.position
         angles = math.atan2(y - danger[1], x - danger[0]) + np.arange(_WAYS_OUT) * math.tau / _WAYS_OUT
         goals = self.distance * np.stack([np.cos(angles), np.sin(angles)], axis=1) + (x, y)
-        graph = me.world.resource(Ground).graph(*build_of(me.world, me.entity))
+        graph = graphs_of(me.world).graph_of(me.world.resource(BodyClasses).of_entity(me.entity))
         walks = [path.points for path in graph.find_paths(np.tile((x, y), (_WAYS_OUT, 1)), goals)]
 
         def safety(walk: Any) -> float:

@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..components import Body, NavLayers
 from ..ecs import World
 from ..nav import NOTHING
-from ..nav.geometry import Floats, Point, as_size
-from ..nav.kernels.space import cast_rays
-from ..systems.ground import Ground
-from ..systems.neighbours import Ids, Neighbours
+from ..nav.geometry import Floats, Ints, Point, as_size
+from ..systems.nav_graph import graphs_of
+from ..systems.shared.ground import Ground
+from ..systems.shared.neighbours import Neighbours
 from .places import Place, Places, locate_each
 
 _ROUNDS = 8  # of searches for a random point that can be reached
@@ -37,11 +36,11 @@ def within(world: World, place: Place, radius: float, group: str | None = None) 
     return within_each(world, [place], radius, group)[1].tolist()
 
 
-def within_each(world: World, places: Places, radius: float, group: str | None = None) -> tuple[Ids, Ids]:
+def within_each(world: World, places: Places, radius: float, group: str | None = None) -> tuple[Ints, Ints]:
     """Two arrays of pairs: the index of a place, and an entity within the radius. Nearest first for each."""
     pairs = world.resource(Neighbours).within(*locate_each(world, places), _reach(radius), _group(group))
-    order = np.lexsort((pairs["entity"], pairs["distance"], pairs["place"]))
-    return pairs["place"][order], pairs["entity"][order]
+    order = np.lexsort((pairs["body"], pairs["distance"], pairs["place"]))
+    return pairs["place"][order], pairs["body"][order]
 
 
 def nearest(world: World, place: Place, group: str | None = None, radius: float = math.inf) -> int | None:
@@ -51,7 +50,7 @@ def nearest(world: World, place: Place, group: str | None = None, radius: float 
 
 def nearest_each(
     world: World, places: Places, group: str | None = None, radius: float = math.inf, count: int = 1
-) -> tuple[Ids, Floats]:
+) -> tuple[Ints, Floats]:
     """The `count` nearest entities to each place and their distances, as two (n, count) arrays.
 
     Of two that are as near, the older comes first. Where there are too few, the id is 0 and the
@@ -86,15 +85,12 @@ def cast_ray(world: World, start: Place, end: Place) -> Hit | None:
     return Hit((x, y), fraction * math.dist(origin, goal), int(hit) if hit > 0 else None)
 
 
-def cast_ray_each(world: World, starts: Places, ends: Places) -> tuple[Floats, Ids]:
+def cast_ray_each(world: World, starts: Places, ends: Places) -> tuple[Floats, Ints]:
     """The fraction of each ray that is clear, and what stops it: an entity, `nav.ZONE` or `nav.NOTHING`."""
     (origins, casters), (goals, _) = locate_each(world, starts), locate_each(world, ends)
     if len(origins) != len(goals):
         raise ValueError(f"each ray needs a start and an end, but there are {len(origins)} and {len(goals)}")
-    fractions = np.empty(len(origins))
-    # The kernel swaps the obstacle that a ray ignores for the one it hits.
-    cast_rays(world.resource(Ground).sight().arrays, origins, goals, fractions, casters)
-    return fractions, casters
+    return world.resource(Ground).sight().trace(origins, goals, casters)
 
 
 def free_point(world: World, place: Place, body: int | None = None) -> Point:
@@ -105,7 +101,8 @@ def free_point(world: World, place: Place, body: int | None = None) -> Point:
 
 def free_point_each(world: World, places: Places, body: int | None = None) -> Floats:
     """`free_point` for each place, as an (n, 2) array."""
-    return world.resource(Ground).space(*build_of(world, body)).nearest(locate_each(world, places)[0])
+    ground = world.resource(Ground)
+    return ground.space(ground.classes.of_entity(body)).nearest(locate_each(world, places)[0])
 
 
 def random_point(world: World, place: Place, radius: float = math.inf, body: int | None = None) -> Point:
@@ -123,8 +120,9 @@ def random_point_each(
     world: World, places: Places, radius: float = math.inf, body: int | None = None
 ) -> Floats:
     """`random_point` for each place, as an (n, 2) array, drawn from `world.rng`."""
-    ground, radius, build = world.resource(Ground), _reach(radius), build_of(world, body)
-    space, graph = ground.space(*build), ground.graph(*build)
+    ground, radius = world.resource(Ground), _reach(radius)
+    graph = graphs_of(world).graph_of(ground.classes.of_entity(body))
+    space = graph.space
     centres = locate_each(world, places)[0]
     bounds = np.reshape(ground.zone.bounds, (2, 2))
     low, high = (np.clip(centres + offset, *bounds)[:, None] for offset in (-radius, radius))
@@ -142,14 +140,6 @@ def random_point_each(
         found[pending[usable]] = ends[usable]
         pending = pending[~(usable & [path.reached for path in paths])]
     return found
-
-
-def build_of(world: World, body: int | None) -> tuple[float, int]:
-    """The radius and the layers of an entity; those of a point for None."""
-    if body is None:
-        return 0.0, 1
-    layers = world.try_get(body, NavLayers)
-    return world.column(Body).item(world.row(body)), layers.mask if layers else 1
 
 
 def _reach(radius: float) -> float:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ..components import Position
 from ..components.checks import PointLike
 from ..ecs import World
-from ..nav.geometry import Floats, Point, as_point, as_points
-from ..systems.neighbours import Ids, Neighbours, inner_point
+from ..nav.geometry import Floats, Ints, Point, as_point, as_points
+from ..systems.shared.neighbours import Neighbours, inner_point
 
 Place = PointLike | int
 Places = NDArray[Any] | Sequence[Place]
@@ -29,7 +29,7 @@ def locate(world: World, place: Place) -> Point:
     return position.x, position.y
 
 
-def locate_each(world: World, places: Places) -> tuple[Floats, Ids]:
+def locate_each(world: World, places: Places) -> tuple[Floats, Ints]:
     """The (n, 2) points of some places, and the entity of each, or 0."""
     if isinstance(places, np.ndarray):
         if places.ndim != 1 or places.dtype.kind not in "iu":

@@ -12,7 +12,7 @@ from wayfold.components import Avoidance, Body, NavAgent, NavState, Position
 from wayfold.ecs import World
 from wayfold.nav import Zone
 from wayfold.systems import default_systems
-from wayfold.systems.ground import Ground
+from wayfold.systems.shared.ground import Ground
 
 RADIUS, SPEED, DT = 0.5, 2.0, 1 / 30
 

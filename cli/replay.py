@@ -24,7 +24,10 @@ def replay(file: str, plugins: tuple[Path, ...], setup: str | None, as_json: boo
         result = scenes.replay(file, setup, each_tick=advance)
     tick = result.first_difference
     if as_json:
-        print_json({"ticks": result.ticks, "first_difference": tick, "checksum": result.world.checksum()})
+        found = {"ticks": result.ticks, "first_difference": tick, "compared": result.compared}
+        print_json({**found, "checksum": result.world.checksum()})
+    elif not result.compared:
+        click.echo(f"All {result.ticks:,} ticks were played, and none was compared with the recording")
     elif tick is None:
         click.echo(f"All {result.ticks:,} ticks went as recorded")
     elif result.ticks:

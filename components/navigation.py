@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..ecs import Component, World, field, register
-from ..nav.kernels import trips
+from ..nav.follow import states
 from . import checks
 from .checks import Point, PointLike
 from .motion import Position, Velocity
@@ -23,14 +23,14 @@ _NUMBER = (float, int, Real)  # The first two are much quicker to test for.
 class NavState(IntEnum):
     """What an agent is doing about its target."""
 
-    IDLE = trips.IDLE  # it has no target
-    SEARCHING = trips.SEARCHING  # it has no path yet
-    MOVING = trips.MOVING
-    NO_WAY = trips.NO_WAY  # it is walking to the reachable point nearest its target
-    CROSSING = trips.CROSSING  # it is on a link
-    ARRIVED = trips.ARRIVED
-    UNREACHABLE = trips.UNREACHABLE  # it has finished at the reachable point nearest its target
-    TARGET_LOST = trips.TARGET_LOST  # its target was an entity that is gone
+    IDLE = states.IDLE  # it has no target
+    SEARCHING = states.SEARCHING  # it has no path yet
+    MOVING = states.MOVING
+    NO_WAY = states.NO_WAY  # it is walking to the reachable point nearest its target
+    CROSSING = states.CROSSING  # it is on a link
+    ARRIVED = states.ARRIVED
+    UNREACHABLE = states.UNREACHABLE  # it has finished at the reachable point nearest its target
+    TARGET_LOST = states.TARGET_LOST  # its target was an entity that is gone
 
 
 @register
@@ -142,8 +142,15 @@ class NavAgent(Component, brings=(Velocity, CellRef), removed=TargetChanged):
         return lines
 
 
+@dataclass(frozen=True, slots=True)
+class AvoidanceAdded:
+    """An entity got an Avoidance."""
+
+    entity: int
+
+
 @register
-class Avoidance(Component, brings=(Velocity,)):
+class Avoidance(Component, brings=(Velocity,), added=AvoidanceAdded):
     """Steers round the other bodies that have Avoidance, and never overlaps them.
 
     A lower `priority` gives way to a higher. One whose `yields` is false gives way to nobody: it is never
@@ -152,31 +159,6 @@ class Avoidance(Component, brings=(Velocity,)):
 
     priority: float = field(default=0.5, converter=checks.size)
     yields: bool = True
-    # What it remembers from tick to tick. nav/kernels/movers.py describes the fields that a MOVER shares.
-    last_x: float = field(default=0.0, init=False)
-    last_y: float = field(default=0.0, init=False)
-    urge_x: float = field(default=0.0, init=False)
-    urge_y: float = field(default=0.0, init=False)
-    swerve_x: float = field(default=0.0, init=False)  # what it is adding to its velocity to pass others
-    swerve_y: float = field(default=0.0, init=False)
-    veer: float = field(default=0.0, init=False)
-    hand: float = field(default=0.0, init=False)  # the side on which it is skirting those who will not move
-    expected_x: float = field(default=0.0, init=False)  # where its last step ended
-    expected_y: float = field(default=0.0, init=False)
-    home_x: float = field(default=0.0, init=False)
-    home_y: float = field(default=0.0, init=False)
-    farthest: float = field(default=0.0, init=False)  # from its home, since it left
-    claim_x: float = field(default=0.0, init=False)
-    claim_y: float = field(default=0.0, init=False)
-    rank: float = field(default=0.0, init=False)
-    clout: float = field(default=0.0, init=False)
-    shoved: float = field(default=0.0, init=False)  # the speed of whoever is pushing it
-    lag: float = field(default=0.0, init=False)  # how far it has fallen behind, to be made up in company
-    gain: float = field(default=0.0, init=False)  # how far it has got in the last `stalled` seconds
-    stalled: float = field(default=0.0, init=False)
-    quarry: int = field(default=0, init=False)
-    away: bool = field(default=False, init=False)  # whether it has left its home to make way
-    dragged: bool = field(default=False, init=False)
 
 
 @register

@@ -1,12 +1,10 @@
 """Zones, obstacles and shortest paths, on arrays. Works without a world."""
 
-from .cells import Cell
 from .geometry import as_point, as_polygon, as_size
-from .graph import NavGraph
-from .kernels.inflate import NOTHING, ZONE
+from .nav_graph import NavGraph
 from .path import Path
-from .space import FreeSpace
-from .zone import Zone
+from .space import NOTHING, ZONE, FreeSpace
+from .zone import Cell, Zone
 
 __all__ = [
     "NOTHING",

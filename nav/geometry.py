@@ -5,14 +5,16 @@ import math
 import reprlib
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+Array: TypeAlias = Any  # mostly of records, whose fields no type checker can see
 Point = tuple[float, float]
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 # Products of a few coordinates must stay finite.
 LARGEST = 1e60

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..components import Body, Link, NavAgent, NavLayers, Obstacle, Position
+from ..components import Link, NavAgent, Obstacle, Position
 from ..ecs import Name, World
-from ..systems.ground import Ground
+from ..systems.shared.ground import Ground
 from .schedule import ScheduleSystem
 
 _MOST_NAMED = 5
@@ -69,15 +69,13 @@ def _island_warnings(parts: list[Any], links: int) -> list[str]:
 
 
 def _agent_warnings(world: World, ground: Ground) -> list[str]:
-    by_space = defaultdict(list)
+    by_class = defaultdict(list)
     for entity, agent, position in world.query(NavAgent, Position):
         if not world.has(entity, Obstacle):
-            body, layers = world.try_get(entity, Body), world.try_get(entity, NavLayers)
-            space = (float(body.radius) if body else 0.0, int(layers.mask) if layers else 1)
-            by_space[space].append((entity, tuple(position), agent.target))
+            by_class[ground.classes.of_entity(entity)].append((entity, tuple(position), agent.target))
     starts, targets = [], []
-    for (radius, layers), agents in by_space.items():
-        space = ground.space(radius, layers)
+    for body_class, agents in by_class.items():
+        space = ground.space(body_class)
         starts += _outside(space, [(entity, start) for entity, start, _ in agents])
         targets += _outside(space, [(entity, goal) for entity, _, goal in agents if isinstance(goal, tuple)])
     faults = {

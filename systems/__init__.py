@@ -6,11 +6,9 @@ from .blueprints import BlueprintSystem
 from .defaults import default_systems, warm_up
 from .exits import ExitSystem
 from .movement import MovementSystem, teleport
-from .nav_graph import NavGraphSystem
-from .orders import order_group
+from .nav_graph import NavGraphSystem, Placement
 from .parents import ParentSystem
-from .path_follow import PathFollowSystem
-from .placement import Placement
+from .path_follow import PathFollowSystem, order_group
 from .scripts import ScriptSystem
 from .spawners import SpawnerSystem
 from .timers import TimerSystem

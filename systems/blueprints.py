@@ -4,9 +4,8 @@ import shapely
 
 from ..components import Blueprint, BlueprintJudged, Obstacle, Position
 from ..ecs import Phase, System
-from .nav_graph import NavGraphSystem
-from .placement import Placement
-from .spots import spots_of
+from .nav_graph import NavGraphSystem, Placement
+from .shared.destinations import destinations_of
 
 
 class BlueprintSystem(System):
@@ -34,10 +33,11 @@ class BlueprintSystem(System):
         way to it; and an obstacle closes no way on a layer that it does not block."""
         world, graphs = self.world, self.world.system(NavGraphSystem)
         connect = blueprint.connect if obstacle.layers & blueprint.layers else ()
-        spots = spots_of(world, graphs.graph(blueprint.radius, blueprint.layers), connect) if connect else []
+        graph = graphs.graph(blueprint.radius, blueprint.layers) if connect else None
+        ends = destinations_of(world, graph, connect) if graph else []
         return graphs.check_placement(
             obstacle.polygon + world.column(Position)[world.row(entity)],
-            shapely.get_coordinates([shapely.point_on_surface(spot.shape) for spot in spots]),
+            shapely.get_coordinates([shapely.point_on_surface(end.shape) for end in ends]),
             blueprint.radius,
             blueprint.layers,
         )

@@ -11,13 +11,13 @@ from .areas import AreaSystem
 from .avoidance import AvoidanceSystem
 from .blueprints import BlueprintSystem
 from .exits import ExitSystem
-from .ground import Ground
 from .movement import MovementSystem
 from .nav_graph import NavGraphSystem
-from .neighbours import Neighbours
 from .parents import ParentSystem
 from .path_follow import PathFollowSystem
 from .scripts import ScriptSystem
+from .shared.ground import Ground
+from .shared.neighbours import Neighbours
 from .spawners import SpawnerSystem
 from .timers import TimerSystem
 from .zone_constraint import ZoneConstraintSystem

@@ -26,6 +26,8 @@ class ExitSystem(System):
     def ready(self) -> None:
         self.world.connect(AreaEntered, lambda signal: self._take(signal.entity, signal.area))
         self.world.connect(ExitOpened, self._on_opened)
+        for entity, _ in self.world.query(Exit):
+            self._on_opened(ExitOpened(entity))
 
     def process(self, dt: float) -> None:
         rows = self.world.rows(Exit)

@@ -5,21 +5,30 @@ from typing import Any
 from ..components import Position, Teleported, Velocity
 from ..ecs import Phase, System, World
 from ..nav import as_point
-from ..nav.kernels.bodies import move
+from .shared.moves import WorldMoves
 
 
 class MovementSystem(System):
     """Adds Velocity times `dt` to Position."""
 
     phase = Phase.MOVE
-    _revision = -1
+
+    def ready(self) -> None:
+        self._moves, self._revision = self.world.resource(WorldMoves), -1
+        self._moves.moved += 1
+
+    def _left_world(self) -> None:
+        self._moves.moved -= 1
 
     def process(self, dt: float) -> None:
-        world = self.world
+        world, moves = self.world, self._moves
         if self._revision != world.revision:
             self._columns = world.column(Position), world.column(Velocity), world.rows(Position, Velocity)
             self._revision = world.revision
-        move(*self._columns, dt)
+        moves.advance(*self._columns, dt)
+        if not moves.clamped:
+            moves.drop_missed_corners(self._columns[0])
+            moves.finish()
 
 
 def teleport(world: World, entity: int, point: Any) -> None:

@@ -5,23 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from ..components import Body, CellRef, NavLayers, Obstacle, Position, Teleported
+from ..components import CellRef, Position, Teleported
 from ..components.motion import Placed
 from ..ecs import Parent, Phase, System
 from ..ecs.store import grown
 from ..ecs.tree import Reparented
-from ..nav.geometry import Floats
+from ..nav.geometry import Floats, Ints
 from .areas import SHAPES
-from .ground import Ground
 from .movement import teleport
-from .neighbours import Ids
+from .zone_constraint import ZoneConstraintSystem
 
 
 class ParentSystem(System):
     """Moves each child by as much as its parent has moved, once the tick's moves are final.
 
     Positions stay in world space, so a child can also move by itself. One that is under the zone's
-    constraint is carried only as far as the walls let it go, and is teleported when its parent is.
+    constraint slides along any wall that it is carried against, and is teleported when its parent is.
     """
 
     phase = Phase.CONSTRAIN
@@ -50,7 +49,7 @@ class ParentSystem(System):
     def restore(self, state: dict[str, Any]) -> None:
         self._anchors[[self.world.row(entity) for entity in state["entities"]]] = state["anchors"]
 
-    def _follow(self, rows: Ids, move: Callable[[Ids, Floats], None]) -> None:
+    def _follow(self, rows: Ints, move: Callable[[Ints, Floats], None]) -> None:
         """Each round passes the moves one level down the tree, through those with no Position too."""
         world, leaders, passed = self.world, self._leaders[rows], None
         while True:
@@ -68,27 +67,22 @@ class ParentSystem(System):
                 self._place_shapes(rows[hollow], shifts[hollow])
             move(rows[solid], shifts[solid])
 
-    def _place_shapes(self, rows: Ids, shifts: Floats) -> None:
+    def _place_shapes(self, rows: Ints, shifts: Floats) -> None:
         """A shape with no Position is in world space, and needs one to move."""
         world = self.world
         shaped = np.logical_or.reduce([world.mask(kind)[rows] for kind in SHAPES])
         for entity, shift in zip(world.ids[rows[shaped]].tolist(), shifts[shaped].tolist(), strict=True):
             world.add(entity, Position(*shift))
 
-    def _carry(self, rows: Ids, shifts: Floats) -> None:
-        world, positions = self.world, self.world.column(Position)
-        bound = np.flatnonzero(world.mask(CellRef)[rows] & ~world.mask(Obstacle)[rows])
-        if len(bound) and (ground := world.resource(Ground)).exists:
-            layers = np.where(world.mask(NavLayers), world.column(NavLayers), 1)[rows[bound]]
-            builds, kinds = np.unique([world.column(Body)[rows[bound]], layers], axis=1, return_inverse=True)
-            for kind, (radius, mask) in enumerate(builds.T.tolist()):
-                alike = bound[kinds.ravel() == kind]
-                starts = positions[rows[alike]]
-                clear, _ = ground.space(radius, int(mask)).cast(starts, starts + shifts[alike])
-                shifts[alike] *= clear[:, None]
-        positions[rows] += shifts
+    def _carry(self, rows: Ints, shifts: Floats) -> None:
+        world = self.world
+        world.column(Position)[rows] += shifts
+        if len(bound := rows[world.mask(CellRef)[rows]]) and (
+            clamp := world.try_system(ZoneConstraintSystem)
+        ):
+            clamp.clamp_again(bound)
 
-    def _jump(self, rows: Ids, shifts: Floats) -> None:
+    def _jump(self, rows: Ints, shifts: Floats) -> None:
         world = self.world
         for entity, (x, y) in zip(world.ids[rows].tolist(), shifts.tolist(), strict=True):
             position = world.get(entity, Position)

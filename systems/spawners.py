@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..components import Area, Body, NavLayers, Position, Script, Spawned, Spawner
+from ..components import Area, Body, Position, Script, Spawned, Spawner
 from ..components.scripts import ScriptClass
 from ..ecs import Component, Phase, System, World
 from ..nav.geometry import Floats
-from .ground import Ground
-from .neighbours import Neighbours
+from .shared.ground import Ground
+from .shared.neighbours import Neighbours
 
 _ROUNDS = 40  # of random tries in a tick, as long as each places someone
 _MOST_TRIES = 1 << 20  # in a round
@@ -59,7 +59,7 @@ class _Plot:
         self._world = world
         parts = {type(component): component for component in spawner.template}
         self._radius = parts[Body].radius if Body in parts else 0.0
-        self._layers = parts[NavLayers].mask if NavLayers in parts else 1
+        self._class = world.resource(Ground).classes.of_components(spawner.template)
         self._reach = self._radius + spawner.gap  # from a new centre to the edge of any other body
         self._spacing = self._reach + self._radius
         self._shape = shapely.polygons(
@@ -101,12 +101,12 @@ class _Plot:
         points = self._corner + shares[:, :1] * self._sides[0] + shares[:, 1:] * self._sides[1]
         points = points[shapely.contains_xy(self._shape, *points.T)]
         if ground.exists:
-            points = points[ground.space(self._radius, self._layers).contains(points)]
+            points = points[ground.space(self._class).contains(points)]
         radii, rows = world.column(Body), world.rows(Position, Body)
         pairs = world.resource(Neighbours).within(
             points, np.zeros(len(points), np.int64), self._reach + radii.max(), Body
         )
-        sizes = radii[rows][np.searchsorted(world.ids[rows], pairs["entity"])]
+        sizes = radii[rows][np.searchsorted(world.ids[rows], pairs["body"])]
         return np.delete(points, pairs["place"][pairs["distance"] < self._reach + sizes], axis=0)
 
 

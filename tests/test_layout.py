@@ -2,6 +2,7 @@
 
 import ast
 from graphlib import TopologicalSorter
+from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -97,3 +98,48 @@ def test_one_module_touches_the_internals_of_esper():
         )
     }
     assert users == {"ecs/bridge.py"}
+
+
+def test_outside_nav_only_its_fronts_are_imported_and_no_kernel():
+    """A front is a name in the `__all__` of `nav` or of one of its subjects, or a check from `geometry`."""
+    for folder in MAY_IMPORT.keys() - {"nav"}:
+        for path, tree in modules(folder):
+            for name, _ in imports(path, tree):
+                home, _, thing = name.rpartition(".")
+                if not name.startswith("wayfold.nav.") or home == "wayfold.nav.geometry":
+                    continue
+                if home == "wayfold.nav.jit":
+                    assert thing == "cache_folder" or path.name == "kernels.py", f"{path} makes kernels"
+                    continue
+                module = import_module(home)
+                assert hasattr(module, "__path__") and thing in module.__all__, f"{path} imports {name}"
+                assert thing not in kernels_in(home), f"{path} imports the kernel {name}"
+
+
+def kernels_in(package):
+    folder = package.removeprefix("wayfold.").replace(".", "/")
+    return {
+        node.name
+        for _, tree in modules(folder)
+        for node in tree.body
+        if isinstance(node, ast.FunctionDef)
+        and {ast.unparse(each) for each in node.decorator_list}
+        & {"kernel", "fixed_kernel", "helper", "inline"}
+    }
+
+
+def test_nav_knows_no_entities():
+    for path, tree in modules("nav"):
+        names = {getattr(node, key, None) for node in ast.walk(tree) for key in ("id", "attr", "arg", "name")}
+        assert not [name for name in names if name and "entit" in name.lower().replace("identit", "")], path
+
+
+def test_each_system_has_a_file_or_a_folder_of_its_own():
+    from wayfold import ecs, systems
+
+    kinds = [
+        each for each in vars(systems).values() if isinstance(each, type) and issubclass(each, ecs.System)
+    ]
+    homes = [kind.__module__.split(".")[2] for kind in kinds]
+    found = {path.stem for path in (ROOT / "systems").iterdir() if not path.name.startswith(("_", "py."))}
+    assert sorted(homes) == sorted(found - {"defaults", "shared"})

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from ...components import Departed, NavAgent, Velocity
 from ...ecs import World
-from ...nav.geometry import Floats
-from ...nav.kernels.learners import appraise, first_not_finite
+from ...nav.geometry import Floats, Ints
 from ...systems import teleport
 from .guide import Guide, Ways
-from .learners import Flags, Ids, Learners
+from .kernels import appraise, first_not_finite
+from .learners import Flags, Learners
 from .roster import Roster
 from .steering import Steering
 from .task import Task
@@ -148,7 +148,7 @@ class Episode:
     def _newcomers(self) -> dict[str, int]:
         return {name: entity for name, entity in self._roster.newcomers().items() if name in self._awaited}
 
-    def _take_charge(self, entities: Ids) -> None:
+    def _take_charge(self, entities: Ints) -> None:
         self._steering.take(entities)
         if len(entities):
             self._learners = self._survey()

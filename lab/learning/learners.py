@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from ...ecs import World
 from ...nav import FreeSpace
-from ...nav.geometry import Floats
-from ...systems.neighbours import Ids
+from ...nav.geometry import Floats, Ints
 
 Flags = NDArray[np.bool_]
 
@@ -19,8 +18,8 @@ class Learners:
     """The n agents that a policy steers, as they stand after a step. Each array has an item for each."""
 
     world: World
-    entities: Ids
-    rows: Ids
+    entities: Ints
+    rows: Ints
     """Their rows in the world's columns. That of one who is `gone` means nothing."""
     positions: Floats
     speeds: Floats
@@ -35,7 +34,7 @@ class Learners:
     """Whether it is at its target, or has left by an exit."""
     gone: Flags
     """Whether it was despawned in the step. Its position and its path are then the last known."""
-    spaces: list[tuple[FreeSpace, Ids]]
+    spaces: list[tuple[FreeSpace, Ints]]
     """Each free space that some of them walk in, with their indices."""
 
     def __len__(self) -> int:

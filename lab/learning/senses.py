@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from ...components import CellRef, Position
 from ...ecs import World
 from ...nav import as_size
-from ...nav.kernels.senses import EACH_NEIGHBOUR, RAYS, Eyes, Walkers, observe
+from ...nav.geometry import Array
+from ...nav.sensing import Observer
 from ...systems import ZoneConstraintSystem
-from ...systems.neighbours import Neighbours
+from ...systems.shared.neighbours import Neighbours
 from ..checks import whole
 from .learners import Learners
 
@@ -27,10 +28,9 @@ class Senses:
     def __init__(self, rays: int = 16, neighbours: int = 4, sight: float | None = None) -> None:
         self.rays, self.neighbours = whole(rays, "rays"), whole(neighbours, "neighbours")
         self.sight = None if sight is None else as_size(sight, "sight")
-        self.size = RAYS + self.rays + self.neighbours * EACH_NEIGHBOUR
-        angles = np.linspace(0, math.tau, self.rays, endpoint=False)
-        fan = np.column_stack([np.cos(angles), np.sin(angles)])
-        self._eyes = Eyes(fan, 0.0, _SECONDS_IN_SIGHT) if self.sight is None else Eyes(fan, self.sight, 0.0)
+        reach, seconds = (0.0, _SECONDS_IN_SIGHT) if self.sight is None else (self.sight, 0.0)
+        self._observer = Observer(self.rays, self.neighbours, reach, seconds)
+        self.size = self._observer.size
 
     def __repr__(self) -> str:
         return f"Senses(rays={self.rays}, neighbours={self.neighbours}, sight={self.sight})"
@@ -44,11 +44,7 @@ class Senses:
         else:
             near = np.empty((count, 0), np.int64), np.empty((count, 0))
         observers = learners.rows, learners.speeds, learners.directions, learners.lengths
-        walkers = world.resource(_Crowd).walkers()
-        seen = np.zeros((count, self.size), np.float32)
-        for space, members in learners.spaces:
-            observe(space.arrays, walkers, self._eyes, members, observers, near, seen)
-        return seen
+        return self._observer.observe(learners.spaces, world.resource(_Crowd).walkers(), observers, near)
 
 
 class _Crowd:
@@ -57,12 +53,10 @@ class _Crowd:
     def __init__(self, world: World) -> None:
         self._world, self._revision = world, -1
 
-    def walkers(self) -> Walkers:
+    def walkers(self) -> tuple[Array, Array, Array, Array]:
         world = self._world
         if self._revision != world.revision:
             velocity = world.system(ZoneConstraintSystem).real_velocity
-            self._walkers = Walkers(
-                world.rows(Position, CellRef), world.ids, world.column(Position), velocity
-            )
+            self._walkers = world.rows(Position, CellRef), world.ids, world.column(Position), velocity
             self._revision = world.revision
         return self._walkers

@@ -4,9 +4,9 @@ import numpy as np
 
 from ...components import NavAgent, NavState, Position, TargetChanged, Velocity
 from ...ecs import Phase, System
-from ...nav.geometry import Floats
-from ...nav.kernels.learners import drive, read_rows
-from .learners import Flags, Ids
+from ...nav.geometry import Floats, Ints
+from .kernels import drive, read_rows
+from .learners import Flags
 
 _IDLE = int(NavState.IDLE)
 
@@ -18,7 +18,7 @@ class Steering(System):
     retargeted = False
     """Set when one of the entities is given a target."""
 
-    def take(self, entities: Ids) -> None:
+    def take(self, entities: Ints) -> None:
         """Steer these from now on, and no others."""
         self.entities, self.velocities = entities, np.zeros((len(entities), 2))
         self.rows = np.array([self.world.row(entity) for entity in entities.tolist()], np.int64)

@@ -13,11 +13,11 @@ from gymnasium.vector import utils
 
 from ...ecs import World
 from ...nav.geometry import Floats
-from ...nav.kernels.learners import scale_moves
 from ...scenes import Scene, load_scene
 from ...scenes.registry import Setup
 from ...scenes.spelling import unknown
 from ..checks import functions, whole
+from .kernels import scale_moves
 from .learners import Learners
 from .roster import choose_agents
 from .senses import Senses

@@ -5,13 +5,35 @@ step spells out its names and values, since the classes will go on changing, and
 """
 
 from collections.abc import Callable
+from typing import Any
 
+from ...ecs.values import decode
 from .content import Content
+
+_CROWD_MEMORY_1 = """last_x last_y urge_x urge_y swerve_x swerve_y veer hand
+    expected_x expected_y home_x home_y farthest claim_x claim_y rank clout shoved lag gain stalled
+    quarry away dragged"""
 
 
 def _from_1_to_2(content: Content) -> None:
     if content.world:
         content.world["handlers"] = []  # Version 1 did not note what its setups connected.
+    crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
+    for state in content.states("AvoidanceSystem"):
+        state.update({key.replace("quarry", "target"): column for key, column in crowd.items()})
+    for state in filter(None, content.states("PathFollowSystem")):
+        for suffix in ("", "_x", "_y"):
+            state[f"trip_target{suffix}"] = state.pop(f"trip_quarry{suffix}")
+        state["edits"] = _edits_as_a_log(decode(state["edits"]))
+
+
+def _edits_as_a_log(edits: dict[str, Any]) -> list[Any]:
+    """Version 1 noted only that a link or a region had changed, which is all that agents need to know."""
+    return [
+        *(["Link", entity, None] for entity in edits["links"]),
+        *(["Obstacle", entity, old and [*old, 0.0, False]] for entity, old in edits["obstacles"]),
+        *([["Region", 0, None]] if edits["regions"] else []),
+    ]
 
 
 STEPS: list[Callable[[Content], None]] = [_from_1_to_2]

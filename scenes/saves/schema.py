@@ -23,9 +23,7 @@ SNAPSHOT = "tick dt seed next_id rng entities components shared systems"
 FIELDS = {
     # Components
     "Area": "polygon group",
-    "Avoidance": """priority yields last_x last_y urge_x urge_y swerve_x swerve_y veer hand
-        expected_x expected_y home_x home_y farthest claim_x claim_y rank clout shoved lag gain stalled
-        quarry away dragged""",
+    "Avoidance": "priority yields",
     "Blueprint": "connect radius layers",
     "Body": "radius",
     "CellRef": "cell",
@@ -84,7 +82,12 @@ ENUMS = {"NavState": "IDLE SEARCHING MOVING NO_WAY CROSSING ARRIVED UNREACHABLE 
 
 SYSTEMS = {
     "AreaSystem": SavedSystem(state="entities before visits"),
-    "AvoidanceSystem": SavedSystem(options="threads"),
+    "AvoidanceSystem": SavedSystem(
+        options="threads",
+        state="""entities last_x last_y urge_x urge_y swerve_x swerve_y veer hand
+            expected_x expected_y home_x home_y farthest claim_x claim_y rank clout shoved lag gain stalled
+            target away dragged""",
+    ),
     "BlueprintSystem": SavedSystem(),
     "CommandSystem": SavedSystem(),
     "ExitSystem": SavedSystem(state="entity exit time"),
@@ -95,8 +98,8 @@ SYSTEMS = {
         options="searches_per_tick",
         state="""trip_entity trip_need trip_since trip_searched trip_next trip_reaches trip_stale trip_homing
             trip_settled trip_pushed trip_passed trip_radius trip_layers trip_spare trip_crossing
-            trip_expected_x trip_expected_y trip_hub_x trip_hub_y trip_hub_radius trip_quarry trip_quarry_x
-            trip_quarry_y counts point_x point_y point_rest point_link edits""",
+            trip_expected_x trip_expected_y trip_hub_x trip_hub_y trip_hub_radius trip_target trip_target_x
+            trip_target_y counts point_x point_y point_rest point_link edits""",
     ),
     "ScheduleSystem": SavedSystem(state="placings"),
     "ScriptSystem": SavedSystem(state="tasks"),

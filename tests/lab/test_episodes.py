@@ -23,8 +23,7 @@ from wayfold.components import (
 from wayfold.ecs import Name
 from wayfold.lab import Senses, gym_env, parallel_env
 from wayfold.scenes import load_scene
-from wayfold.systems import teleport
-from wayfold.systems.ground import Ground
+from wayfold.systems import NavGraphSystem, teleport
 
 WALL = [(9, -1), (11, -1), (11, 8), (9, 8)]
 DIVIDE = [(9, -1), (11, -1), (11, 11), (9, 11)]
@@ -111,7 +110,7 @@ def test_each_size_and_layer_perceives_its_own_ground(field):
     env = parallel_env(field, setup=setup, observation=Senses(rays=1, neighbours=0, sight=20))
     observations, infos = env.reset()
     assert [seen[5] * 20 for seen in observations.values()] == pytest.approx([7, 6.5, 18], abs=1e-5)
-    graphs = [env.world.resource(Ground).graph(*body) for body in [(0, 1), (0.5, 1), (0, 2)]]
+    graphs = [env.world.system(NavGraphSystem).graph(*body) for body in [(0, 1), (0.5, 1), (0, 2)]]
     lengths = [graph.find_path((2, 2), (18, 2)).length for graph in graphs]
     assert [info["path_length"] for info in infos.values()] == pytest.approx(lengths)
 
@@ -119,7 +118,7 @@ def test_each_size_and_layer_perceives_its_own_ground(field):
 def test_the_way_is_the_shortest_path_wherever_an_agent_wanders():
     env = parallel_env("corridors", ticks_per_step=30)
     env.reset(seed=0)
-    graph, rng = env.world.resource(Ground).graph(0.5), np.random.default_rng(0)
+    graph, rng = env.world.system(NavGraphSystem).graph(0.5), np.random.default_rng(0)
     for _ in range(30):
         observations, _, _, _, infos = env.step({name: rng.uniform(-1, 1, 2) for name in env.agents})
         for name, entity in env.entities.items():
@@ -133,7 +132,7 @@ def test_the_way_stays_the_shortest_while_one_learner_asks_again_and_again():
     env = gym_env("corridors", "Courier", terminated=lambda learners: False)
     env.reset(seed=0)
     world, rng = env.world, np.random.default_rng(0)
-    graph = world.resource(Ground).graph(0.5)
+    graph = world.system(NavGraphSystem).graph(0.5)
     apart, target = graph.copy(), world.get(env.entity, NavAgent).target
     low, high = np.reshape(graph.zone.bounds, (2, 2))
     for step, point in enumerate(graph.space.nearest(rng.uniform(low, high, (300, 2)))):

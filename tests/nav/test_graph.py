@@ -1,14 +1,15 @@
 """The rules of free space and of paths, each in its smallest case."""
 
+import copy
 import math
+import pickle
 
 import numpy as np
 import pytest
 from layouts import box, room
 
 from wayfold.nav import NOTHING, ZONE, FreeSpace, NavGraph, Zone
-from wayfold.nav.kernels.routes import QUERY
-from wayfold.nav.searcher import point_goals
+from wayfold.nav.search import Places
 
 HALVES = box(9, 0, 11, 10)
 
@@ -228,8 +229,20 @@ def test_bad_input_is_named_and_changes_nothing(edit, error, message):
 
 def test_a_blocked_query_does_not_hand_its_tree_to_one_with_another_goal():
     graph = NavGraph(Zone.from_polygons([box(0, 0, 100, 100)]), [box(40, 20, 50, 80), box(11, 49, 13, 51)])
-    queries = np.zeros(3, QUERY)
-    queries["x"], queries["y"] = [10, 12, 10], [55, 50, 45]
-    queries["first_goal"], queries["goal_count"] = [0, 0, 1], 1
-    graph.searcher.again(queries, point_goals(np.array([[90.0, 90], [55, 45]])))
-    assert queries["cost"][2] == pytest.approx(math.hypot(30, 25) + 10 + math.hypot(5, 25))
+    queries = graph.standing_queries(3)
+    queries.aim_all([0, 1], graph.router.goals_of(Places(np.array([[90.0, 90]]))))
+    queries.aim_each([2], np.array([[55.0, 45]]))
+    _, lengths, _ = queries.ask(np.array([[10.0, 55], [12, 50], [10, 45]]))
+    assert lengths[2] == pytest.approx(math.hypot(30, 25) + 10 + math.hypot(5, 25))
+
+
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda graph: pickle.loads(pickle.dumps(graph))])
+def test_a_copied_or_pickled_graph_has_the_same_ways_and_ids_and_is_its_own(clone):
+    graph = NavGraph(Zone.from_polygons([box(0, 0, 20, 10)]), [box(4, 0, 5, 5), box(9, 0, 10, 10)], 0.3)
+    graph.remove_obstacle(graph.add_obstacle(box(1, 7, 2, 8)))
+    link = graph.add_link((8, 1), (11, 1), cost=1, two_way=False)
+    twin, path = clone(graph), graph.find_path((1, 1), (18, 1))
+    assert np.array_equal(twin.find_path((1, 1), (18, 1)).points, path.points) and path.reached
+    twin.remove_link(link)
+    assert graph.find_path((1, 1), (18, 1)).reached and not twin.find_path((1, 1), (18, 1)).reached
+    assert twin.add_obstacle(box(1, 7, 2, 8)) == 3

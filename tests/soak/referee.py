@@ -21,10 +21,9 @@ from wayfold.components import (
     Teleported,
 )
 from wayfold.nav import NavGraph
-from wayfold.nav.kernels.lists import gather
 from wayfold.systems import NavGraphSystem, PathFollowSystem
-from wayfold.systems.ground import Ground
-from wayfold.systems.trails import Trails
+from wayfold.systems.shared.ground import Ground
+from wayfold.systems.shared.moves import WorldMoves
 
 _UNDER_WAY = [NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CROSSING]
 _PLANNED = [NavState.MOVING, NavState.NO_WAY, NavState.UNREACHABLE]
@@ -42,11 +41,11 @@ class Referee:
     def step(self):
         world = self.world
         self.ground.catch_up()
-        before, revision = world.column(Position).copy(), self.ground.revision
+        before, revision = world.column(Position).copy(), self.ground.log.length
         world.step()
-        edited = self._revision != self.ground.revision
+        edited = self._revision != self.ground.log.length
         if edited:
-            self._revision, self._terrains, self._solver = self.ground.revision, {}, None
+            self._revision, self._terrains, self._solver = self.ground.log.length, {}, None
         jumped = np.isin(world.ids, [signal.entity for signal in self._jumps])
         self._jumps.clear()
         self._check_moves(before, jumped, edited)
@@ -97,10 +96,10 @@ class Referee:
         return self.world.column(Body)[rows] + 1j * layers
 
     def _trails(self, rows, starts):
-        counts, bends = gather(self.world.resource(Trails).bends, rows)
+        counts, bends = self.world.resource(WorldMoves).bends_of(rows)
         each = np.arange(len(rows))
         owners = np.concatenate([each, np.repeat(each, counts), each])
-        points = np.vstack([starts, np.c_[bends["x"], bends["y"]], self.world.column(Position)[rows]])
+        points = np.vstack([starts, bends, self.world.column(Position)[rows]])
         order = np.argsort(owners, kind="stable")
         return shapely.linestrings(points[order], indices=owners[order])
 
@@ -130,7 +129,7 @@ class Referee:
             line = shapely.Point(rest[-1])
         sound = (
             terrain.keeps_clear(line, radius)
-            or terrain.room(1.05 * self.ground.profile(radius).radius).is_empty
+            or terrain.room(1.05 * self.ground.classes.of(radius).radius).is_empty
         )
         assert sound, f"entity {self.world.ids[row]} of radius {radius} left free space: {line}"
 
@@ -143,7 +142,7 @@ class Referee:
         )
         if self._solver is None and fit.any():
             kind = self.rng.choice(kinds[fit]) if self.rng.random() < 0.4 else 1j
-            radius, layers = self.ground.profile(kind.real).radius, int(kind.imag)
+            radius, layers = self.ground.classes.of(kind.real).radius, int(kind.imag)
             self._solver = kind, Solver.wider(self._terrain(layers), radius, self._links(layers))
         if not fit.any() or not (fit := fit & (kinds == self._solver[0])).any():
             return

@@ -6,7 +6,7 @@ from layouts import room
 from wayfold.components import NavAgent, NavState, Position
 from wayfold.ecs import World
 from wayfold.systems import MovementSystem, NavGraphSystem, PathFollowSystem, ZoneConstraintSystem
-from wayfold.systems.trails import Trails
+from wayfold.systems.shared.moves import WorldMoves
 
 FINISHED = (NavState.ARRIVED, NavState.UNREACHABLE, NavState.TARGET_LOST)
 
@@ -34,6 +34,5 @@ def finish(world, entity, limit=400):
 
 def trail(world, entity, start):
     """The points of an entity's last move."""
-    bends = world.resource(Trails).bends
-    first, count, _ = bends.heads[world.row(entity)].tolist()
-    return np.array([start, *bends.items[first : first + count][["x", "y"]].tolist(), where(world, entity)])
+    _, bends = world.resource(WorldMoves).bends_of(np.array([world.row(entity)]))
+    return np.array([start, *bends, where(world, entity)])

@@ -9,9 +9,8 @@ from walking import walking_world
 
 from wayfold.components import Area, Body, Link, NavAgent, Obstacle, Position, Region
 from wayfold.ecs import SnapshotError
-from wayfold.ecs.values import encode
 from wayfold.systems import NavGraphSystem, PathFollowSystem, teleport
-from wayfold.systems.ground import Ground
+from wayfold.systems.shared.ground import Ground
 
 ZONE, TICKS = room(), 36
 FILLER, FENCE, FERRY, EXIT, QUARRY, WALKER = 1, 2, 3, 4, 5, 6
@@ -111,7 +110,7 @@ def damaged(snapshot, system, key, damage):
         ("PathFollowSystem", "counts", lambda array: array + 2**61),
         ("PathFollowSystem", "point_x", lambda array: array * np.nan),
         ("PathFollowSystem", "point_y", lambda array: array[:1]),
-        ("PathFollowSystem", "edits", lambda _: encode({"obstacles": [[1, [[[0, 0]], 1]]]})),
+        ("PathFollowSystem", "edits", lambda _: [["Obstacle", 1, [[[0, 0]], 1, 0, False]]]),
         ("PathFollowSystem", "edits", lambda _: None),
         ("ZoneConstraintSystem", "entities", lambda array: array + 1000),
         ("ZoneConstraintSystem", "entities", lambda _: "all"),
@@ -139,6 +138,20 @@ def test_whatever_damage_is_let_in_every_body_stays_in_the_zone(snapshot, system
         except SnapshotError:
             continue
         world.step(12)
-        assert world.resource(Ground).space().contains(world.column(Position)[world.rows(NavAgent)]).all(), (
-            key
-        )
+        assert (
+            world.system(NavGraphSystem)
+            .graph()
+            .space.contains(world.column(Position)[world.rows(NavAgent)])
+            .all()
+        ), key
+
+
+@pytest.mark.parametrize("system", ["PathFollowSystem", "ZoneConstraintSystem"])
+def test_a_missing_or_unknown_field_of_a_state_is_refused(snapshot, system):
+    for key in snapshot["systems"][system]:
+        for new_name in (None, "renamed"):
+            changed = copy.deepcopy(snapshot)
+            value = changed["systems"][system].pop(key)
+            changed["systems"][system].update({new_name: value} if new_name else {})
+            with pytest.raises(SnapshotError, match=new_name or key):
+                empty().restore(changed)

@@ -11,7 +11,7 @@ from wayfold.components import Body, CellRef, Link, Obstacle, ObstacleSpawned, P
 from wayfold.ecs import World
 from wayfold.nav import NOTHING, NavGraph
 from wayfold.systems import NavGraphSystem, Placement, ZoneConstraintSystem
-from wayfold.systems.ground import Ground
+from wayfold.systems.shared.ground import Ground
 
 WALL = box(9, 0, 11, 10)
 
@@ -195,9 +195,9 @@ def test_a_footprint_separates_points_only_if_it_takes_a_way_that_the_body_had(w
 def test_asking_about_a_placement_changes_nothing(world):
     world.spawn(Obstacle(box(8, 3, 12, 7)))
     system, ground = world.system(NavGraphSystem), world.resource(Ground)
-    before = system.graph().edges().tolist(), world.checksum(), ground.revision
+    before = system.graph().edges().tolist(), world.checksum(), ground.log.length
     system.check_placement(WALL, [(1, 5), (19, 5)])
-    assert (system.graph().edges().tolist(), world.checksum(), ground.revision) == before
+    assert (system.graph().edges().tolist(), world.checksum(), ground.log.length) == before
 
 
 def test_a_region_adds_ground_to_its_own_world_only():
@@ -232,3 +232,23 @@ def test_a_system_that_is_in_no_world_says_so():
 def test_size_classes_must_be_a_list():
     with pytest.raises(TypeError, match="size_classes must be a list of radii, not 1"):
         NavGraphSystem(room(), size_classes=1)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda graph: graph.add_obstacle(WALL),
+        lambda graph: graph.remove_obstacle(1),
+        lambda graph: graph.add_link((1, 1), (19, 1)),
+        lambda graph: graph.remove_link(2),
+    ],
+)
+def test_a_worlds_graph_refuses_a_direct_edit_and_its_copy_takes_one(world, edit):
+    world.spawn(Obstacle(box(8, 3, 12, 7)))
+    world.spawn(Link((2, 5), (18, 5)))
+    graph = world.system(NavGraphSystem).graph(0.5)
+    before = graph.edges()
+    with pytest.raises(ValueError, match="belongs to a world"):
+        edit(graph)
+    edit(twin := graph.copy())
+    assert np.array_equal(graph.edges(), before) and not np.array_equal(twin.edges(), before)

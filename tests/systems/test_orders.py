@@ -3,8 +3,7 @@ import pytest
 from crowding import agent, assert_orderly, ground, scenes
 
 from wayfold.components import Body, Link, NavAgent, NavState, Obstacle, Position
-from wayfold.systems import order_group
-from wayfold.systems.ground import Ground
+from wayfold.systems import NavGraphSystem, order_group
 
 
 def squad(world, radii=(0.5,) * 30, x=-15):
@@ -22,7 +21,8 @@ def test_each_unit_gets_its_own_free_place_near_the_goal_and_goes_there():
     assert [world.get(unit, NavAgent).target for unit in units] == list(map(tuple, given))
     assert scenes.worst_overlap(given[None], radii) == 0
     assert all(
-        world.resource(Ground).space(r).contains([place]) for place, r in zip(given, radii, strict=True)
+        world.system(NavGraphSystem).graph(r).space.contains([place])
+        for place, r in zip(given, radii, strict=True)
     )
     assert np.hypot(*(given - (10, 0)).T).max() < 9
     outcome = scenes.watch(world, 45)

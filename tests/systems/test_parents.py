@@ -3,7 +3,14 @@ import pytest
 from wayfold.components import Area, AreaEntered, CellRef, Obstacle, Position, Teleported, Velocity
 from wayfold.ecs import Parent, World
 from wayfold.nav import Zone
-from wayfold.systems import MovementSystem, NavGraphSystem, ParentSystem, default_systems, teleport
+from wayfold.systems import (
+    MovementSystem,
+    NavGraphSystem,
+    ParentSystem,
+    ZoneConstraintSystem,
+    default_systems,
+    teleport,
+)
 
 SQUARE = [(0, 0), (2, 0), (2, 2), (0, 2)]
 FIELD = Zone.from_polygons([[(0, 0), (20, 0), (20, 10), (0, 10)]])
@@ -81,3 +88,12 @@ def test_a_move_not_yet_followed_survives_a_snapshot():
     twin.restore(world.snapshot())
     twin.step()
     assert at(twin, child) == (6, 1)
+
+
+def test_a_carried_child_slides_along_a_wall_and_its_real_velocity_counts_the_ride():
+    world = World(default_systems(FIELD), dt=1)
+    cart = world.spawn(Position(0, 0), Velocity(3, -20))
+    child = world.spawn(Position(5, 5), Velocity(1, 0), CellRef(), Parent(cart))
+    world.step()
+    assert at(world, child) == pytest.approx((9, 0), abs=1e-6)
+    assert world.system(ZoneConstraintSystem).real_velocity[world.row(child)] == pytest.approx((4, -5))

@@ -3,7 +3,7 @@ from scene_kit import write
 
 from wayfold.components import Avoidance, NavAgent, Obstacle, Position, Script
 from wayfold.scenes import SceneError, load_scene, load_world, save_world
-from wayfold.systems.ground import Ground
+from wayfold.systems.shared.ground import Ground
 
 BARRACKS = """
     [parameters]

@@ -1,0 +1,126 @@
+"""Keeps each body's last valid position, and clamps its move from there."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..geometry import Floats, Ints, Point
+from ..jit import Array
+from ..jit.lists import PoolFull, resized, with_room
+from ..motion import Bodies, BodyClass, Moves
+from ..space import FreeSpace
+from ..zone import Zone
+from .anchors import ANCHOR, coast, drop_discs
+from .sweep import EVENT, HANDED_OVER, NOT_FINITE, PROGRESS, STRANDED, Sweep, sweep_moves
+
+_MOST_BOXES = 16  # more changes than this count as one box round them all
+_AFRESH = np.zeros(0, np.uint32)
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What the clamp did beyond moving bodies, by their ids."""
+
+    handed_over: list[tuple[Ints, Ints, Ints]] = field(default_factory=list)  # with the old and new cells
+    displaced: list[tuple[int, Point, Point]] = field(default_factory=list)  # from where to where
+    not_finite: list[int] = field(default_factory=list)
+
+
+class Clamp:
+    """Slides moves along the walls of a free space, and hands bodies over between a zone's cells."""
+
+    def __init__(self, zone: Zone, moves: Moves) -> None:
+        self.outcome: Outcome | None = None
+        """What has happened since its reader last took it."""
+        self._zone, self._moves, self._anchors = zone, moves, np.zeros(0, ANCHOR)
+        self._numbers: dict[BodyClass, int] = {}
+
+    def attach(self, bodies: Bodies, cells: Array, rows: Ints) -> None:
+        """Work on these columns from now on. `cells` has records whose `cell` is each body's."""
+        self._make_room(len(cells))
+        self._bodies, self._cells, self._others = bodies, cells, np.empty_like(rows)
+        self._events, self._progress = np.empty(len(rows), EVENT), np.zeros(1, PROGRESS)
+        self._moves.bends.heads["count"][:-1] = 0
+
+    def anchors_of(self, rows: Ints) -> Floats:
+        """The last valid positions of some rows."""
+        return np.column_stack([self._anchors["x"][rows], self._anchors["y"][rows]])
+
+    def anchor(self, rows: Ints | int, points: Floats, capacity: int = 0) -> None:
+        """Start the next moves of some rows from these points."""
+        self._make_room(capacity)
+        anchors = self._anchors
+        (anchors["x"][rows], anchors["y"][rows]), anchors["space"][rows] = points.T, 0
+
+    def note_changes(self, rows: Ints, polygons: list[Floats]) -> None:
+        """Say that the ground under some polygons is no longer what it was."""
+        margin = 1.1 * max((each.radius for each in self._numbers), default=0.0) + 64 * self._zone.eps
+        for polygon in polygons if len(polygons) <= _MOST_BOXES else [np.concatenate(polygons)]:
+            (x0, y0), (x1, y1) = (
+                (polygon.min(axis=0) - margin).tolist(),
+                (polygon.max(axis=0) + margin).tolist(),
+            )
+            drop_discs(self._anchors, rows, (x0, y0, x1, y1))
+
+    def clamp(self, space: FreeSpace, body_class: BodyClass, rows: Ints, dt: float) -> int:
+        """Clamp the moves of those of some rows that are of a class, and return how many are."""
+        moves, number = self._moves, self._numbers.setdefault(body_class, len(self._numbers) + 1)
+        heads, measures = (moves.corners.heads, moves.bends.heads), (number, space.eps, space.arrays.skin)
+        fitted, others = coast(
+            self._bodies, body_class, self._anchors, heads, moves.made, rows, measures, dt, self._others
+        )
+        if others and len(stranded := self._sweep(space, number, self._others[:others], dt)):
+            self._sweep(space, number, self._free(space, stranded), dt)
+        return fitted
+
+    def extend(self, space: FreeSpace, body_class: BodyClass, rows: Ints, dt: float) -> None:
+        """Clamp what some rows of one class have moved since they were clamped in this tick."""
+        moves, number = self._moves, self._numbers.setdefault(body_class, len(self._numbers) + 1)
+        made, moves.corners.heads["count"][rows] = moves.made[rows], 0
+        self._sweep(space, number, rows, dt, moves.bends.heads["count"].copy())
+        moves.made[rows] += made
+
+    def _make_room(self, capacity: int) -> None:
+        if len(self._anchors) < capacity:
+            self._anchors = resized(self._anchors, capacity)
+
+    def _sweep(self, space: FreeSpace, number: int, rows: Ints, dt: float, kept: Array = _AFRESH) -> Ints:
+        """Sweep some rows' moves, and return the rows that stand outside free space."""
+        moves, cells, report = self._moves, self._zone.cell_map, (self._events, self._progress)
+        while True:
+            sweep = Sweep(self._anchors, self._cells, moves.made, moves.corners, moves.bends, kept, *report)
+            try:
+                count = sweep_moves(space.arrays, number, cells, self._bodies, sweep, rows, dt)
+                return self._take_events(self._events[:count]) if count else rows[:0]
+            except PoolFull:
+                moves.bends = with_room(moves.bends)
+
+    def _take_events(self, events: Array) -> Ints:
+        outcome = self.outcome = self.outcome or Outcome()
+        ids, rows, kinds = self._bodies.ids, events["row"], events["kind"]
+        crossed = kinds == HANDED_OVER
+        outcome.handed_over.append(
+            (ids[rows[crossed]], events["cell"][crossed], self._cells["cell"][rows[crossed]])
+        )
+        if crossed.all():
+            return rows[:0]
+        outcome.not_finite += ids[rows[kinds == NOT_FINITE]].tolist()
+        self._put_back(rows[kinds == NOT_FINITE])
+        return rows[kinds == STRANDED]
+
+    def _put_back(self, rows: Ints) -> None:
+        self._bodies.position[rows] = self.anchors_of(rows)
+        self._moves.made[rows] = self._moves.corners.heads["count"][rows] = 0
+
+    def _free(self, space: FreeSpace, rows: Ints) -> Ints:
+        """Move anchors to the nearest free point, and return the rows for which there is one. A body that was
+        only touching a wall goes on with its move; any other loses it."""
+        origins, outcome = self.anchors_of(rows), self.outcome or Outcome()
+        points, moved, _ = space.settle(origins)
+        self.anchor(rows, points)
+        far, freed = moved > space.touch, np.isfinite(moved)
+        self._put_back(rows[far])
+        told = far & freed
+        ends = (map(tuple, each[told].tolist()) for each in (origins, points))
+        outcome.displaced += zip(self._bodies.ids[rows[told]].tolist(), *ends, strict=True)  # type: ignore
+        return rows[freed]

@@ -1,0 +1,245 @@
+"""Cuts each chosen move down to one that can touch nobody, and carries it out.
+
+Two movers split the gap between them along a line, and each keeps to its own side of that line for the whole
+tick. Standing still always does so, so there is always an answer, and no two ever overlap or pass through.
+"""
+
+import math
+from typing import Any
+
+from ..follow.trips import JOSTLED, ON_COURSE, SCRAPED, Agents
+from ..jit import Array, fixed_kernel, helper, inline, prefetch
+from ..jit.grid import covers
+from ..jit.lists import span
+from ..motion.bodies import BodyClass, fits
+from ..motion.moves import divert
+from ..space.walls import Space, first_hit
+from .movers import (
+    CONTACTS,
+    HOMING,
+    STANDING,
+    STEERED,
+    STUCK_SECONDS,
+    TOP_SPEED,
+    WALKING,
+    Movers,
+    Scratch,
+    bucket_of,
+    find_neighbours,
+    length,
+)
+
+MOST_WALLS = 4
+
+_PATIENCE = 8.0  # the beats without progress after which it settles for where it is, if its place is taken
+_HOMESICKNESS = 80.0  # and after which it gives up going back to where it stood
+_MOST_LAG = 6.0  # in radii
+_PACKING = 0.75  # the share of the ground that a heap of bodies covers
+
+
+@inline
+def _split_gaps(crowd: Movers, index: int, scratch: Scratch, dt: float) -> int:
+    """Fill the BOUNDs on a mover's step, and return how many there are."""
+    me, here, count, bounds = crowd.movers[index], crowd.discs[index], 0, scratch.bounds
+    listed = me.close < CONTACTS
+    for each in range(me.close if listed else find_neighbours(crowd, index, 1.0, scratch.found)):
+        at = me.contacts[each] if listed else scratch.found[each]
+        other, there = crowd.movers[at], crowd.discs[at]
+        x, y, touch = there.x - here.x, there.y - here.y, me.radius + other.radius
+        apart = length(x, y)
+        gap = max(apart - touch, 0.0)
+        # Bodies that were put on top of each other must be free to come apart.
+        if gap >= TOP_SPEED * (me.speed + other.speed) * dt or apart < 0.8 * touch or touch == 0:
+            continue
+        x, y = x / apart, y / apart
+        mine = max(me.chosen_x * x + me.chosen_y * y, 0.0) * dt
+        theirs = max(-other.chosen_x * x - other.chosen_y * y, 0.0) * dt
+        if mine + theirs <= gap:
+            most = mine + (gap - mine - theirs) / 2
+        elif me.rank != other.rank:
+            most = min(mine, gap) if me.rank > other.rank else max(gap - theirs, 0.0)
+        else:
+            most = gap * mine / (mine + theirs)
+        bound, count = bounds[count], count + 1
+        bound.x, bound.y, bound.most = x, y, most
+    return count
+
+
+@helper
+def _nearest_within(bounds: Array, want_x: float, want_y: float) -> tuple[float, float]:
+    """The step nearest to a wanted one that keeps all bounds. It is no longer than the wanted one."""
+    x, y = want_x, want_y
+    for index in range(len(bounds)):
+        bound = bounds[index]
+        if x * bound.x + y * bound.y > bound.most:
+            # The answer is now on this bound's line, within the stretch that the earlier ones leave.
+            low, high = -math.inf, math.inf
+            for earlier in bounds[:index]:
+                slope = earlier.y * bound.x - earlier.x * bound.y
+                room = earlier.most - bound.most * (earlier.x * bound.x + earlier.y * bound.y)
+                if slope > 1e-9:
+                    high = min(high, room / slope)
+                elif slope < -1e-9:
+                    low = max(low, room / slope)
+            along = min(max(want_y * bound.x - want_x * bound.y, low), high)
+            x, y = bound.most * bound.x - along * bound.y, bound.most * bound.y + along * bound.x
+    return x, y
+
+
+@helper
+def _share_within(bounds: Array, x: float, y: float) -> float:
+    """How much of a step keeps all bounds."""
+    share, rounding = 1.0, 1e-8 * (abs(x) + abs(y))
+    for bound in bounds:
+        toward = x * bound.x + y * bound.y
+        if toward > bound.most + rounding:
+            share = min(share, bound.most / toward)
+    return share
+
+
+@inline
+def _aim(crowd: Movers, me: Any, here: Any, dt: float) -> tuple[float, float]:
+    """The straight step that a mover tries. A long one stops at its path's corner, which it would cut."""
+    corners = crowd.corners.heads[me.row]
+    steers = int(crowd.memory[me.row].stalled / (3 * dt)) % 2  # Held up, it tries each way by turns.
+    if corners.count and me.speed * dt > 2 * me.radius and not steers:
+        corner = crowd.corners.items[corners.start]
+        if length(corner.x - here.x, corner.y - here.y) > 1e-3 * me.speed * dt:
+            return corner.x - here.x, corner.y - here.y
+    return me.chosen_x * dt, me.chosen_y * dt
+
+
+@inline
+def _step(
+    space: Space, walled: bool, me: Any, here: Any, bounds: Array, count: int, aim_x: float, aim_y: float
+) -> tuple[float, float, bool]:
+    """The step that a mover takes, and whether a wall had a say. Were a wall left to the clamp, the slide
+    along it could end in a neighbour."""
+    first = 0 if me.yields else count  # One that never yields may be held up, but not turned.
+    for walls in range(MOST_WALLS):
+        x, y = _nearest_within(bounds[first : count + walls], aim_x, aim_y)
+        share = _share_within(bounds[:count], x, y)
+        x, y = x * share, y * share
+        hit = first_hit(space, here.x, here.y, x, y, me.id)[1] if walled else -1
+        if hit < 0:
+            return x, y, walls > 0
+        wall, bound = space.walls.items[hit], bounds[count + walls]
+        size = length(wall.bx - wall.ax, wall.by - wall.ay)
+        bound.x, bound.y = (wall.ay - wall.by) / size, (wall.bx - wall.ax) / size
+        bound.most = max((wall.ax - here.x) * bound.x + (wall.ay - here.y) * bound.y - space.skin, 0.0)
+    return 0.0, 0.0, True
+
+
+@inline
+def _keeps_its_way(agents: Agents, crowd: Movers, me: Any, here: Any, bounds: Array, dt: float) -> bool:
+    """Whether a mover is sure to keep its bounds if left alone: it walks a clear path, corners and all."""
+    if me.kind != WALKING or agents.trips[me.row].pushed != ON_COURSE:
+        return False
+    share = _share_within(bounds, me.want_x * dt, me.want_y * dt)
+    for at in span(crowd.corners, me.row):
+        corner = crowd.corners.items[at]
+        share = min(share, _share_within(bounds, corner.x - here.x, corner.y - here.y))
+    return share == 1
+
+
+@inline
+def _carry_out(
+    agents: Agents, crowd: Movers, me: Any, here: Any, x: float, y: float, scraped: bool, dt: float
+) -> None:
+    """Have a mover take a step that is not the one that it was asked to."""
+    bodies, memory, row = agents.bodies, crowd.memory[me.row], me.row
+    if me.kind == WALKING:
+        trip, crowd.corners.heads[row].count = agents.trips[row], 0
+        crowd.steps[row].steered_x, crowd.steps[row].steered_y = x, y
+        trip.expected_x, trip.expected_y, trip.pushed = (
+            here.x + x,
+            here.y + y,
+            SCRAPED if scraped else JOSTLED,
+        )
+        bodies.velocity[row, 0], bodies.velocity[row, 1] = x / dt, y / dt
+        if scraped and length(x, y) < 0.1 * me.speed * dt:
+            memory.hand = -memory.hand  # That way round ends at a wall.
+        return
+    divert(crowd.steps[row], bodies.velocity[row, 0] * dt, bodies.velocity[row, 1] * dt, x, y)
+    if me.kind == STANDING:
+        off = length(here.x + x - memory.home_x, here.y + y - memory.home_y)
+        memory.away = off > 1e-6 * me.speed * dt and not memory.dragged
+
+
+@inline
+def _has_settled(crowd: Movers, me: Any, trip: Any, stalled: float) -> bool:
+    """Whether a walker is as near its place as others let it come: at the rim of the heap that they make."""
+    if stalled > _PATIENCE * me.beat and (me.beside or me.left < me.radius / 2):
+        return True
+    if not me.beside or (trip.target and not trip.homing):  # An outline has room for many.
+        return False
+    heap = crowd.heaps[bucket_of(crowd.tiling[0], me.claim_x, me.claim_y)]
+    return me.left < math.sqrt(heap / _PACKING) + 2 * me.radius
+
+
+@inline
+def _take_stock(agents: Agents, crowd: Movers, me: Any, dt: float) -> bool:
+    """Note how a mover is getting on, and say whether it has just become stuck."""
+    memory, wanted = crowd.memory[me.row], length(me.want_x, me.want_y)
+    if wanted == 0 or me.kind == STEERED or (me.kind == STANDING and memory.clout > HOMING):
+        memory.gain = memory.stalled = memory.lag = 0.0
+        return False
+    gain = (memory.last_x * me.want_x + memory.last_y * me.want_y) / wanted * dt
+    memory.lag = min(max(memory.lag + wanted * dt - gain, 0.0), _MOST_LAG * me.radius)
+    before, memory.gain = memory.stalled, max(memory.gain + gain, -4 * me.radius)
+    if memory.gain > min(me.radius, 0.1 * me.speed * STUCK_SECONDS) + 1e-6 * wanted * dt:
+        memory.gain = memory.stalled = 0.0
+    else:
+        memory.stalled += dt
+    if me.kind == STANDING:
+        memory.away &= memory.stalled <= max(_HOMESICKNESS * me.beat, STUCK_SECONDS)
+        return False
+    trip = agents.trips[me.row]
+    trip.settled = _has_settled(crowd, me, trip, memory.stalled)
+    if trip.settled or not before < STUCK_SECONDS <= memory.stalled:
+        return False
+    memory.gain = min(memory.gain, -me.radius)  # Fidgeting must not count as having moved on.
+    return True
+
+
+@fixed_kernel
+def separate(
+    space: Space,
+    agents: Agents,
+    body_class: BodyClass,
+    crowd: Movers,
+    walled: bool,
+    first: int,
+    stop: int,
+    scratch: Scratch,
+    dt: float,
+) -> tuple[int, int]:
+    """Carry out the moves of a range of movers: with `walled`, of those that are confined and of one class;
+    otherwise of those that are not confined. Returns how many there are, and how many became stuck."""
+    fitted, stuck, bounds = 0, 0, scratch.bounds
+    for index in range(first, stop):
+        soon = crowd.movers[min(index + 4, stop - 1)].row
+        prefetch(crowd.memory, soon)
+        prefetch(agents.trips, soon)
+        me, here = crowd.movers[index], crowd.discs[index]
+        if crowd.confined[me.row] != walled or (walled and not fits(agents.bodies, me.row, body_class)):
+            continue
+        memory, count, x, y = crowd.memory[me.row], 0, me.want_x * dt, me.want_y * dt
+        if me.close and (me.chosen_x != 0 or me.chosen_y != 0):
+            count = _split_gaps(crowd, index, scratch, dt)
+        if (
+            me.swerves
+            or memory.away
+            or (count and not _keeps_its_way(agents, crowd, me, here, bounds[:count], dt))
+        ):
+            (x, y), scraped = _aim(crowd, me, here, dt), False
+            # A walker who can touch nobody is left to the clamp.
+            if count or me.kind != WALKING or memory.hand:
+                inside = walled and covers(space.grid, here.x, here.y)
+                x, y, scraped = _step(space, inside, me, here, bounds, count, x, y)
+            _carry_out(agents, crowd, me, here, x, y, scraped, dt)
+        memory.last_x, memory.last_y, memory.urge_x, memory.urge_y = x / dt, y / dt, me.chosen_x, me.chosen_y
+        memory.expected_x, memory.expected_y = here.x + x, here.y + y
+        me.stuck = _take_stock(agents, crowd, me, dt)
+        fitted, stuck = fitted + 1, stuck + me.stuck
+    return fitted, stuck

@@ -1,0 +1,218 @@
+"""Keeps each agent's trip and path, and the queue for searches."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+import numpy as np
+
+from ..geometry import LARGEST, Floats, Ints, Point
+from ..jit import Array
+from ..jit.lists import PoolFull, empty_lists, gather, grouped, ranges, resized, with_count, with_room
+from ..motion import Bodies, BodyClass, Moves
+from ..motion.moves import WAYPOINT
+from ..nav_graph import NavGraph
+from ..search import Routes
+from ..space import NOTHING, FreeSpace
+from . import trips, walk
+from .review import boxes_round, openings_of, review
+from .states import MOVING, NO_WAY, UNREACHABLE, WALKING
+from .trips import ANSWER, CONTENT, TRIP, Agents
+from .walk import EVENT, Stride
+
+_EVERYWHERE = np.array([[-np.inf, -np.inf, np.inf, np.inf]])
+
+
+class Need(IntEnum):
+    """Why an agent wants a search."""
+
+    MAY_IMPROVE = trips.MAY_IMPROVE
+    BROKEN = trips.BROKEN
+
+
+class Event(IntEnum):
+    """What happened to an agent. An event is (row, kind, first waypoint, number of waypoints)."""
+
+    PASSED = walk.PASSED
+    FINISHED = walk.FINISHED
+    AT_LINK = walk.AT_LINK
+    CROSSED = walk.CROSSED
+
+
+class PathFollower:
+    """The trips of some agents, by row. `agents` is valid until the next `attach` or `adopt`."""
+
+    def __init__(self, moves: Moves) -> None:
+        self.trips, self._paths, self._moves = np.zeros(0, TRIP), empty_lists(0, WAYPOINT), moves
+
+    def attach(self, bodies: Bodies, settings: Array, placed: Array, rows: Ints) -> None:
+        """Work on these rows of these columns from now on."""
+        if len(self.trips) <= len(settings):
+            self.trips = resized(self.trips, len(settings) + 1)
+            self._paths = with_count(self._paths, len(settings))
+        self.agents, self.rows = Agents(bodies, settings, self.trips, self._paths, placed), rows
+        self._waiting, self._events = np.empty_like(rows), np.empty(2 * len(rows), EVENT)
+        self._turning, self._counts = np.empty_like(rows), np.zeros(2, np.int64)
+
+    def has_trip(self, row: int, agent: int) -> bool:
+        """Whether the trip that is kept in a row is this agent's."""
+        return row < len(self.trips) - 1 and self.trips["id"][row] == agent
+
+    def waypoint(self, row: int, index: int) -> tuple[Point, float, int]:
+        """A point of a row's path, the cost from there on, and the link that leads to it."""
+        x, y, rest, link = self._paths.items[self._paths.heads["start"][row] + index].item()
+        return (x, y), rest, link
+
+    def ahead(self, rows: Ints) -> tuple[Ints, Floats]:
+        """How many waypoints each row has still to reach, and all of them end to end."""
+        heads, first = self._paths.heads[rows], self.trips["next"][rows]
+        own = self.trips["id"][rows] == self.agents.bodies.ids[rows]
+        counts = np.where(
+            own & np.isin(self.agents.settings["state"][rows], WALKING), heads["count"] - first, 0
+        )
+        at = ranges(heads["start"] + first, counts)
+        return counts, np.column_stack([self._paths.items["x"][at], self._paths.items["y"][at]])
+
+    # The queue for searches.
+
+    def ask(self, rows: Ints, need: Need, tick: int) -> None:
+        """Queue those of some rows whose trips a search can still change."""
+        rows = rows[np.isin(self.agents.settings["state"][rows], (*WALKING, UNREACHABLE))]
+        needs, since = self.trips["need"], self.trips["since"]
+        since[rows] = np.where(needs[rows] == CONTENT, tick, since[rows])
+        needs[rows] = np.maximum(needs[rows], need)
+
+    def bound_for(self, targets: Iterable[int]) -> Ints:
+        """The rows whose paths lead to any of some targets."""
+        return self.rows[np.isin(self.trips["target"][self.rows], list(targets))]
+
+    def using(self, links: Iterable[int]) -> Ints:
+        """The rows whose paths take any of some links."""
+        counts, points = gather(self._paths, self.rows)
+        return np.unique(np.repeat(self.rows, counts)[np.isin(points["link"], list(links))])
+
+    def review(
+        self,
+        space: FreeSpace,
+        body_class: BodyClass,
+        built: list[Floats] | None,
+        gone: dict[int, Floats],
+        entries: Floats,
+        tick: int,
+    ) -> int:
+        """Queue the agents of one class whom new and vanished obstacles concern, and return how many rows are
+        of that class. `built` is None if any path may be cut. `entries` is what `Links.entries` gives."""
+        boxes = _EVERYWHERE if built is None else boxes_round(space, built)
+        openings, walls = openings_of(space, gone, len(entries) > 0)
+        return review(space.arrays, self.agents, body_class, self.rows, boxes, openings, walls, entries, tick)
+
+    def triage(self, tick: int) -> int:
+        """Notice new targets, lost ones and changed bodies, and return how many agents wait for a search."""
+        return trips.triage(self.agents, self.rows, tick, self._waiting)
+
+    def next_in_line(self, waiting: int, budget: int) -> Ints:
+        """The rows to search for now. Those who may merely gain get two fifths of the budget."""
+        rows, spare = self._waiting[:waiting], (2 * budget + 4) // 5
+        # The clamp will name an agent that is nowhere, and put it back.
+        rows = rows[(np.abs(self.agents.bodies.position[rows]) < LARGEST).all(axis=1)]
+        if len(rows) <= spare:
+            return rows
+        patient = self.trips["need"][rows] < Need.BROKEN
+        served = min(max(len(rows) - int(patient.sum()), spare), budget)
+        return rows[np.sort(np.lexsort((self.trips["since"][rows], patient))[:served])]
+
+    def adopt(self, graph: NavGraph, rows: Ints, routes: Routes, spare: Floats, tick: int) -> Ints:
+        """Give rows their routes, and return those for whom that is a change. `spare` is how far before its
+        end a route is at its target: negative if it ends short, which still reaches the target if it is
+        within the distance to arrive at."""
+        answers = np.zeros(len(rows), ANSWER)
+        answers["row"], answers["first"], answers["count"] = rows, routes.first, routes.count
+        answers["reaches"] = self.agents.settings["arrive_distance"][rows] + spare >= -graph.space.touch
+        answers["spare"] = spare
+        tolls, crossed = np.zeros(len(routes.links)), routes.links != NOTHING
+        tolls[crossed] = [graph.links.given[link].cost for link in routes.links[crossed].tolist()]
+        found = routes.points, routes.links, tolls, routes.cost
+        while True:
+            try:
+                trips.adopt(self.agents, answers, *found, graph.space.eps, tick)
+                return rows[answers["changed"]]
+            except PoolFull:
+                self._paths = with_room(self._paths)
+                self.agents = self.agents._replace(paths=self._paths)
+
+    def set_goal_circle(self, rows: Ints, middles: Floats, radii: Floats) -> None:
+        """Note for each row a circle round every place where a better path could end."""
+        (self.trips["hub_x"][rows], self.trips["hub_y"][rows]), self.trips["hub_radius"][rows] = (
+            middles.T,
+            radii,
+        )
+
+    def set_targets(self, rows: Ints, targets: Ints | int, target_rows: Ints | int, homing: bool) -> None:
+        """Note the id and the row of what each row's path leads to; the id is 0 for a plain point."""
+        kept, places = self.trips, np.where(targets, self.agents.bodies.position[target_rows].T, 0.0)
+        kept["target"][rows], kept["target_row"][rows], kept["homing"][rows] = targets, target_rows, homing
+        kept["target_x"][rows], kept["target_y"][rows] = places
+
+    # A tick.
+
+    def walk(self, space: FreeSpace, body_class: BodyClass, tick: int, dt: float) -> int:
+        """Have the agents of one class want their next steps, and return how many they are."""
+        fitted = walk.walk(space.arrays, self.agents, body_class, self._stride(), self.rows, tick, dt)
+        if turning := self._counts.item(1):
+            self._moves.turning = self._turning[:turning]
+        return fitted
+
+    def count_progress(self) -> None:
+        """Pass the corners that the moves did."""
+        if len(self._events) < len(self._moves.turning):  # Agents have gone since they stepped.
+            self._events = np.empty(len(self._moves.turning), EVENT)
+        walk.count_progress(self.agents, self._stride(), self._moves.turning)
+
+    def take_events(self, passes: bool) -> list[tuple[int, int, int, int]]:
+        """The events since the last call; those of waypoints only with `passes`."""
+        count, self._counts[:] = self._counts.item(0), 0
+        if not count:
+            return []
+        events = self._events[:count]
+        return (events if passes else events[events["kind"] != walk.PASSED]).tolist()
+
+    def land(self, row: int) -> None:
+        """Put an agent at the far end of the link that it is on."""
+        trip = self.trips[row]
+        trip["passed"] = trip["next"] = trip["next"] + 1
+        end, _, _ = self.waypoint(row, trip["next"])
+        trip["expected_x"], trip["expected_y"] = self.agents.bodies.position[row] = end
+        self.agents.settings["state"][row] = MOVING if trip["reaches"] else NO_WAY
+
+    def stop(self, row: int) -> bool:
+        """Drop a row's path, and say whether it had one."""
+        had_path = bool(self._paths.heads["count"][row])
+        self._paths.heads["count"][row] = self.trips["next"][row] = self._moves.corners.heads["count"][
+            row
+        ] = 0
+        return had_path
+
+    def _stride(self) -> Stride:
+        moves = self._moves
+        if moves.corners.items is not self._paths.items:  # A step's corners are a stretch of its path.
+            moves.corners = moves.corners._replace(items=self._paths.items)
+        return Stride(moves.steps, moves.corners, self._events, self._turning, self._counts)
+
+    # Saving.
+
+    def paths_of(self, rows: Ints) -> tuple[Ints, Array]:
+        """The lengths of some rows' paths, and their WAYPOINTs end to end."""
+        return gather(self._paths, rows)
+
+    def blank(self, count: int, points: int) -> tuple[Array, Array]:
+        """Trips and waypoints to fill in for `restore`."""
+        return np.zeros(count, TRIP), np.zeros(points, WAYPOINT)
+
+    def restore(self, capacity: int, rows: Ints, kept: Array, counts: Ints, points: Array) -> None:
+        """Take trips and paths in place of all that there are. Raises a ValueError if they do not agree."""
+        if not ((kept["next"] >= 0) & (kept["passed"] >= 0) & (kept["next"] < np.maximum(counts, 1))).all():
+            raise ValueError("an agent's next waypoint is not on its path")
+        if not ((kept["need"] >= CONTENT) & (kept["need"] <= trips.NEW_TARGET)).all():
+            raise ValueError("an agent waits for a search for no known reason")
+        self.trips = np.zeros(capacity + 1, TRIP)
+        self.trips[rows] = kept
+        self._paths = grouped(capacity, np.repeat(rows, counts), points)

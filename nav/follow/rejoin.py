@@ -1,0 +1,85 @@
+"""Keeps an agent that a crowd has moved off its path headed for a point of it that it can get to.
+
+A crowd moves most agents on most ticks, so they look only a short way ahead, by turns, and mend the path
+where they can instead of searching.
+"""
+
+from ..jit import helper, inline
+from ..planar import distance, nearest_on
+from ..space.inflate import NOTHING
+from ..space.walls import Space, first_hit
+from .trips import ASTRAY, BROKEN, ON_COURSE, SCRAPED, Agents, ask, link_ahead, waypoint
+
+_GLANCE_TICKS = 12  # between an agent's turns
+# In radii:
+_NEARBY = 3.0
+_LOOKAHEAD = 7.0
+
+
+@helper
+def _view(space: Space, agents: Agents, row: int, to_x: float, to_y: float, most: float) -> float:
+    """The fraction of the way to a point at which an agent meets a wall within `most`; 1 if it meets none."""
+    x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    share = min(most / max(distance(x, y, to_x, to_y), 1e-300), 1.0)
+    fraction, hit = first_hit(space, x, y, (to_x - x) * share, (to_y - y) * share, agents.bodies.ids[row])
+    return 1.0 if hit < 0 else min(fraction * share, 0.999)
+
+
+@inline
+def _cut_corners(space: Space, agents: Agents, row: int, its_turn: bool, ahead: float) -> None:
+    """Pass each waypoint that an agent is so far round that the corner there is no longer in its way."""
+    trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    while trip.next < agents.paths.heads[row].count - 1:
+        corner = waypoint(agents, row, trip.next)
+        away = distance(x, y, corner.x, corner.y)
+        if not (its_turn or away < _NEARBY * agents.bodies.radius[row]) or link_ahead(agents, row):
+            return
+        before, after = waypoint(agents, row, max(trip.next - 1, 0)), waypoint(agents, row, trip.next + 1)
+        dx, dy = after.x - corner.x, after.y - corner.y
+        turn = (corner.x - before.x) * dy - (corner.y - before.y) * dx
+        inside = turn * ((corner.x - x) * dy - (corner.y - y) * dx) > 0
+        if (inside and not (its_turn and away < ahead)) or _view(
+            space, agents, row, after.x, after.y, away + ahead
+        ) < 1:
+            return
+        trip.next += 1
+
+
+@inline
+def _turn_back(space: Space, agents: Agents, row: int, wall_x: float, wall_y: float) -> bool:
+    """Head for the path abreast of a wall that hides the next waypoint, or for a corner just before; say
+    whether there is such a point in sight. It takes the place of the waypoint that the leg starts from."""
+    trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    radius = agents.bodies.radius[row]
+    for index in range(trip.next - 1, max(trip.next - 6, -1), -1):
+        start, end = waypoint(agents, row, index), waypoint(agents, row, index + 1)
+        to_x, to_y = nearest_on(start.x, start.y, end.x, end.y, wall_x, wall_y)
+        if end.link != NOTHING or distance(x, y, to_x, to_y) > 2 * _LOOKAHEAD * radius:
+            break
+        if _view(space, agents, row, to_x, to_y, 1e300) == 1 and distance(x, y, to_x, to_y) > 1e-3 * radius:
+            if to_x != start.x or to_y != start.y:
+                start.x, start.y, start.rest = to_x, to_y, end.rest + distance(to_x, to_y, end.x, end.y)
+            trip.next, start.link = index, NOTHING
+            return True
+    return False
+
+
+@helper
+def rejoin(space: Space, agents: Agents, row: int, tick: int, stride: float) -> None:
+    """One tick's care for an agent that is not ON_COURSE."""
+    trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    radius, pushed, trip.pushed = agents.bodies.radius[row], trip.pushed, ASTRAY
+    its_turn = (tick + trip.id) % _GLANCE_TICKS == 0 or stride > radius
+    ahead = _LOOKAHEAD * radius + _GLANCE_TICKS * stride
+    _cut_corners(space, agents, row, its_turn, ahead)
+    if not (its_turn or pushed == SCRAPED):
+        return
+    point = waypoint(agents, row, trip.next)
+    clear = _view(space, agents, row, point.x, point.y, ahead)
+    if clear == 1:
+        if pushed == ASTRAY and distance(x, y, point.x, point.y) <= ahead:
+            trip.pushed = ON_COURSE
+    elif (
+        not _turn_back(space, agents, row, x + (point.x - x) * clear, y + (point.y - y) * clear) and its_turn
+    ):
+        ask(trip, BROKEN, tick)

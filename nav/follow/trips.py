@@ -1,0 +1,202 @@
+"""What is kept of each agent's trip, and when it needs a search."""
+
+from typing import Any, NamedTuple
+
+from ..jit import Array, fixed_kernel, helper, inline
+from ..jit.lists import Lists, record, reserve
+from ..motion.bodies import Bodies, layers_of
+from ..planar import distance
+from ..space.inflate import NOTHING
+from ..space.walls import TOUCH, Space, first_hit
+from .states import ARRIVED, CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, TARGET_LOST, UNREACHABLE
+
+# Why an agent wants a search. The urgent reasons come last.
+CONTENT, MAY_IMPROVE, BROKEN, NEW_TARGET = range(4)
+
+# What avoidance has done to an agent: nothing; moved it off its path, so that it has yet to make sure of its
+# next waypoint; moved it just now; moved it just now, and along a wall.
+ON_COURSE, ASTRAY, JOSTLED, SCRAPED = range(4)
+
+TRIP = record(
+    id="i8",  # whose trip this is: rows are reused
+    need="i8",
+    since="i8",  # the tick from which it has waited for a search
+    searched="i8",  # the tick of its last search
+    next="i8",  # the waypoint that it is walking to
+    reaches="?",  # whether its path ends at its target
+    stale="?",  # whether its moving target has moved on from the path's end
+    homing="?",  # whether its moving target is a point, to which the path's end can be moved without a search
+    settled="?",  # whether it has come as near to its path's end as a crowd lets it
+    pushed="i1",
+    passed="i8",  # the waypoints before this one have been announced
+    radius="f8",  # the body that the path was found for
+    layers="i8",
+    spare="f8",  # how far before the path's end it has arrived, on top of its arrive distance
+    crossing="f8",  # the cost left on the link that it is crossing
+    expected_x="f8",  # where this tick's step should end
+    expected_y="f8",
+    hub_x="f8",  # a circle round every place where a better path could end
+    hub_y="f8",
+    hub_radius="f8",
+    target="i8",  # the id of what the path leads to, or 0
+    target_row="i8",
+    target_x="f8",  # and where it stood then
+    target_y="f8",
+)
+
+# What an agent asks of a search, and the answer; `first` and `count` are rows of waypoints.
+ANSWER = record(row="i8", first="i8", count="i8", reaches="?", spare="f8", changed="?")
+
+
+class Agents(NamedTuple):
+    """The agents, by row."""
+
+    bodies: Bodies
+    settings: Array  # records with `speed`, `arrive_distance` and `state`
+    trips: Array  # TRIP
+    paths: Lists  # WAYPOINT
+    placed: Array  # whether a row has a position
+
+
+@inline
+def ask(trip: Any, need: int, tick: int) -> None:
+    """Put an agent in the queue for a search, or give it a better reason to be there."""
+    if trip.need == CONTENT:
+        trip.since = tick
+    trip.need = max(trip.need, need)
+
+
+@inline
+def waypoint(agents: Agents, row: int, index: int) -> Any:
+    return agents.paths.items[agents.paths.heads[row].start + index]
+
+
+@inline
+def link_ahead(agents: Agents, row: int) -> bool:
+    """Whether a link starts at a row's next waypoint."""
+    following = agents.trips[row].next + 1
+    return following < agents.paths.heads[row].count and waypoint(agents, row, following).link != NOTHING
+
+
+@inline
+def remaining(agents: Agents, row: int) -> float:
+    """The cost of the rest of a row's path, from where it stands."""
+    point = waypoint(agents, row, agents.trips[row].next)
+    return (
+        distance(agents.bodies.position[row, 0], agents.bodies.position[row, 1], point.x, point.y)
+        + point.rest
+    )
+
+
+@inline
+def passable(space: Space, agents: Agents, row: int, ax: float, ay: float, bx: float, by: float) -> bool:
+    """Whether an agent can walk between two points. Its own obstacle is not in its way."""
+    return first_hit(space, ax, ay, bx - ax, by - ay, agents.bodies.ids[row])[1] < 0
+
+
+@inline
+def _drop_path(agents: Agents, row: int) -> None:
+    trip = agents.trips[row]
+    agents.paths.heads[row].count = trip.next = trip.target = 0
+    trip.need, trip.stale, trip.settled = CONTENT, False, False
+
+
+@inline
+def _has_path_for_state(agents: Agents, row: int) -> bool:
+    """Anyone can write an agent's state, so it counts only if the waypoints that it implies are there."""
+    return agents.trips[row].next + (agents.settings[row].state == CROSSING) < agents.paths.heads[row].count
+
+
+@inline
+def _is_target_gone(agents: Agents, trip: Any) -> bool:
+    row = trip.target_row
+    return agents.bodies.ids[row] != trip.target or (trip.homing and not agents.placed[row])
+
+
+@fixed_kernel
+def triage(agents: Agents, rows: Array, tick: int, waiting: Array) -> int:
+    """Notice new targets, lost ones and changed bodies. Fills `waiting` with the rows that want a search,
+    and returns how many there are."""
+    count, bodies = 0, agents.bodies
+    for row in rows:
+        agent, trip = agents.settings[row], agents.trips[row]
+        if trip.id != bodies.ids[row]:
+            agents.trips[row] = agents.trips[len(agents.trips) - 1]  # the last is kept blank
+            trip.id = bodies.ids[row]
+            _drop_path(agents, row)
+            agent.state = IDLE if agent.state == IDLE else SEARCHING
+        if agent.state == IDLE or agent.state == ARRIVED or agent.state == TARGET_LOST:
+            _drop_path(agents, row)
+            continue
+        if trip.target and _is_target_gone(agents, trip):
+            trip.target = 0  # Its row may be another's by now.
+            ask(trip, BROKEN, tick)
+        if agent.state == SEARCHING or not _has_path_for_state(agents, row):
+            agent.state = SEARCHING
+            ask(trip, NEW_TARGET, tick)
+        elif trip.radius != bodies.radius[row] or trip.layers != layers_of(bodies, row):
+            ask(trip, BROKEN, tick)
+        if trip.need != CONTENT and agent.state != CROSSING:
+            waiting[count], count = row, count + 1
+    return count
+
+
+@helper
+def _is_no_better(agents: Agents, answer: Any, points: Array, cost: float, eps: float) -> bool:
+    """Whether an answer ends where the agent's path does, and is no shorter."""
+    row, last = answer.row, answer.first + answer.count - 1
+    if agents.trips[row].reaches != answer.reaches or agents.paths.heads[row].count == 0:
+        return False
+    end = waypoint(agents, row, agents.paths.heads[row].count - 1)
+    same_end = distance(end.x, end.y, points[last, 0], points[last, 1]) <= TOUCH * eps
+    return same_end and cost >= remaining(agents, row) - TOUCH * eps
+
+
+@helper
+def _write_path(agents: Agents, answer: Any, points: Array, links: Array, tolls: Array, eps: float) -> None:
+    row, rest = answer.row, 0.0
+    agents.paths.heads[row].count = answer.count
+    for index in range(answer.count - 1, -1, -1):
+        point, at = waypoint(agents, row, index), answer.first + index
+        point.x, point.y, point.rest, point.link = points[at, 0], points[at, 1], rest, links[at]
+        if index > 0:
+            rest += (
+                distance(points[at - 1, 0], points[at - 1, 1], point.x, point.y)
+                if links[at] == NOTHING
+                else tolls[at]
+            )
+    trip, start = agents.trips[row], waypoint(agents, row, 0)
+    trip.expected_x, trip.expected_y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    on_path = distance(trip.expected_x, trip.expected_y, start.x, start.y) <= TOUCH * eps
+    trip.passed, trip.pushed, trip.settled = 0, ON_COURSE, False
+    trip.next = on_path and answer.count > 1 and links[answer.first + 1] == NOTHING
+
+
+@fixed_kernel
+def adopt(
+    agents: Agents,
+    answers: Array,
+    points: Array,
+    links: Array,
+    tolls: Array,
+    costs: Array,
+    eps: float,
+    tick: int,
+) -> None:
+    """Give agents the paths that were found for them, and mark the ANSWERs that change anything."""
+    for answer in answers:
+        reserve(agents.paths, answer.row, answer.count)
+    for index in range(len(answers)):
+        answer = answers[index]
+        agent, trip = agents.settings[answer.row], agents.trips[answer.row]
+        if agent.state == UNREACHABLE:
+            answer.changed = answer.reaches
+        else:
+            answer.changed = trip.need != MAY_IMPROVE or not _is_no_better(
+                agents, answer, points, costs[index], eps
+            )
+        if answer.changed:
+            _write_path(agents, answer, points, links, tolls, eps)
+            trip.reaches, agent.state = answer.reaches, MOVING if answer.reaches else NO_WAY
+        trip.radius, trip.layers = agents.bodies.radius[answer.row], layers_of(agents.bodies, answer.row)
+        trip.need, trip.searched, trip.stale, trip.spare = CONTENT, tick, False, answer.spare

@@ -1,0 +1,198 @@
+"""Builds the graph, and keeps it equal to a fresh build as things come and go.
+
+Each edge has one owning end, and each node *watches* the blocks that the edges it could own pass through.
+An edit so finds every edge that it cuts or uncovers among the watchers of its own blocks, also an edge that
+sees only the middle of a wall through a gap.
+"""
+
+import math
+from typing import Any
+
+from ..jit import Array, fixed_kernel, helper, inline
+from ..jit.grid import bucket_at, buckets_between, column_at, row_at, rows_near
+from ..jit.lists import append, discard, signed, span
+from ..planar import Box
+from ..space.inflate import NO_NODE
+from ..space.walls import Space, box_round, crossing, is_clear, is_free
+from .edges import BLOCK, SCAN_MARGIN, Graph, block_at, join, joined, may_join, owns, part
+from .scan import NO_HORIZON, Scanner, View, scan, slopes, turned, view_from
+
+_SIN_MARGIN, _COS_MARGIN = math.sin(SCAN_MARGIN), math.cos(SCAN_MARGIN)
+
+
+@fixed_kernel
+def place_nodes(space: Space, graph: Graph, fresh: Array, slots: Array) -> None:
+    """Put NODEs into unused slots, without edges. A `partner` comes as an index into `fresh`."""
+    for index in range(len(slots)):
+        slot = slots[index]
+        fresh[index].epoch = graph.nodes[slot].epoch
+        graph.nodes[slot] = fresh[index]
+        node = graph.nodes[slot]
+        node.partner = NO_NODE if node.partner == NO_NODE else slots[node.partner]
+        node.sharpest[0] = node.sharpest[1] = -math.inf
+        node.live = is_free(space, node.x, node.y)
+        bucket, placed = bucket_at(space.grid, node.x, node.y), False
+        for at in span(graph.filed, bucket):
+            placed |= graph.filed.items[at].node == slot
+        if not placed:
+            entry = append(graph.filed, bucket)
+            entry.x, entry.y, entry.node, entry.owner = node.x, node.y, slot, node.owner
+
+
+# The directions between two others, counter-clockwise and less than half a turn; all if both are zero.
+Cone = tuple[tuple[float, float], tuple[float, float]]
+_ALL_ROUND = ((0.0, 0.0), (0.0, 0.0))
+
+
+@inline
+def _tangents(node: Any, way: int) -> Cone:
+    """The directions in which a path can leave a node, one way round it, and a margin."""
+    sin = node.sin * _COS_MARGIN + node.cos * _SIN_MARGIN
+    cos = node.cos * _COS_MARGIN - node.sin * _SIN_MARGIN
+    x, y = way * node.tx, way * node.ty
+    return (x * cos + y * sin, y * cos - x * sin), (x * cos - y * sin, y * cos + x * sin)
+
+
+@inline
+def _toward(node: Any, walls: Array) -> Cone:
+    """The directions from a node that meet some walls, and a margin."""
+    if len(walls) == 0:
+        return _ALL_ROUND
+    x, y = walls[0].ax - node.x, walls[0].ay - node.y
+    right = left = 0.0
+    for wall in walls:
+        dx, dy = wall.ax - node.x, wall.ay - node.y
+        ahead, aside = dx * x + dy * y, dy * x - dx * y
+        if 16 * ahead <= abs(aside):
+            return _ALL_ROUND
+        right, left = min(right, aside / ahead - 1e-4), max(left, aside / ahead + 1e-4)
+    return (x - right * y, y + right * x), (x - left * y, y + left * x)
+
+
+@inline
+def _gap_to(node: Any, box: Box, facing: int) -> float:
+    """How far ahead of a node a box begins, in one of the facings that it owns."""
+    return box[0] - node.x if facing == 0 else box[1] - node.y
+
+
+@inline
+def _slopes_in(view: View, cone: Cone) -> tuple[float, float]:
+    right, left = cone
+    if right[0] == 0 and right[1] == 0:
+        return -1.0, 1.0
+    low, high = slopes(turned(view, right[0], right[1]), turned(view, left[0], left[1]))
+    return max(low, -1.0), min(high, 1.0)
+
+
+@inline
+def _try_edge(space: Space, graph: Graph, a: int, b: int) -> None:
+    near, far = graph.nodes[a], graph.nodes[b]
+    if a != b and may_join(near, far, space.eps) and not joined(graph, a, b):
+        if not owns(far.x - near.x, far.y - near.y):
+            near, far = far, near  # One test from one end, so that rounding cannot give two answers.
+        if is_clear(space, near.x, near.y, far.x, far.y):
+            join(graph, a, b, space.eps)
+
+
+@fixed_kernel
+def link_nodes(space: Space, graph: Graph, scanner: Scanner, todo: Array, facings: int, gone: Array) -> None:
+    """Give nodes their missing edges: with 2 facings those that they own, with 4 all. If there are `gone`
+    walls, only edges through them can be missing. Nodes are struck off `todo` as they are done."""
+    box = box_round(gone, 8 * space.eps)
+    for index in range(len(todo)):
+        slot = todo[index]
+        if slot == NO_NODE or not graph.nodes[slot].live:
+            continue
+        node, count = graph.nodes[slot], 0
+        opened = _toward(node, gone)
+        for facing in range(facings):
+            known = _gap_to(node, box, facing) if len(gone) else 0.0
+            view = view_from(node.x, node.y, facing, NO_HORIZON, slot if facing < 2 else NO_NODE, known)
+            least, most = _slopes_in(view, opened)
+            for way in range(1, -2 if node.partner == NO_NODE else 0, -2):
+                low, high = _slopes_in(view, _tangents(node, way))
+                if max(low, least) <= min(high, most):
+                    count = scan(space, graph, scanner, count, view, max(low, least), min(high, most))
+        for at in range(count):
+            _try_edge(space, graph, slot, scanner.found[at])
+        todo[index] = NO_NODE
+
+
+@helper
+def _bury(graph: Graph, slot: int) -> None:
+    graph.nodes[slot].live = False
+    graph.nodes[slot].epoch += 1
+    for port in range(2 * slot, 2 * slot + 2):
+        head = graph.edges.heads[port]
+        while head.count > 0:
+            part(graph, slot, signed(graph.edges.items[head.start].port >> 1))
+
+
+@helper
+def _watchers(space: Space, graph: Graph, box: Box, found: Array) -> int:
+    """Fill `found` with the nodes that watch a box, and return how many there are."""
+    grid, count = space.grid, 0
+    for row in range(row_at(grid, box[1]) // BLOCK * BLOCK, row_at(grid, box[3]) + 1, BLOCK):
+        for column in range(column_at(grid, box[0]) // BLOCK * BLOCK, column_at(grid, box[2]) + 1, BLOCK):
+            for at in span(graph.watchers, block_at(grid, column, row)):
+                watcher = graph.watchers.items[at]
+                node = graph.nodes[watcher.node]
+                if node.epoch == watcher.epoch and not node.marked:
+                    node.marked, found[count], count = True, watcher.node, count + 1
+    for at in range(count):
+        graph.nodes[found[at]].marked = False
+    return count
+
+
+@inline
+def _is_cut(near: Any, far: Any, walls: Array, box: Box) -> bool:
+    dx, dy = far.x - near.x, far.y - near.y
+    apart_x = (max(near.x, far.x) < box[0]) | (min(near.x, far.x) > box[2])
+    apart_y = (max(near.y, far.y) < box[1]) | (min(near.y, far.y) > box[3])
+    if owns(dx, dy) & ~(apart_x | apart_y):
+        for wall in walls:
+            if crossing(wall, near.x, near.y, dx, dy) <= 1:
+                return True
+    return False
+
+
+@fixed_kernel
+def cover(space: Space, graph: Graph, scanner: Scanner, walls: Array, box: Box) -> None:
+    """Bury the nodes that new walls enclose, and drop the edges that they cut."""
+    for row in rows_near(space.grid, box[1], box[3], 0.0):
+        for bucket in buckets_between(space.grid, row, box[0], box[2], 0.0):
+            for at in span(graph.filed, bucket):
+                entry = graph.filed.items[at]
+                if graph.nodes[entry.node].live and not is_free(space, entry.x, entry.y):
+                    _bury(graph, signed(entry.node))
+    for index in range(_watchers(space, graph, box, scanner.found)):
+        slot = scanner.found[index]
+        node = graph.nodes[slot]
+        gap = max(box[0] - node.x, node.x - box[2], box[1] - node.y, node.y - box[3])
+        for port in range(2 * slot, 2 * slot + 2):
+            head = graph.edges.heads[port]
+            for offset in range(head.count - 1, -1, -1):
+                edge = graph.edges.items[head.start + offset]
+                if edge.length >= gap and _is_cut(node, graph.nodes[edge.port >> 1], walls, box):
+                    part(graph, slot, edge.port >> 1)
+
+
+@fixed_kernel
+def uncover(space: Space, graph: Graph, owner: int, box: Box, slots: Array) -> tuple[int, int, int]:
+    """Remove an owner's nodes, and wake those in its box that are free again.
+
+    Fills the three rows of `slots` with the nodes removed, the nodes woken, and the nodes that watch the box,
+    and returns how many of each. The last two lack edges."""
+    removed = woken = 0
+    for row in rows_near(space.grid, box[1], box[3], 0.0):
+        for bucket in buckets_between(space.grid, row, box[0], box[2], 0.0):
+            for at in span(graph.filed, bucket):
+                entry = graph.filed.items[at]
+                if entry.owner == owner:
+                    _bury(graph, signed(entry.node))
+                    slots[0, removed], removed = entry.node, removed + 1
+                elif not graph.nodes[entry.node].live and is_free(space, entry.x, entry.y):
+                    graph.nodes[entry.node].live = True
+                    slots[1, woken], woken = entry.node, woken + 1
+            discard(graph.filed, bucket, owner)
+    return removed, woken, _watchers(space, graph, box, slots[2])

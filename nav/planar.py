@@ -1,0 +1,53 @@
+"""Points, segments and lines, for kernels."""
+
+import math
+from typing import Any
+
+from .jit import inline
+
+Box = tuple[float, float, float, float]  # the least x and y, then the greatest
+Plane = tuple[float, float, float, float]  # a point and a unit normal
+
+
+@inline
+def distance(ax: float, ay: float, bx: float, by: float) -> float:
+    return math.sqrt((bx - ax) ** 2 + (by - ay) ** 2)
+
+
+@inline
+def nearest_on(ax: float, ay: float, bx: float, by: float, x: float, y: float) -> tuple[float, float]:
+    """The point of a segment nearest to (x, y)."""
+    dx, dy = bx - ax, by - ay
+    along, squared = (x - ax) * dx + (y - ay) * dy, dx * dx + dy * dy
+    if along <= 0:
+        return ax, ay
+    if along >= squared:
+        return bx, by
+    return ax + dx * (along / squared), ay + dy * (along / squared)
+
+
+@inline
+def span_within(start: float, step: float, low: float, high: float) -> tuple[float, float]:
+    """The span of t for which `start + t * step` lies between low and high."""
+    if step == 0:
+        return (-math.inf, math.inf) if low <= start <= high else (math.inf, -math.inf)
+    a, b = (low - start) / step, (high - start) / step
+    return min(a, b), max(a, b)
+
+
+@inline
+def plane_of(wall: Any) -> Plane:
+    scale = 1 / math.sqrt((wall.bx - wall.ax) ** 2 + (wall.by - wall.ay) ** 2)
+    return wall.ax, wall.ay, (wall.by - wall.ay) * scale, (wall.ax - wall.bx) * scale
+
+
+@inline
+def height_over(plane: Plane, x: float, y: float) -> float:
+    return (x - plane[0]) * plane[2] + (y - plane[1]) * plane[3]
+
+
+@inline
+def onto(plane: Plane, height: float, x: float, y: float) -> tuple[float, float]:
+    """The nearest point at a height over a plane."""
+    lift = height - height_over(plane, x, y)
+    return x + lift * plane[2], y + lift * plane[3]

@@ -1,0 +1,141 @@
+"""Runs the search kernels, and owns their working memory."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from ..geometry import Floats
+from ..graph.visibility import scanner_for
+from ..jit import Array
+from ..jit.lists import PoolFull
+from ..space.boundary import SEGMENT
+from .heap import ENTRY
+from .landmarks import LANDMARKS
+from .queries import QUERY, answer
+from .routes import Routes
+from .tree import MARK, TREE, Roadmap, Search
+
+_LEAST_SHARE = 16  # fewer queries than this are not worth a thread
+
+
+def point_goals(points: Floats) -> Array:
+    """Points as SEGMENTs of no length."""
+    return np.concatenate([points, points], axis=1).view(SEGMENT).ravel()
+
+
+class Searcher:
+    """Searches a roadmap. Its owner replaces `roadmap` whenever one of its arrays is replaced."""
+
+    def __init__(self, roadmap: Roadmap) -> None:
+        self._points, self._links = np.zeros((1024, 2)), np.zeros(1024, np.int64)
+        self._query, self._goal = np.zeros(1, QUERY), np.zeros(1, SEGMENT)
+        self._query["goal_count"] = 1
+        # Views through which one query's numbers go in and out faster than through numpy.
+        self._query_floats: Array = self._query.view(float).data
+        self._goal_floats: Array = self._goal.view(float).data
+        self._cost = self._query["cost"].data
+        self._others: list[Searcher] = []  # for more threads
+        self.holder: object = None  # who may go on using the tree; any edit or other search resets it
+        self._allot(roadmap)
+
+    def use(self, roadmap: Roadmap) -> None:
+        """Search this roadmap from now on."""
+        if len(roadmap.graph.nodes) > len(self.memory.marks):
+            self._allot(roadmap)
+        self.roadmap, self.holder = roadmap, None
+
+    def one(
+        self, x: float, y: float, goal_x: float, goal_y: float, at_corners: bool
+    ) -> tuple[Floats, Array, float] | None:
+        """The waypoints, links and cost between two points, if both are free and there is a way.
+        The arrays last until the next search."""
+        query, goal = self._query_floats, self._goal_floats
+        query[0], query[1] = x, y
+        goal[0] = goal[2] = goal_x
+        goal[1] = goal[3] = goal_y
+        used = self._answer(self._goal, self._query, at_corners, True)
+        return (self._points[:used], self._links[:used], self._cost[0]) if used else None
+
+    def many(
+        self, starts: Floats, goals: Array, first_goal: Array | int, goal_count: int, at_corners: bool
+    ) -> Routes:
+        """Routes from free starts to the nearest of their own run of free goals."""
+        queries = np.zeros(len(starts), QUERY)
+        queries["x"], queries["y"] = starts.T
+        queries["first_goal"], queries["goal_count"] = first_goal, goal_count
+        used = self._answer(np.ascontiguousarray(goals), queries, at_corners, False)
+        first, count, cost = (queries[name].copy() for name in ("first", "count", "cost"))
+        return Routes(self._points[:used].copy(), self._links[:used].copy(), first, count, cost, count > 0)
+
+    def each(self, starts: Floats, goals: Array, goal_of: Array, at_corners: bool, threads: int) -> Routes:
+        """Like `many` with one goal a start, shared out among threads. Neighbours with the same goal stay
+        together, so that the answers do not depend on how many threads there are."""
+        if threads == 1 or len(starts) < _LEAST_SHARE * threads:
+            return self.many(starts, goals, goal_of, 1, at_corners)
+        cuts = np.searchsorted(goal_of, goal_of[len(starts) * np.arange(1, threads) // threads])
+        shares = np.split(np.arange(len(starts)), cuts)
+        self._others += [Searcher(self.roadmap) for _ in range(threads - 1 - len(self._others))]
+
+        def search(searcher: Searcher, share: Array) -> Routes:
+            searcher.use(self.roadmap)
+            return searcher.many(starts[share], goals, goal_of[share], 1, at_corners)
+
+        routes = Routes.standing(starts)
+        with ThreadPoolExecutor(threads) as pool:
+            for share, found in zip(shares, pool.map(search, [self, *self._others], shares), strict=True):
+                routes.update(share, found)
+        return routes
+
+    def in_place(self, queries: Array, goals: Array, planted: bool) -> tuple[Floats, Array]:
+        """Answer QUERYs and copy nothing. The waypoints and links last until the next search."""
+        self._answer(goals, queries, False, True, planted)
+        return self._points, self._links
+
+    def walks_from(self, x: float, y: float) -> Floats:
+        """For each node, the length of the best path from a free point that can go on round it."""
+        self.grow_whole_tree(point_goals(np.array([[x, y]])))
+        marks = self.memory.marks[: len(self.roadmap.graph.nodes)]
+        return np.where(marks["stamp"] > self.memory.tree["stamp"], marks["cost"], np.inf)
+
+    def grow_whole_tree(self, goals: Array) -> None:
+        """Grow the tree from some goals to every node."""
+        grid = self.roadmap.space.grid
+        # Two starts that are never reached, and that share the tree, make it grow to every node.
+        nowhere = np.array([[grid.x - grid.size, grid.y - grid.size]] * 2)
+        self.many(nowhere, goals, 0, len(goals), False)
+
+    def _allot(self, roadmap: Roadmap) -> None:
+        nodes = max(len(roadmap.graph.nodes), len(roadmap.landmarks.graph.nodes))
+        self.roadmap = roadmap
+        self.memory = Search(
+            scanner_for(nodes),
+            np.zeros(1, TREE),
+            np.zeros(nodes, MARK),
+            np.zeros(4 * nodes, ENTRY),
+            np.zeros(LANDMARKS),
+            np.zeros((2, LANDMARKS), np.int32),
+        )
+
+    def _answer(
+        self, goals: Array, queries: Array, at_corners: bool, check: bool, planted: bool = False
+    ) -> int:
+        self.holder = None
+        while True:
+            try:
+                return answer(
+                    self.roadmap,
+                    self.memory,
+                    goals,
+                    queries,
+                    self._points,
+                    self._links,
+                    at_corners,
+                    check,
+                    planted,
+                )
+            except PoolFull:
+                if self.memory.tree["size"][0] == len(self.memory.heap):
+                    self.memory = self.memory._replace(heap=np.zeros(4 * len(self.memory.heap), ENTRY))
+                else:
+                    rows = 4 * len(self._points) + 8 * len(queries)
+                    self._points, self._links = np.zeros((rows, 2)), np.zeros(rows, np.int64)

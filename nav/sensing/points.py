@@ -1,0 +1,199 @@
+"""An index of moving points, and the searches for those near a place."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..geometry import Floats, Ints
+from ..jit import Array, fixed_kernel, helper, inline
+from ..jit.grid import Grid, bucket_at, buckets_between, rows_near
+from ..jit.lists import record
+
+MEMBER = record(x="f8", y="f8", body="i8")
+PAIR = record(place="i8", distance="f8", body="i8")
+
+
+class _Sorted(NamedTuple):
+    """n points, sorted by the bucket of a grid that fits round them."""
+
+    frame: Array  # the grid's x, y, size, columns and rows; all zero until the first sort
+    seen: Array  # (n, 2): where the points were at the last sort
+    starts: Array  # (3 n + 3,): where each bucket's members begin
+    members: Array  # MEMBER
+
+
+class PointIndex:
+    """The bodies in some rows, by where they are. In each search, `places` is a C-contiguous (n, 2) array of
+    floats, and `skip` has the id, or 0, that each place must not find."""
+
+    def __init__(self, rows: Ints) -> None:
+        self.rows, count = rows, len(rows)
+        self._sorted = _Sorted(
+            np.zeros(5), np.zeros((count, 2)), np.zeros(3 * count + 3, np.int64), np.zeros(count, MEMBER)
+        )
+        self._pairs = np.zeros(64, PAIR)
+
+    def refresh(self, positions: Floats, ids: Ints) -> bool:
+        """Take in any moves. Gives False if a position is not finite."""
+        return _refresh(self._sorted, positions, ids, self.rows)
+
+    def within(self, places: Floats, skip: Ints, radius: float) -> Array:
+        """A PAIR for each body within a radius of each place, in no order. Valid until the next call."""
+        while (count := _find_within(self._sorted, places, skip, radius, self._pairs)) > len(self._pairs):
+            self._pairs = np.zeros(2 * count, PAIR)
+        return self._pairs[:count]
+
+    def nearest(self, places: Floats, skip: Ints, radius: float, count: int) -> tuple[Ints, Floats]:
+        """The ids of the nearest bodies to each place, and their distances, as (places, count) arrays."""
+        ids, distances = np.empty((len(places), count), np.int64), np.empty((len(places), count))
+        _find_nearest(self._sorted, places, skip, radius, ids, distances)
+        return ids, distances
+
+
+def positions_of(wanted: Ints, ids: Ints, rows: Ints, positions: Floats) -> Floats | None:
+    """The positions of some ids, among rows in id order; None unless each has a finite one."""
+    points = np.empty((len(wanted), 2))
+    return points if _look_up(wanted, ids, rows, positions, points) else None
+
+
+@inline
+def _grid(index: _Sorted) -> Grid:
+    frame = index.frame
+    return Grid(frame[0], frame[1], frame[2], 1 / frame[2], int(frame[3]), int(frame[4]))
+
+
+@helper
+def _fit(index: _Sorted) -> None:
+    """About a bucket a point. Even for points in a line, that makes no more than 3 n + 1 buckets."""
+    x0, y0, x1, y1 = math.inf, math.inf, -math.inf, -math.inf
+    count = len(index.seen)
+    for at in range(count):
+        x, y = index.seen[at, 0], index.seen[at, 1]
+        x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x), max(y1, y)
+    width, height = x1 - x0, y1 - y0
+    size = max(math.sqrt(width * height / count), max(width, height) / count)
+    if not 1e-100 < size < 1e100:
+        x0, y0, width, height, size = 0.0, 0.0, 0.0, 0.0, 1.0
+    frame = index.frame
+    frame[0], frame[1], frame[2], frame[3], frame[4] = (
+        x0,
+        y0,
+        size,
+        int(width / size) + 1,
+        int(height / size) + 1,
+    )
+
+
+@fixed_kernel
+def _refresh(index: _Sorted, positions: Array, ids: Array, rows: Array) -> bool:
+    """Sort the points again if any has moved. Gives False, with nothing sorted, if one is not finite."""
+    seen, starts, moved = index.seen, index.starts, index.frame[2] == 0
+    for at in range(len(rows)):
+        moved |= (seen[at, 0] != positions[rows[at], 0]) | (seen[at, 1] != positions[rows[at], 1])
+    if not moved:
+        return True
+    index.frame[2] = 0
+    for at in range(len(rows)):
+        seen[at, 0], seen[at, 1] = positions[rows[at], 0], positions[rows[at], 1]
+        if not math.isfinite(seen[at, 0] + seen[at, 1]):
+            return False
+    _fit(index)
+    grid = _grid(index)
+    for bucket in range(len(starts)):
+        starts[bucket] = 0
+    for at in range(len(rows)):
+        starts[bucket_at(grid, seen[at, 0], seen[at, 1])] += 1
+    for bucket in range(1, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    for at in range(len(rows)):  # Filling each bucket from its end leaves `starts` at its beginning.
+        bucket = bucket_at(grid, seen[at, 0], seen[at, 1])
+        starts[bucket] -= 1
+        member: Any = index.members[starts[bucket]]
+        member.x, member.y, member.body = seen[at, 0], seen[at, 1], ids[rows[at]]
+    return True
+
+
+@fixed_kernel
+def _look_up(wanted: Array, ids: Array, rows: Array, positions: Array, points: Array) -> bool:
+    """Copy out the positions of some bodies, by bisecting rows in id order. Gives False if one has none."""
+    for at in range(len(wanted)):
+        low, high = 0, len(rows)
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if ids[rows[middle]] < wanted[at] else (low, middle)
+        if low == len(rows) or ids[rows[low]] != wanted[at]:
+            return False
+        points[at, 0], points[at, 1] = positions[rows[low], 0], positions[rows[low], 1]
+        if not abs(points[at, 0]) + abs(points[at, 1]) < 1e60:
+            return False
+    return True
+
+
+@inline
+def _members_near(index: _Sorted, grid: Grid, row: int, x: float, reach: float) -> range:
+    buckets = buckets_between(grid, row, x, x, reach)
+    return range(index.starts[buckets.start], index.starts[buckets.stop])
+
+
+@fixed_kernel
+def _find_within(index: _Sorted, places: Array, skip: Array, radius: float, pairs: Array) -> int:
+    """Write a PAIR for each member within a radius of each place, and count on past the room for them."""
+    grid, count = _grid(index), 0
+    reach = radius + 1e-6 * grid.size  # so that rounding loses no member on the very rim
+    for place in range(len(places)):
+        x, y = places[place, 0], places[place, 1]
+        for row in rows_near(grid, y, y, reach):
+            for at in _members_near(index, grid, row, x, reach):
+                member = index.members[at]
+                distance = math.sqrt((member.x - x) ** 2 + (member.y - y) ** 2)
+                if distance <= radius and member.body != skip[place]:
+                    if count < len(pairs):
+                        pair = pairs[count]
+                        pair.place, pair.distance, pair.body = place, distance, member.body
+                    count += 1
+    return count
+
+
+@inline
+def _rank(ids: Array, distances: Array, place: int, body: int, distance: float) -> None:
+    """Put a body among a place's nearest, if it belongs there. Of two as near, the older comes first."""
+    at = count = ids.shape[1]
+    while at > 0 and (
+        distances[place, at - 1] > distance
+        or (distances[place, at - 1] == distance and ids[place, at - 1] > body)
+    ):
+        if at < count:
+            ids[place, at], distances[place, at] = ids[place, at - 1], distances[place, at - 1]
+        at -= 1
+    if at < count:
+        ids[place, at], distances[place, at] = body, distance
+
+
+@fixed_kernel
+def _find_nearest(
+    index: _Sorted, places: Array, skip: Array, radius: float, ids: Array, distances: Array
+) -> None:
+    """Fill the (places, k) arrays with the nearest members within a radius, then with id 0 and infinity."""
+    grid, wanted = _grid(index), ids.shape[1]
+    for place in range(len(places)):
+        x, y = places[place, 0], places[place, 1]
+        reach = grid.size * math.sqrt(0.5 * wanted + 0.5)
+        while True:  # Widen the square until it holds the circle through the last of the nearest.
+            for rank in range(wanted):
+                ids[place, rank], distances[place, rank] = 0, math.inf
+            reach, looked_at = min(reach, radius + 1e-6 * grid.size), 0
+            for row in rows_near(grid, y, y, reach):
+                for at in _members_near(index, grid, row, x, reach):
+                    member = index.members[at]
+                    distance = math.sqrt((member.x - x) ** 2 + (member.y - y) ** 2)
+                    looked_at += 1
+                    if distance <= radius and member.body != skip[place]:
+                        _rank(ids, distances, place, member.body, distance)
+            if (
+                reach >= radius
+                or distances[place, wanted - 1] < 0.999 * reach
+                or looked_at == len(index.members)
+            ):
+                break
+            reach *= 2

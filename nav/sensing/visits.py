@@ -1,0 +1,225 @@
+"""Sweeps every body's move through the areas near it, and tells where visits begin and end."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..jit import Array, fixed_kernel, helper, inline
+from ..jit.lists import Lists, record, span
+from ..planar import span_within
+
+SLABS = 64
+
+AREA = record(id="i8", row="i8", first="i8", count="i8", group="i8", skin="f8")
+VISIT = record(body="i8", area="i8")
+EVENT = record(body="i8", area="i8", when="f8", entered="?")
+
+
+class AreaTable(NamedTuple):
+    """The areas in id order, and a sieve that finds those near a box.
+
+    Each axis is cut into slabs, from `frame[axis, 0]` on and `frame[axis, 1]` to the unit. With a bit
+    for each area, `sieve[axis, 0, slab]` holds those that begin in or before the slab, and
+    `sieve[axis, 1, slab]` those that end in or after it.
+    """
+
+    areas: Array  # AREA; its corners are relative to the area's position
+    corners: Array  # (n, 2)
+    frame: Array  # (2, 2)
+    sieve: Array  # (2, 2, SLABS, words) uint64
+
+
+class Visitors(NamedTuple):
+    rows: Array  # the visitors, in id order; the rest is by row
+    ids: Array
+    before: Array
+    after: Array
+    radii: Array
+    members: Array  # (groups, rows); every row is in group 0
+
+
+class Findings(NamedTuple):
+    """What a sweep writes. The counts go on past the room that there is, to say how much is needed."""
+
+    visits: Array
+    events: Array
+    counts: Array  # of visits, and of events
+    stretches: Array  # (most corners, 2) scratch
+
+
+@inline
+def _note(found: Findings, body: int, area: int, when: float, entered: bool) -> None:
+    if found.counts[1] < len(found.events):
+        event: Any = found.events[found.counts[1]]
+        event.body, event.area, event.when, event.entered = body, area, when, entered
+    found.counts[1] += 1
+
+
+@inline
+def _slab(table: AreaTable, axis: int, value: float) -> int:
+    return int(min(max((value - table.frame[axis, 0]) * table.frame[axis, 1], 0.0), SLABS - 1.0))
+
+
+@helper
+def _contains(corners: Array, area: np.record, x: float, y: float) -> bool:
+    inside, last = False, area.first + area.count - 1
+    for corner in range(area.first, area.first + area.count):
+        ax, ay, bx, by = corners[last, 0], corners[last, 1], corners[corner, 0], corners[corner, 1]
+        if (ay > y) != (by > y) and x < ax + (y - ay) * (bx - ax) / (by - ay):
+            inside = not inside
+        last = corner
+    return inside
+
+
+@helper
+def _near_edge(
+    x: float, y: float, dx: float, dy: float, ex: float, ey: float, reach: float
+) -> tuple[float, float]:
+    """The times at which (x, y) + t (dx, dy) is within reach of the edge from the origin to (ex, ey).
+
+    The shape is the edge's band and the disc at its start; the next edge brings the disc at its end.
+    It is convex, so the times are one stretch.
+    """
+    length = math.sqrt(ex * ex + ey * ey)
+    along = span_within(x * ex + y * ey, dx * ex + dy * ey, 0.0, length * length)
+    across = span_within(x * ey - y * ex, dx * ey - dy * ex, -reach * length, reach * length)
+    enter, leave = max(along[0], across[0]), min(along[1], across[1])
+    if enter > leave:
+        enter, leave = math.inf, -math.inf
+    speed = dx * dx + dy * dy
+    if speed == 0:
+        return (-math.inf, math.inf) if x * x + y * y <= reach * reach else (enter, leave)
+    slack = reach * reach - (x * dy - y * dx) ** 2 / speed
+    if slack >= 0:
+        middle, half = -(x * dx + y * dy) / speed, math.sqrt(slack / speed)
+        enter, leave = min(enter, middle - half), max(leave, middle + half)
+    return enter, leave
+
+
+@helper
+def _find_stretches(corners: Array, area: np.record, leg: tuple[float, ...], reach: float, out: Array) -> int:
+    """The parts of a leg that are within reach of an area's outline, sorted by their starts."""
+    x, y, dx, dy = leg
+    count, last = 0, area.first + area.count - 1
+    for corner in range(area.first, area.first + area.count):
+        ax, ay = corners[last, 0], corners[last, 1]
+        enter, leave = _near_edge(
+            x - ax, y - ay, dx, dy, corners[corner, 0] - ax, corners[corner, 1] - ay, reach
+        )
+        last = corner
+        if enter <= 1 and leave >= 0:
+            at = count
+            while at > 0 and out[at - 1, 0] > enter:
+                out[at, 0], out[at, 1] = out[at - 1, 0], out[at - 1, 1]
+                at -= 1
+            out[at, 0], out[at, 1] = enter, leave
+            count += 1
+    return count
+
+
+@helper
+def _sweep_pair(
+    table: AreaTable,
+    area: np.record,
+    visitors: Visitors,
+    bends: Lists,
+    row: int,
+    inside: bool,
+    found: Findings,
+) -> bool:
+    """Follow one move in the area's own frame, so that the area may move too. Says if it ends inside."""
+    before, after, body = visitors.before, visitors.after, visitors.ids[row]
+    x, y = before[row, 0] - before[area.row, 0], before[row, 1] - before[area.row, 1]
+    head = bends.heads[row]
+    for leg in range(np.int64(head.count) + 1):
+        to_x, to_y = after[row, 0], after[row, 1]
+        if leg < head.count:
+            bend: Any = bends.items[head.start + leg]
+            to_x, to_y = bend.x, bend.y
+        to_x, to_y = to_x - after[area.row, 0], to_y - after[area.row, 1]
+        # It takes a little more to leave than to enter, so that standing on the outline is one visit.
+        reach = visitors.radii[row] + (2 * area.skin if inside else area.skin)
+        count = _find_stretches(table.corners, area, (x, y, to_x - x, to_y - y), reach, found.stretches)
+        done = 0.0
+        for index in range(count + 1):
+            enter = found.stretches[index, 0] if index < count else 1.0
+            if enter > done:  # Clear of the outline, a stretch is wholly inside or wholly outside.
+                middle = (done + enter) / 2
+                if inside != _contains(table.corners, area, x + middle * (to_x - x), y + middle * (to_y - y)):
+                    inside = not inside
+                    _note(found, body, area.id, leg + done, inside)
+            if index < count:
+                if not inside:
+                    inside = True
+                    _note(found, body, area.id, leg + max(enter, 0.0), inside)
+                done = max(done, found.stretches[index, 1])
+        x, y = to_x, to_y
+    return inside
+
+
+@inline
+def _box(visitors: Visitors, bends: Lists, row: int) -> tuple[float, float, float, float]:
+    """What a body's move covers."""
+    ax, ay, bx, by = (
+        visitors.before[row, 0],
+        visitors.before[row, 1],
+        visitors.after[row, 0],
+        visitors.after[row, 1],
+    )
+    x0, y0, x1, y1 = min(ax, bx), min(ay, by), max(ax, bx), max(ay, by)
+    for at in span(bends, row):
+        x, y = bends.items[at].x, bends.items[at].y
+        x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x), max(y1, y)
+    radius = visitors.radii[row]
+    return x0 - radius, y0 - radius, x1 + radius, y1 + radius
+
+
+@helper
+def _end_visits(visits: Array, old: int, body: int, area: int, found: Findings) -> int:
+    """End the old visits that sort before a pair: the sieve passed over them, so they are apart."""
+    while old < len(visits):
+        visit = visits[old]
+        if visit.body > body or (visit.body == body and visit.area >= area):
+            break
+        _note(found, visit.body, visit.area, -1.0, False)
+        old += 1
+    return old
+
+
+@fixed_kernel
+def sweep_areas(table: AreaTable, visitors: Visitors, bends: Lists, visits: Array, found: Findings) -> None:
+    """From the visits under way, sorted by body and area, find a tick's events and the visits after it."""
+    sieve, old = table.sieve, 0
+    found.counts[0] = found.counts[1] = 0
+    for row in visitors.rows:
+        body: Any = visitors.ids[row]
+        x0, y0, x1, y1 = _box(visitors, bends, row)
+        left, right, low, high = (
+            _slab(table, 0, x0),
+            _slab(table, 0, x1),
+            _slab(table, 1, y0),
+            _slab(table, 1, y1),
+        )
+        for word in range(sieve.shape[3]):
+            near = (
+                sieve[0, 0, right, word]
+                & sieve[0, 1, left, word]
+                & sieve[1, 0, high, word]
+                & sieve[1, 1, low, word]
+            )
+            while near:
+                rest = near & (near - np.uint64(1))
+                area = table.areas[64 * word + int(math.log2(near ^ rest) + 0.5)]
+                near = rest
+                if area.row == row or not visitors.members[area.group, row]:
+                    continue
+                old = _end_visits(visits, old, body, area.id, found)
+                inside = old < len(visits) and visits[old].body == body and visits[old].area == area.id
+                old += int(inside)
+                if _sweep_pair(table, area, visitors, bends, row, inside, found):
+                    if found.counts[0] < len(found.visits):
+                        visit: Any = found.visits[found.counts[0]]
+                        visit.body, visit.area = body, area.id
+                    found.counts[0] += 1
+    _end_visits(visits, old, 2**63 - 1, 0, found)

@@ -1,0 +1,7 @@
+"""Where a body can stand, as walls in a grid. `FreeSpace` is the front."""
+
+from .free_space import FreeSpace
+from .inflate import NOTHING, ZONE
+from .walls import TOUCH
+
+__all__ = ["NOTHING", "TOUCH", "ZONE", "FreeSpace"]

@@ -1,0 +1,152 @@
+"""Hears obstacles spawn and despawn, and patches the visibility graphs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...components import (
+    Link,
+    LinkChanged,
+    LinkDespawned,
+    LinkSpawned,
+    Obstacle,
+    ObstacleChanged,
+    ObstacleDespawned,
+    ObstacleSpawned,
+    Region,
+)
+from ...ecs import Phase, System, World
+from ...nav import FreeSpace, NavGraph, Zone, as_size
+from ...nav.graph import Link as GraphLink
+from ...nav.motion import BodyClass
+from ..shared.edits import Edit, Footprint
+from ..shared.ground import Ground
+from .placement import Placement, check_placement
+from .prebuilt import build_graph
+
+
+class NavGraphSystem(System):
+    """Keeps one graph for each radius and set of layers, made when first needed.
+
+    It hears ObstacleSpawned, ObstacleDespawned and ObstacleChanged, and patches each graph there and then.
+    Radii are exact, unless there are `size_classes` for them to round up to.
+    """
+
+    phase = Phase.GRAPH
+
+    def __init__(self, zone: Zone, size_classes: Iterable[float] = ()) -> None:
+        if not isinstance(size_classes, Iterable):
+            raise TypeError(f"size_classes must be a list of radii, not {size_classes!r}")
+        self.zone = zone
+        self.size_classes = tuple(sorted({as_size(radius, "a size class") for radius in size_classes}))
+
+    def ready(self) -> None:
+        self._ground = ground = self.world.resource(Ground)
+        ground.stand_on(self.zone, self)
+        if ground.classes.sizes != self.size_classes:
+            ground.note_new_ground()
+        ground.classes.sizes, ground.graph_space = self.size_classes, self._space_of
+        self._graphs: dict[tuple[float, int], NavGraph] = {}
+        self._unread = ground.log.reader()
+        for signal in (
+            ObstacleSpawned,
+            ObstacleDespawned,
+            ObstacleChanged,
+            LinkSpawned,
+            LinkDespawned,
+            LinkChanged,
+        ):
+            self.world.connect(signal, lambda _: self._patch(), immediate=True)
+
+    def _left_world(self) -> None:
+        ground = self._ground
+        if ground.graph_space == self._space_of:  # and not another's that has taken its place
+            ground.classes.sizes, ground.graph_space = (), None
+        ground.leave(self)
+        self._graphs.clear()
+
+    def process(self, dt: float) -> None:
+        self._ground.catch_up()  # An obstacle that moves sends no signal.
+        self._patch()
+
+    def graph(self, radius: float = 0, layers: int = 1) -> NavGraph:
+        """The graph for a body, as the world stands now. Edit it only through Obstacle and Link components.
+
+        Ask again after moving an obstacle's Position or changing a Region."""
+        self._check_joined()
+        return self.graph_of(self._ground.classes.of(radius, layers))
+
+    def check_placement(
+        self, polygon: Any, connect: Any = (), radius: float = 0, layers: int = 1
+    ) -> Placement:
+        """What building on a polygon would do, to the ground, to bodies, and to the ways that a body of this
+        radius has between the `connect` points. Asking changes nothing."""
+        self._check_joined()
+        return check_placement(self.world, polygon, connect, lambda: self.graph(radius, layers))
+
+    def graph_of(self, body_class: BodyClass) -> NavGraph:
+        """Like `graph`, for a class of body."""
+        self.process(0)
+        key = body_class[1:]
+        if key not in self._graphs:
+            self._graphs[key] = self._build(*key)
+            self._ground.warn_if_many(len(self._graphs))
+        return self._graphs[key]
+
+    def _patch(self) -> None:
+        """Bring each graph up to date with the log of edits."""
+        for edit in self._unread.take() if self._unread.edits else ():
+            if edit.kind is Region:
+                self._graphs.clear()
+            for (_, layers), graph in self._graphs.items():
+                _patch_graph(graph, edit, layers)
+
+    def _build(self, radius: float, layers: int) -> NavGraph:
+        ground = self._ground
+        graph = build_graph(ground.zone, ground.outlines(layers), radius)
+        graph.read_only = True
+        for entity, footprint in ground.footprints[Link].items():
+            _patch_graph(graph, Edit(Link, entity, None, footprint), layers)
+        return graph
+
+    def _space_of(self, body_class: BodyClass) -> FreeSpace | None:
+        self._patch()
+        graph = self._graphs.get(body_class[1:])
+        return graph and graph.space
+
+    def _check_joined(self) -> None:
+        if not hasattr(self, "world"):
+            raise ValueError("this NavGraphSystem is in no world; add it to one, or use NavGraph(zone) alone")
+
+
+def _patch_graph(graph: NavGraph, edit: Edit, layers: int) -> None:
+    """Take out what was there and put in what is. Each touches only the edges near it."""
+    old, new = edit.on(layers)
+    if edit.kind is Obstacle:
+        if old:
+            graph.take(edit.entity)
+        if new:
+            graph.put(edit.entity, new.points)
+    else:
+        if old:
+            graph.take_link(edit.entity)
+        if new:
+            graph.put_link(edit.entity, _link(new))
+
+
+def _link(footprint: Footprint) -> GraphLink:
+    (ax, ay), (bx, by) = footprint.points.tolist()
+    return GraphLink((ax, ay), (bx, by), footprint.cost, footprint.two_way)
+
+
+def graphs_of(world: World) -> NavGraphSystem:
+    """A world's NavGraphSystem; if it has only a zone, one that it does not run."""
+    return world.try_system(NavGraphSystem) or world.resource(_standby)
+
+
+def _standby(world: World) -> NavGraphSystem:
+    ground = world.resource(Ground)
+    system = NavGraphSystem(ground.base_zone)
+    system.world = world
+    system.ready()
+    ground.leave(system)
+    return system

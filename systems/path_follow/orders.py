@@ -1,0 +1,121 @@
+"""Sends a group to a goal, each unit to a place of its own."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ...components import Body, NavAgent, NavState, Position
+from ...ecs import World
+from ...nav import NOTHING, NavGraph, as_point, as_size
+from ...nav.geometry import Array, Floats
+from ..nav_graph import graphs_of
+from ..shared.body_classes import BodyClasses
+
+# Among places, each step that a wall adds to the walk from the goal counts as this many more.
+_DETOUR = 8.0
+_TRAVELLING = (NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CROSSING)
+
+
+def order_group(world: World, entities: Iterable[int], goal: Any, gap: float | None = None) -> Floats:
+    """Give each agent a free place near `goal` as its target, and return the (n, 2) places in order.
+
+    Places are the nearest by walking, so they keep to the goal's side of a wall. They are `gap` clear of
+    each other and of bodies that stand there; by default, by the unit's own radius. Units that cannot reach
+    the goal gather as near to it as they can, and those that find no room are sent to the goal itself.
+    """
+    point, gap = np.array(as_point(goal, "goal")), None if gap is None else as_size(gap, "gap")
+    entities = list(entities)
+    for entity in entities:
+        world.get(entity, Position)
+        world.get(entity, NavAgent)
+    units = sorted(set(entities))
+    rows = np.array([world.row(entity) for entity in units], np.int64)
+    places, taken = np.zeros((world.capacity, 2)), _standing(world, rows)
+    # The large choose first, since the small fit in between them.
+    for body_class, group in reversed(world.resource(BodyClasses).among(rows).items()):
+        graph, starts = graphs_of(world).graph_of(body_class), world.column(Position)[group]
+        routes = graph.router.to_points(starts, np.tile(point, (len(group), 1)))
+        last = routes.first + routes.count - 1
+        arrivals = routes.points[last] - routes.points[np.maximum(last - 1, routes.first)]
+        room = body_class.radius + (body_class.radius if gap is None else gap) / 2
+        for end in np.unique(routes.points[last], axis=0):
+            party = (routes.points[last] == end).all(axis=1)
+            found = _places_round(graph, end, int(party.sum()), room, taken)
+            taken = np.vstack([taken, np.c_[found, np.full(len(found), body_class.radius)]])
+            found = np.vstack([found, np.tile(point, (party.sum() - len(found), 1))])
+            places[group[party]] = _share_out(found, starts[party], routes.cost[party], arrivals[party], end)
+    given, targets = places[[world.row(entity) for entity in entities]], places[rows].tolist()
+    for entity, target in zip(units, targets, strict=True):
+        if world.alive(entity):  # A handler of TargetChanged may have despawned it.
+            world.get(entity, NavAgent).target = target
+    return given
+
+
+def _standing(world: World, ordered: Array) -> Floats:
+    """The (n, 3) discs that other bodies hold: where they stand, or the point that they are walking to."""
+    rows = np.setdiff1d(world.rows(Position, Body), ordered)
+    agents, at = world.column(NavAgent)[rows], world.column(Position)[rows]
+    travelling = np.isin(agents["state"], _TRAVELLING)
+    at[travelling] = np.c_[agents["target_x"], agents["target_y"]][travelling]
+    return np.c_[at, world.column(Body)[rows]][~travelling | agents["has_point"]]
+
+
+def _places_round(graph: NavGraph, middle: Floats, count: int, room: float, taken: Floats) -> Floats:
+    """The best `count` points of a honeycomb round a free point, or all that there are."""
+    if room == 0:
+        return np.tile(middle, (count, 1))
+    reach, usable = room * (2 + 1.2 * math.sqrt(count)), -1
+    while True:
+        points = middle + _honeycomb(2 * room, reach)
+        points = points[graph.space.contains(points)]
+        walks = _walks(graph, points, middle)
+        before, usable = usable, np.isfinite(walks).sum()
+        costs = walks + _DETOUR * (walks - np.hypot(*(points - middle).T))
+        costs[_overlapping(points, 2 * room - graph.radius, taken)] = np.inf
+        best = np.argsort(np.round(costs / room, 6), kind="stable")[: min(count, np.isfinite(costs).sum())]
+        if usable <= before or (len(best) == count and costs[best[-1]] <= reach):
+            return points[best]
+        reach *= 2
+
+
+def _honeycomb(spacing: float, reach: float) -> Floats:
+    """Points this far apart, within reach of the origin."""
+    most = math.ceil(1.16 * reach / spacing)
+    across, up = np.mgrid[-most : most + 1, -most : most + 1].reshape(2, -1)
+    points = spacing * np.c_[across + up / 2, up * math.sqrt(0.75)]
+    return points[np.hypot(*points.T) <= reach]
+
+
+def _walks(graph: NavGraph, points: Floats, goal: Floats) -> Floats:
+    """How far it is from each free point to a goal, on foot and in one search; infinity if no way."""
+    routes = graph.router.between(graph.space.nearest(points), goal[None])
+    links = np.append(0, np.cumsum(routes.links != NOTHING))
+    first = np.where(routes.reached, routes.first, 0)
+    return np.where(routes.reached & (links[first + routes.count] == links[first]), routes.cost, np.inf)
+
+
+def _overlapping(points: Floats, radius: float, discs: Floats) -> Array:
+    """The indices of the points that are within a radius of any of (n, 3) discs."""
+    tree = shapely.STRtree(np.asarray(shapely.points(points)))
+    return tree.query(shapely.points(discs[:, :2]), "dwithin", (discs[:, 2] + radius) * (1 - 1e-9))[1]
+
+
+def _share_out(places: Floats, starts: Floats, walks: Floats, arrivals: Floats, end: Floats) -> Floats:
+    """A place for each unit, such that few cross: the first to come go farthest, and each keeps its side."""
+    ahead = (arrivals / np.maximum(np.hypot(*arrivals.T), 1e-300)[:, None]).mean(axis=0)
+    if np.hypot(*ahead) < 0.5:  # They come from all sides.
+        depths, sides = places[:, 0], places[:, 1]
+        unit_depths, unit_sides = starts[:, 0], starts[:, 1]
+    else:
+        depths, sides = places @ ahead, places @ (-ahead[1], ahead[0])
+        x, y = (end - starts).mean(axis=0)
+        unit_depths, unit_sides = -walks, starts @ (-y, x)
+    shared, bands = np.empty_like(places), math.isqrt(len(places))
+    ranks = (np.array_split(np.argsort(each, kind="stable"), bands) for each in (unit_depths, depths))
+    for units, band in zip(*ranks, strict=True):
+        abreast = units[np.argsort(unit_sides[units], kind="stable")]
+        shared[abreast] = places[band[np.argsort(sides[band], kind="stable")]]
+    return shared

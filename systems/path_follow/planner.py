@@ -1,0 +1,106 @@
+"""Finds paths for the agents whose turn it is."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ...components import AnyOf, NavAgent, Obstacle, Position
+from ...ecs import World
+from ...nav import NavGraph
+from ...nav.follow import PathFollower
+from ...nav.geometry import LARGEST, Floats, Ints, Point, as_point
+from ...nav.search import Routes
+from ..nav_graph import NavGraphSystem
+from ..shared.body_classes import BodyClasses
+from ..shared.destinations import Destination, destinations_of, places_of, touching
+
+
+class Planner:
+    """One tick's searches. Afterwards `changed` has the rows that got a new path, `lost` the rows whose
+    target is gone, and `targets` those that were more than a point."""
+
+    def __init__(self, world: World, follower: PathFollower) -> None:
+        self.changed: list[int] = []
+        self.lost: list[int] = []
+        self.targets: list[Any] = []
+        self._world, self._follower = world, follower
+        self._bodies, self._settings = follower.agents.bodies, follower.agents.settings
+
+    def plan(self, rows: Ints) -> None:
+        """Search for these rows, in as few batches as their bodies and targets allow."""
+        for body_class, group in self._world.resource(BodyClasses).among(rows).items():
+            graph, solid = self._world.system(NavGraphSystem).graph_of(body_class), self._bodies.solid[group]
+            self._plan_batch(graph, group[~solid])
+            for row in group[solid]:  # An agent's own obstacle never blocks it.
+                with graph.trying(take=[int(self._bodies.ids[row])]):
+                    self._plan_batch(graph, np.array([row]))
+
+    def _plan_batch(self, graph: NavGraph, rows: Ints) -> None:
+        has_point = self._settings["has_point"][rows]
+        if has_point.any():
+            self._to_points(graph, rows[has_point])
+        sharing: dict[tuple[Any, float], list[int]] = {}
+        for row in rows[~has_point].tolist():
+            agent = self._world.get(int(self._bodies.ids[row]), NavAgent)
+            sharing.setdefault((agent.target, agent.arrive_distance), []).append(row)
+        for (target, _), group in sharing.items():
+            self.targets.append(target)
+            self._to_target(graph, np.array(group), target if isinstance(target, AnyOf) else [target])
+
+    def _to_points(self, graph: NavGraph, rows: Ints) -> None:
+        goals = np.column_stack([self._settings["target_x"][rows], self._settings["target_y"][rows]])
+        if not np.abs(goals).max() < LARGEST:  # A column takes what an attribute would refuse.
+            for entity, goal in zip(self._bodies.ids[rows].tolist(), goals.tolist(), strict=True):
+                as_point(goal, f"the target of entity {entity}")
+        self._to_goals(graph, rows, goals, 0.0)
+        self._follower.set_targets(rows, 0, 0, False)
+
+    def _to_target(self, graph: NavGraph, rows: Ints, wanted: Iterable[Point | int | None]) -> None:
+        """Plan for rows that share an arrive distance and a target which is, or may include, an entity."""
+        destinations = destinations_of(self._world, graph, wanted)
+        if not destinations:
+            self.lost += rows.tolist()
+            return
+        if not all(np.abs(each.outline).max() < LARGEST for each in destinations):
+            return  # They wait until the zone's constraint has put their target back.
+        homing = len(destinations) == 1 and destinations[0].kind is Position
+        if homing:
+            chosen = np.zeros(len(rows), np.int64)
+            reach = touching(self._bodies.radius[rows], destinations[0].radius)
+            self._to_goals(graph, rows, destinations[0].outline[chosen], reach)
+        else:
+            chosen = self._to_nearest(graph, rows, destinations)
+        targets = np.array([each.entity for each in destinations])
+        target_rows = np.array([each.entity and self._world.row(each.entity) for each in destinations])
+        self._follower.set_targets(rows, targets[chosen], target_rows[chosen], homing)
+
+    def _to_goals(self, graph: NavGraph, rows: Ints, goals: Floats, reach: Any) -> None:
+        """Plan for each row's way to its own point, which it has reached when within `reach`."""
+        routes = graph.router.to_points(self._bodies.position[rows], goals)
+        short = np.hypot(*(routes.ends - goals).T)
+        self._adopt(graph, rows, routes, reach - short, goals, short)
+
+    def _to_nearest(self, graph: NavGraph, rows: Ints, destinations: list[Destination]) -> Ints:
+        """Plan for the way to the nearest of some destinations, and return which that is for each row."""
+        radii = self._bodies.radius[rows]
+        places = places_of(destinations, self._settings["arrive_distance"][rows[0]], radii.min())
+        routes = graph.router.to_places(self._bodies.position[rows], places)
+        ends = np.asarray(shapely.points(routes.ends))
+        # A body is at a building when it stands on the margin that its graph keeps round it.
+        margins = [1.05 * graph.radius * (each.kind is Obstacle) for each in destinations]
+        gaps = np.maximum(shapely.distance(ends[:, None], [each.shape for each in destinations]) - margins, 0)
+        spares = touching(radii[:, None], np.array([each.radius for each in destinations])) - gaps
+        chosen = spares.argmax(axis=1)
+        corners = np.concatenate([each.outline for each in destinations])
+        hub = (corners.min(axis=0) + corners.max(axis=0)) / 2
+        span = np.hypot(*(corners - hub).T).max() + 1.05 * graph.radius
+        self._adopt(graph, rows, routes, spares.max(axis=1), hub, span + gaps[np.arange(len(rows)), chosen])
+        return chosen
+
+    def _adopt(
+        self, graph: NavGraph, rows: Ints, routes: Routes, spare: Floats, hubs: Floats, spans: Floats
+    ) -> None:
+        self.changed += self._follower.adopt(graph, rows, routes, spare, self._world.tick).tolist()
+        self._follower.set_goal_circle(rows, hubs, spans)

@@ -1,0 +1,89 @@
+"""Agents' trips and paths, and the edits that they have yet to hear of, as a save holds them."""
+
+from typing import Any
+
+import numpy as np
+
+from ...components import Link, NavAgent, Obstacle, Region
+from ...ecs import World
+from ...nav.follow import PathFollower
+from ...nav.geometry import as_points, as_polygon
+from ..shared.edits import Edit, Footprint, Unread
+from ..shared.ground import Ground
+from ..shared.saved import Schema, check_keys, saved_array, saved_rows
+
+TRIPS = Schema(
+    trip_entity=(np.int64, "id"),
+    trip_need=(np.int64, "need"),
+    trip_since=(np.int64, "since"),
+    trip_searched=(np.int64, "searched"),
+    trip_next=(np.int64, "next"),
+    trip_passed=(np.int64, "passed"),
+    trip_reaches=(bool, "reaches"),
+    trip_stale=(bool, "stale"),
+    trip_homing=(bool, "homing"),
+    trip_settled=(bool, "settled"),
+    trip_pushed=(np.int8, "pushed"),
+    trip_radius=(float, "radius"),
+    trip_layers=(np.int64, "layers"),
+    trip_spare=(float, "spare"),
+    trip_crossing=(float, "crossing"),
+    trip_expected_x=(float, "expected_x"),
+    trip_expected_y=(float, "expected_y"),
+    trip_hub_x=(float, "hub_x"),
+    trip_hub_y=(float, "hub_y"),
+    trip_hub_radius=(float, "hub_radius"),
+    trip_target=(np.int64, "target"),
+    trip_target_x=(float, "target_x"),
+    trip_target_y=(float, "target_y"),
+)
+POINTS = Schema(
+    point_x=(float, "x"), point_y=(float, "y"), point_rest=(float, "rest"), point_link=(np.int64, "link")
+)
+
+_KINDS = {kind.__name__: kind for kind in (Obstacle, Link, Region)}
+
+
+def save_trips(world: World, follower: PathFollower, unread: Unread) -> dict[str, Any]:
+    """The trips that have been begun; empty if there is none."""
+    rows = world.rows(NavAgent)
+    rows = rows[follower.trips["id"][rows] == world.ids[rows]]
+    if not len(rows):
+        return {}
+    world.resource(Ground).catch_up()
+    counts, points = follower.paths_of(rows)
+    edits = sorted([edit.kind.__name__, edit.entity, _plain(edit.old)] for edit in unread.edits.values())
+    return {**TRIPS.save(follower.trips[rows]), "counts": counts, **POINTS.save(points), "edits": edits}
+
+
+def load_trips(world: World, follower: PathFollower, unread: Unread, state: dict[str, Any]) -> None:
+    """Take back what `save_trips` gave."""
+    check_keys(state, *TRIPS.keys, *POINTS.keys, "counts", "edits")
+    rows = saved_rows(world, state, "trip_entity", NavAgent)
+    counts = saved_array(state, "counts", np.int64, len(rows))
+    if not ((counts >= 0) & (counts <= len(state["point_x"]))).all():
+        raise ValueError("a path has more points than were saved, or fewer than none")
+    trips, points = follower.blank(len(rows), int(counts.sum()))
+    TRIPS.load(state, trips)
+    POINTS.load(state, points)
+    trips["target_row"] = [world.row(each) if world.alive(each) else 0 for each in trips["target"].tolist()]
+    now = world.resource(Ground).footprints
+    edits = [
+        Edit(_KINDS[kind], int(entity), _footprint(_KINDS[kind], old), now[_KINDS[kind]].get(entity))
+        for kind, entity, old in state["edits"]
+    ]
+    follower.restore(world.capacity, rows, trips, counts, points)
+    unread.edits = {edit[:2]: edit for edit in edits}
+
+
+def _plain(footprint: Footprint | None) -> list[Any] | None:
+    return footprint and [footprint.points.tolist(), footprint.layers, footprint.cost, footprint.two_way]
+
+
+def _footprint(kind: type, plain: list[Any] | None) -> Footprint | None:
+    if plain is None:
+        return None
+    points, layers, cost, two_way = plain
+    return Footprint(
+        (as_points if kind is Link else as_polygon)(points), int(layers), float(cost), bool(two_way)
+    )

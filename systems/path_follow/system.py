@@ -1,0 +1,225 @@
+"""Joins NavAgent to the path follower, and tells of trips by signals."""
+
+import math
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ...components import (
+    Displaced,
+    Link,
+    LinkReached,
+    NavAgent,
+    NavigationFinished,
+    NavState,
+    PathChanged,
+    Position,
+    TargetChanged,
+    TargetReached,
+    Teleported,
+    Velocity,
+    WaypointReached,
+)
+from ...ecs import Phase, System
+from ...nav.follow import Event, Need, PathFollower
+from ...nav.geometry import Floats, Ints
+from ..nav_graph import NavGraphSystem
+from ..shared.body_classes import ForEachClass, bodies_of
+from ..shared.ground import Ground
+from ..shared.moves import WorldMoves
+from ..shared.saved import refusing_damage
+from .planner import Planner
+from .review import review
+from .saved import load_trips, save_trips
+from .targets import TargetWatch
+
+_SHUT_OUT = (NavState.NO_WAY, NavState.UNREACHABLE)
+
+
+class PathFollowSystem(System):
+    """Sets each NavAgent's Velocity so that it covers speed times `dt` along its path, round corners too.
+
+    At most `searches_per_tick` agents get a search in one tick, in the order in which they asked. Those with
+    a new target or a broken path go first. Those whose path may merely have a shorter rival fill up two
+    fifths of the budget, so that a demolition is spread over a few ticks. An agent walks on while it waits.
+    """
+
+    phase = Phase.FOLLOW
+    needs = (NavGraphSystem,)
+
+    def __init__(self, searches_per_tick: int = 160) -> None:
+        is_whole = isinstance(searches_per_tick, Integral) and not isinstance(searches_per_tick, bool)
+        if not is_whole or searches_per_tick < 1:
+            raise ValueError(f"searches_per_tick must be a whole number from 1, not {searches_per_tick!r}")
+        self.searches_per_tick = int(searches_per_tick)
+        self.searches = 0
+        """How many times agents have been given a search since the world was made or loaded."""
+
+    def ready(self) -> None:
+        world = self.world
+        self._ground, self._moves = world.resource(Ground), world.resource(WorldMoves)
+        self._follower, self._revision = PathFollower(self._moves), -1
+        self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
+        self._targets = TargetWatch(world, lambda rows: self.follower.ask(rows, Need.MAY_IMPROVE, world.tick))
+        world.connect(TargetChanged, self._start_or_stop, immediate=True)
+        for jump in (Teleported, Displaced):
+            world.connect(jump, self._think_again, immediate=True)
+
+    def _left_world(self) -> None:
+        """Those whom it was moving stand still."""
+        rows = self.follower.rows
+        self.world.column(Velocity)[rows[self._follower.paths_of(rows)[0] > 0]] = 0
+        self._moves.drop_corners()
+
+    @property
+    def follower(self) -> PathFollower:
+        """The trips, on the world's columns as they are now."""
+        world = self.world
+        if self._revision != world.revision:
+            self._moves.make_room(world.capacity)
+            rows = world.rows(Position, Velocity, NavAgent)
+            self._follower.attach(bodies_of(world), world.column(NavAgent), world.mask(Position), rows)
+            self._revision = world.revision
+        return self._follower
+
+    def path(self, entity: int) -> Floats:
+        """The (n, 2) points of an agent's path, from where it stands."""
+        self.world.get(entity, NavAgent)
+        row = self.world.row(entity)
+        return np.vstack([self.world.column(Position)[row], self.follower.ahead(np.array([row]))[1]])
+
+    def remaining(self, entity: int) -> float:
+        """The length of the rest of an agent's path, where a link counts as its cost; 0 if it has none."""
+        path = self.path(entity)
+        if len(path) < 2:
+            return 0.0
+        row = self.world.row(entity)
+        return math.dist(*path[:2]) + self._follower.waypoint(row, self._follower.trips["next"][row])[1]
+
+    def legs(self) -> tuple[Ints, Floats]:
+        """Every leg that is left of every path: the (n,) entities, and the (n, 2, 2) ends."""
+        rows = self.follower.rows
+        counts, ends = self._follower.ahead(rows)
+        starts = np.roll(ends, 1, axis=0)
+        starts[(np.cumsum(counts) - counts)[counts > 0]] = self.world.column(Position)[rows[counts > 0]]
+        return np.repeat(self.world.ids[rows], counts), np.stack([starts, ends], axis=1)
+
+    def finish_crossing(self, entity: int) -> None:
+        """Put an agent that is on a link at its far end, to walk on."""
+        agent = self.world.get(entity, NavAgent)
+        if agent.state is not NavState.CROSSING:
+            raise ValueError(f"entity {entity} is not crossing a link: it is {agent.state.name}")
+        if len(self.path(entity)) < 3:
+            raise ValueError(f"entity {entity} is not crossing a link: its path has none ahead")
+        self._follower.land(self.world.row(entity))
+        self.world.emit(Teleported(entity))
+
+    def process(self, dt: float) -> None:
+        world, ground, moves, follower, tick = (
+            self.world,
+            self._ground,
+            self._moves,
+            self.follower,
+            self.world.tick,
+        )
+        moves.finish()  # in case the systems changed in the last tick
+        moves.drop_corners()
+        if not len(follower.rows):
+            self._unread.edits.clear()
+            return
+        ground.catch_up()
+        waiting = follower.triage(tick)
+        if self._unread.edits:
+            review(world, follower, self._unread.take(), self._for_each_class)
+            waiting = follower.triage(tick)
+        signals = self._search(follower.next_in_line(waiting, self.searches_per_tick)) if waiting else []
+        self._for_each_class(
+            follower.rows, lambda each: follower.walk(ground.space_as_logged(each), each, tick, dt)
+        )
+        if len(moves.turning):
+            moves.count_progress = self._count_progress
+        self._announce(signals)
+        if not (moves.moved or moves.clamped):
+            moves.finish()
+
+    def state(self) -> dict[str, Any]:
+        return save_trips(self.world, self.follower, self._unread)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        with refusing_damage(self):
+            load_trips(self.world, self._follower, self._unread, state)
+        self._revision = -1
+        self._targets.note(agent.target for _, agent in self.world.query(NavAgent))
+
+    def _search(self, rows: Ints) -> list[Any]:
+        """Find paths for some rows, and return the signals that tell of it."""
+        world, planner = self.world, Planner(self.world, self._follower)
+        try:
+            planner.plan(rows)
+        finally:
+            self._targets.note(planner.targets)
+        self.searches += len(rows)
+        changed = world.ids[planner.changed].tolist() if world.listening(PathChanged) else []
+        states = world.column(NavAgent)["state"]
+        unfinished = world.ids[[row for row in planner.lost if states[row] != NavState.UNREACHABLE]].tolist()
+        states[planner.lost] = NavState.TARGET_LOST
+        return [*map(PathChanged, changed), *(NavigationFinished(entity, False) for entity in unfinished)]
+
+    def _count_progress(self) -> None:
+        self.follower.count_progress()
+        self._announce([])
+
+    def _announce(self, signals: list[Any]) -> None:
+        """Emit some signals and those of the follower's events, entity by entity."""
+        for event in self._follower.take_events(self.world.listening(WaypointReached)):
+            signals += self._signals_for(*event)
+        if signals:
+            self.world.emit(*sorted(signals, key=lambda signal: signal.entity))
+
+    def _signals_for(self, row: int, kind: int, first: int, count: int) -> Iterator[object]:
+        follower, entity = self._follower, int(self.world.ids[row])
+        if kind == Event.PASSED:
+            for index in range(first, first + count):
+                yield WaypointReached(entity, follower.waypoint(row, index)[0])
+        elif kind == Event.FINISHED:
+            if reached := bool(follower.trips["reaches"][row]):
+                yield TargetReached(entity)
+            yield NavigationFinished(entity, reached)
+        else:
+            (start, _, _), (end, _, link) = follower.waypoint(row, first), follower.waypoint(row, first + 1)
+            if kind == Event.AT_LINK:
+                yield LinkReached(entity, link, start, end)
+            # An agent that is on a link when it goes, or stops being scripted, still gets to the other side.
+            elif not getattr(self.world.try_get(link, Link), "scripted", False):
+                follower.land(row)
+                yield Teleported(entity)
+
+    def _start_or_stop(self, signal: TargetChanged) -> None:
+        """An agent whose trip is taken from it stands still, and its Velocity is the user's from then on."""
+        world, follower, row = self.world, self._follower, self.world.row(signal.entity)
+        if not follower.has_trip(row, signal.entity):
+            return
+        agent = world.get(signal.entity, NavAgent) if world.mask(NavAgent)[row] else None
+        if agent is not None and agent.target is not None:
+            # A component that replaces another may be a copy of one under way.
+            agent.state = NavState.SEARCHING
+            return
+        if follower.stop(row):
+            world.column(Velocity)[row] = 0
+        if agent is None:
+            follower.trips["id"][row] = 0
+
+    def _think_again(self, signal: Teleported | Displaced) -> None:
+        """A teleport breaks a path. An agent that had no way may have one from where it was displaced to."""
+        world, trips, row = self.world, self._follower.trips, self.world.row(signal.entity)
+        if teleported := isinstance(signal, Teleported):  # Nobody catches it where it was.
+            trips["stale"][trips["target"] == signal.entity] = True
+        if not self._follower.has_trip(row, signal.entity):
+            return
+        if world.column(Position)[row].tolist() == [trips["expected_x"][row], trips["expected_y"][row]]:
+            return  # as at the far end of a link
+        state = world.column(NavAgent)["state"][row]
+        if state in _SHUT_OUT or (teleported and state == NavState.MOVING):
+            self.follower.ask(np.array([row]), Need.BROKEN if teleported else Need.MAY_IMPROVE, world.tick)

@@ -1,0 +1,159 @@
+"""Runs each entity's Script."""
+
+import copy
+from functools import partial
+from typing import Any
+
+from ...components import Script, ScriptFinished
+from ...components.scripts import ScriptChanged
+from ...ecs import Phase, SnapshotError, System
+from .me import Behaviour, BehaviourTask, Me
+from .tasks import CoroutineTask, Scheduler, Task
+from .waits import restored
+
+_REPORTED = 10  # how many scripts a report describes one by one
+
+
+class ScriptError(RuntimeError):
+    """A script raised. The original exception, with its traceback, is the `__cause__`."""
+
+    def __init__(self, message: str, entity: int = 0, tick: int = 0) -> None:
+        super().__init__(message)
+        self.entity, self.tick = entity, tick
+
+
+class ScriptSystem(System):
+    """Starts, resumes and cancels scripts, in the order of their entities. One that waits costs nothing.
+
+    A script that raises is removed. The others have their turn, and then the step raises a ScriptError.
+    """
+
+    phase = Phase.SCRIPT
+
+    def ready(self) -> None:
+        self._scheduler = Scheduler(self.world, self._on_error)
+        self._tasks: dict[int, Task] = {}
+        self._keeping = False
+        self._errors: list[ScriptError] = []
+        self.world.connect(ScriptChanged, self._on_changed, immediate=True)
+        for entity, _ in self.world.query(Script):
+            self._start(entity)
+
+    def _left_world(self) -> None:
+        for _, task in sorted(self._tasks.items()):
+            task.cancel()
+        self._tasks.clear()
+
+    def process(self, dt: float) -> None:
+        scheduler = self._scheduler
+        if scheduler.due or self.world.tick in scheduler.alarms:
+            scheduler.run()
+        if self._errors:
+            first, *others = self._errors
+            self._errors.clear()
+            if others:
+                first.add_note(f"{len(others)} more scripts failed in this tick")
+            raise first
+
+    def before_save(self) -> None:
+        for _, task in sorted(self._tasks.items()):
+            if cause := _why_unsaveable(task):
+                raise SnapshotError(f"cannot save {task.label}: {cause}")
+
+    def state(self) -> dict[str, Any]:
+        started = [task for _, task in sorted(self._tasks.items()) if task.started]
+        tasks = [[task.entity, task.trip, task.wait and task.wait.saved()] for task in started]
+        return {"tasks": tasks} if tasks else {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for entity, trip, wait in state["tasks"]:
+            task = self._tasks.get(entity)
+            if not isinstance(task, BehaviourTask):
+                raise SnapshotError(f"entity {entity} is saved as running a Behaviour, and has none")
+            task.trip = trip
+            task.adopt().loaded()
+            if wait is not None:
+                task.wait_for(restored(wait))
+
+    def report(self) -> list[str]:
+        lines = [f"scripts: {len(self._tasks)}"] if self._tasks else []
+        for _, task in sorted(self._tasks.items())[:_REPORTED]:
+            lines.append(f"  {task.label} waits{task.place()} for {task.wait or 'the next tick'}")
+        return lines
+
+    def _on_changed(self, signal: ScriptChanged) -> None:
+        if self._keeping:
+            return
+        world, entity = self.world, signal.entity
+        old = self._tasks.pop(entity, None)
+        try:
+            if old is not None:
+                old.cancel()
+        except Exception as error:
+            raise self._blame(old, error) from error  # type: ignore
+        finally:  # The old script's `exit` may have put yet another in place.
+            if entity not in self._tasks and world.mask(Script)[world.row(entity)]:
+                self._start(entity)
+
+    def _start(self, entity: int) -> None:
+        script, me = self.world.get(entity, Script), Me(self._scheduler, entity)
+        recipe, finish = script.resolved, partial(self._on_finish, entity)
+        if isinstance(recipe, Behaviour):
+            if hasattr(recipe, "me") and not recipe.me._root.ended:  # another entity is using it
+                recipe = self._keep(script, copy.deepcopy(recipe, {id(self.world): self.world}))
+            object.__setattr__(recipe, "me", me)
+            task = BehaviourTask(me, finish, lambda: recipe)
+        elif isinstance(recipe, type):
+            task = BehaviourTask(
+                me, finish, lambda: self._keep(script, recipe(*script.args, **script.kwargs))
+            )
+        else:
+            task = CoroutineTask(
+                self._scheduler, entity, finish, partial(recipe, me, *script.args, **script.kwargs)
+            )
+        task.label = f"the script {script.name} of entity {entity}"
+        self._tasks[entity] = me._root = task
+        self._scheduler.due[task] = None
+
+    def _keep(self, script: Script, behaviour: Behaviour) -> Behaviour:
+        """Put the instance that runs into the component, where users and saves find it."""
+        self._keeping = True
+        try:
+            script.behaviour, script.args, script.kwargs = behaviour, (), {}
+        finally:
+            self._keeping = False
+        return behaviour
+
+    def _on_finish(self, entity: int, result: object) -> None:
+        if entity in self._tasks and self._tasks[entity].ended:
+            self.world.remove(entity, Script)
+        self.world.emit(ScriptFinished(entity, result))
+
+    def _on_error(self, task: Task, error: BaseException) -> None:
+        if isinstance(error, Exception):
+            self._errors.append(self._blame(task, error))
+        if self._tasks.get(task.entity) is task.root:
+            try:
+                self.world.remove(task.entity, Script)
+            except ScriptError as second:
+                self._errors.append(second)
+        if not isinstance(error, Exception):
+            raise error
+
+    def _blame(self, task: Task, error: Exception) -> ScriptError:
+        tick = self.world.tick
+        blame = ScriptError(f"{task.root.label} failed at tick {tick}: {error!r}", task.entity, tick)
+        blame.__cause__ = error
+        return blame
+
+
+def _why_unsaveable(task: Task) -> str | None:
+    if not task.started:
+        return None
+    if not isinstance(task, BehaviourTask):
+        return "it is a running coroutine; write it as a Behaviour dataclass, or record a replay"
+    if task.wait and None in task.wait.saved():
+        return f"it waits for {task.wait}, and a save holds only times, trips and registered signals"
+    if any(each.connected for each in task.connections) and type(task.behaviour).loaded is Behaviour.loaded:  # type: ignore
+        return "it has connected handlers, which are never saved; connect them again in a `loaded` method"
+    return None

@@ -1,0 +1,77 @@
+"""The log of edits: the one way by which changes to the ground reach whatever depends on it."""
+
+import weakref
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...nav.geometry import Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Footprint:
+    """A polygon or a link's two ends in world space, and the layers on which it counts."""
+
+    points: Floats
+    layers: int
+    cost: float = 0.0
+    two_way: bool = False
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Footprint)
+            and (self.layers, self.cost, self.two_way) == (other.layers, other.cost, other.two_way)
+            and np.array_equal(self.points, other.points)
+        )
+
+
+class Edit(NamedTuple):
+    """An entity's Obstacle, Link or Region came, went or changed."""
+
+    kind: type
+    entity: int
+    old: Footprint | None
+    new: Footprint | None
+
+    def on(self, layers: int) -> tuple[Footprint | None, Footprint | None]:
+        """The old and the new footprint, each if it counts on some layers."""
+        old, new = (each if each and each.layers & layers else None for each in (self.old, self.new))
+        return old, new
+
+
+class Unread:
+    """The edits that one reader has yet to take. Those of one thing merge, and those that undo each other
+    leave no trace, so it does not matter when, or whether, anyone else looked."""
+
+    def __init__(self) -> None:
+        self.edits: dict[tuple[type, int], Edit] = {}
+
+    def add(self, edit: Edit) -> None:
+        if earlier := self.edits.pop(edit[:2], None):
+            edit = edit._replace(old=earlier.old)
+        if edit.old != edit.new:
+            self.edits[edit[:2]] = edit
+
+    def take(self) -> list[Edit]:
+        edits, self.edits = list(self.edits.values()), {}
+        return edits
+
+
+class EditLog:
+    """Hands each edit to each reader. It keeps only what is unread, and only while the reader lives."""
+
+    def __init__(self) -> None:
+        self.length = 0
+        """How many edits there have been."""
+        self._readers: weakref.WeakSet[Unread] = weakref.WeakSet()
+
+    def reader(self) -> Unread:
+        """The edits from now on."""
+        self._readers.add(unread := Unread())
+        return unread
+
+    def append(self, edit: Edit) -> None:
+        self.length += 1
+        for unread in self._readers:
+            unread.add(edit)

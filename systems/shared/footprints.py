@@ -1,0 +1,89 @@
+"""Where a world's obstacles, links and regions stand."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...components import Link, Obstacle, Position, Region
+from ...ecs import Component, World
+from ...nav import as_polygon
+from ...nav.geometry import Floats, as_points
+from ...nav.motion import PositionWatch
+from .edits import Edit, EditLog, Footprint
+
+SIGHT = 1 << 32  # a layer of its own, above the 32 that users have
+
+
+class Footprints:
+    """Follows the Obstacle, Link and Region components, and writes each change in a log."""
+
+    def __init__(self, world: World, log: EditLog) -> None:
+        self.of: dict[type[Component], dict[int, Footprint]] = {Obstacle: {}, Link: {}, Region: {}}
+        self._world, self._log, self._watch, self._revision = world, log, PositionWatch(), -1
+        world.guard(self._check)
+        for kind in self.of:
+            for signal in (kind._traits.added, kind._traits.changed, kind._traits.removed):
+                assert isinstance(signal, type)
+                world.connect(signal, lambda heard: self._refresh(heard.entity), immediate=True)
+            for entity, _ in world.query(kind):
+                self._refresh(entity)
+
+    def catch_up(self) -> None:
+        """Take in moves. A Position sends no signal, since whole columns of them are written at once."""
+        world = self._world
+        if self._revision != world.revision:
+            rows = np.flatnonzero(np.logical_or.reduce([world.mask(kind) for kind in self.of]))
+            self._watch.attach(world.column(Position), rows)
+            self._revision = world.revision
+        if (moved := self._watch.moved()) is not None:
+            for entity in np.sort(world.ids[moved]).tolist():
+                self._refresh(entity)
+
+    def _check(self, entity: int, given: Mapping[type, Any]) -> None:
+        """Refuse a shape at a Position so large that rounding would ruin it."""
+        world, position = self._world, given.get(Position)
+        for kind, footprints in self.of.items():
+            if kind in given:
+                shape = given[kind]
+            elif position is not None and entity in footprints:
+                shape = world.get(entity, kind)
+            else:
+                continue
+            at = world.try_get(entity, Position) if position is None and world.alive(entity) else position
+            if at is not None:
+                _footprint(shape, entity, np.array([at.x, at.y]))
+
+    def _refresh(self, entity: int) -> None:
+        world = self._world
+        row = world.row(entity)
+        offset = world.column(Position)[row]
+        self._watch.make_room(world.capacity)
+        self._watch.seen[row] = np.nan  # If the footprint is refused, it is tried again at each catching up.
+        for kind, footprints in self.of.items():
+            old = footprints.get(entity)
+            new = _footprint(world.get(entity, kind), entity, offset) if world.mask(kind)[row] else None
+            if new != old:
+                footprints.pop(entity, None)
+                if new is not None:
+                    footprints[entity] = new
+                self._log.append(Edit(kind, entity, old, new))
+        self._watch.seen[row] = offset
+
+
+def _footprint(component: Any, entity: int, offset: Floats) -> Footprint | None:
+    if not getattr(component, "enabled", True):
+        return None
+    if isinstance(component, Link):
+        cost = math.dist(component.start, component.end) if component.cost is None else component.cost
+        ends = as_points(np.array([component.start, component.end]) + offset, f"the Link of entity {entity}")
+        return Footprint(ends, component.layers, cost, component.two_way)
+    polygon = component.polygon
+    if offset.any():
+        polygon = as_polygon(
+            polygon + offset, f"the {type(component).__name__} of entity {entity}, in its place,"
+        )
+    return Footprint(
+        polygon, component.layers | SIGHT * component.blocks_sight if isinstance(component, Obstacle) else 0
+    )

@@ -1,0 +1,93 @@
+"""Who is near a place: a spatial index of entities."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from ...components import Area, Obstacle, ObstacleChanged, Position
+from ...components.areas import AreaChanged
+from ...ecs import World
+from ...nav.geometry import Floats, Ints, Point
+from ...nav.sensing import PointIndex, positions_of
+
+
+@dataclass(slots=True)
+class _Entry:
+    revision: int
+    index: PointIndex
+    shapes: Ints  # the rows that have no Position
+    inner_points: Floats  # a point inside each of those
+
+
+class Neighbours:
+    """One index for each group that is asked about.
+
+    A named group's obstacles and areas count without a Position too, at their `inner_point`.
+
+    Positions can be written at any time, so every search first checks that none has moved. In
+    each search, `places` is a C-contiguous (n, 2) array of floats, and `skip` names the entity, or 0,
+    that the place with the same number must not find.
+    """
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._entries: dict[str | type | None, _Entry] = {}
+        for reshaped in (ObstacleChanged, AreaChanged):
+            world.connect(reshaped, lambda _: self._entries.clear(), immediate=True)
+
+    def within(self, places: Floats, skip: Ints, radius: float, among: str | type | None) -> NDArray[np.void]:
+        """Records of `place`, `distance` and `body` for those near each place. Valid until the next call."""
+        return self._index(among).within(places, skip, radius)
+
+    def nearest(
+        self, places: Floats, skip: Ints, radius: float, among: str | type | None, count: int
+    ) -> tuple[Ints, Floats]:
+        """The ids of the nearest entities to each place, and their distances, as (places, count) arrays."""
+        return self._index(among).nearest(places, skip, radius, count)
+
+    def points_of(self, entities: Ints) -> Floats | None:
+        """The positions of a C-contiguous array of entities; None unless each has a finite one."""
+        world = self._world
+        return positions_of(entities, world.ids, world.rows(Position), world.column(Position))
+
+    def _index(self, among: str | type | None) -> PointIndex:
+        world, positions = self._world, self._world.column(Position)
+        entry = self._entries.get(among)
+        if entry is None or entry.revision != world.revision:
+            entry = self._entries[among] = self._gather(among)
+        if len(entry.shapes):
+            positions = positions.copy()
+            positions[entry.shapes] = entry.inner_points
+        if not entry.index.refresh(positions, world.ids):
+            rows = entry.index.rows
+            row = rows[np.argmin(np.isfinite(positions[rows].sum(axis=1)))]
+            raise ValueError(f"the Position of entity {world.ids[row]} is not finite: {positions[row]}")
+        return entry.index
+
+    def _gather(self, among: str | type | None) -> _Entry:
+        world, shapes = self._world, np.zeros(0, np.int64)
+        rows = world.rows(Position)
+        rows = rows.copy() if among is None else rows[world.mask(among)[rows]]
+        if isinstance(among, str):
+            shaped = world.mask(Obstacle) | world.mask(Area)
+            shapes = np.flatnonzero(world.mask(among) & shaped & ~world.mask(Position))
+        inner_points = np.array([inner_point(world, entity) for entity in world.ids[shapes].tolist()])
+        if len(shapes):
+            rows = np.concatenate([rows, shapes])
+            rows = rows[np.argsort(world.ids[rows])]
+        return _Entry(world.revision, PointIndex(rows), shapes, inner_points)
+
+
+def inner_point(world: World, entity: int) -> Point | None:
+    """A point inside an entity's obstacle or area, which stands for it if it has no Position."""
+    shape = world.try_get(entity, Obstacle) or world.try_get(entity, Area)
+    return shape and _point_in(shape.polygon.tobytes())
+
+
+@lru_cache(maxsize=16_384)
+def _point_in(corners: bytes) -> Point:
+    inner = shapely.Polygon(np.frombuffer(corners).reshape(-1, 2)).representative_point()
+    return inner.x, inner.y
