@@ -1,6 +1,7 @@
 """Components and signals: validated data, with no behaviour."""
 
 from .areas import Area, AreaEntered, AreaExited
+from .avoidance import Avoidance, Stuck
 from .blueprints import Blueprint, BlueprintJudged
 from .checks import ALL_LAYERS
 from .flow import Departed, Exit, Spawned, Spawner
@@ -22,7 +23,6 @@ from .ground import (
 from .motion import Body, Displaced, Position, Teleported, Velocity
 from .navigation import (
     AnyOf,
-    Avoidance,
     CellChanged,
     CellRef,
     LinkReached,
@@ -30,7 +30,6 @@ from .navigation import (
     NavigationFinished,
     NavState,
     PathChanged,
-    Stuck,
     TargetChanged,
     TargetReached,
     WaypointReached,

@@ -1,5 +1,6 @@
 """Agents that find their own way, and the signals of a trip."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -105,7 +106,7 @@ def _start_trip(agent: "NavAgent") -> None:
     agent.target_x, agent.target_y = target if isinstance(target, tuple) else (0, 0)
     agent.has_point = isinstance(target, tuple)
     agent.state = NavState.IDLE if target is None else NavState.SEARCHING
-    agent.trip += 1
+    agent.trip, agent.at_target = agent.trip + 1, False
 
 
 @register
@@ -125,6 +126,7 @@ class NavAgent(Component, brings=(Velocity, CellRef), removed=TargetChanged):
     target_entity: int = field(default=0, init=False)
     has_point: bool = field(default=False, init=False)
     trip: int = field(default=0, init=False)
+    at_target: bool = field(default=False, init=False)  # once ARRIVED: false if it waits behind others
 
     @classmethod
     def report(cls, world: World) -> list[str]:
@@ -140,25 +142,6 @@ class NavAgent(Component, brings=(Velocity, CellRef), removed=TargetChanged):
             doing = f"{agent.state.name} {where}, target {agent.target}, speed {agent.speed:g}"
             lines.append(f"  entity {entity} ({world.path(entity)}): {doing}")
         return lines
-
-
-@dataclass(frozen=True, slots=True)
-class AvoidanceAdded:
-    """An entity got an Avoidance."""
-
-    entity: int
-
-
-@register
-class Avoidance(Component, brings=(Velocity,), added=AvoidanceAdded):
-    """Steers round the other bodies that have Avoidance, and never overlaps them.
-
-    A lower `priority` gives way to a higher. One whose `yields` is false gives way to nobody: it is never
-    turned or pushed, though it waits for a body that cannot get out of its way.
-    """
-
-    priority: float = field(default=0.5, converter=checks.size)
-    yields: bool = True
 
 
 @register
@@ -191,9 +174,10 @@ class WaypointReached:
 @register
 @dataclass(frozen=True, slots=True)
 class TargetReached:
-    """An agent arrived at its target. Sent once a trip."""
+    """An agent arrived at its target, or behind others who leave it no room there. Sent once a trip."""
 
     entity: int
+    at_target: bool = dataclasses.field(default=True, compare=False)
 
 
 @register
@@ -214,11 +198,3 @@ class LinkReached:
     link: int
     start: Point
     end: Point
-
-
-@register
-@dataclass(frozen=True, slots=True)
-class Stuck:
-    """An agent is making no progress along its path."""
-
-    entity: int

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..components import Avoidance, CellRef, NavAgent, Position, Stuck, Velocity
-from ..components.navigation import AvoidanceAdded
+from ..components.avoidance import AvoidanceAdded
 from ..ecs import Phase, System
 from ..nav.crowd import Crowd
 from ..nav.follow import PathFollower

@@ -7,7 +7,7 @@ tick. Standing still always does so, so there is always an answer, and no two ev
 import math
 from typing import Any
 
-from ..follow.trips import JOSTLED, ON_COURSE, SCRAPED, Agents
+from ..follow.trips import BEHIND, JOSTLED, ON_COURSE, SCRAPED, Agents
 from ..jit import Array, fixed_kernel, helper, inline, prefetch
 from ..jit.grid import covers
 from ..jit.lists import span
@@ -195,7 +195,7 @@ def _take_stock(agents: Agents, crowd: Movers, me: Any, dt: float) -> bool:
         memory.away &= memory.stalled <= max(_HOMESICKNESS * me.beat, STUCK_SECONDS)
         return False
     trip = agents.trips[me.row]
-    trip.settled = _has_settled(crowd, me, trip, memory.stalled)
+    trip.settled = BEHIND * _has_settled(crowd, me, trip, memory.stalled)
     if trip.settled or not before < STUCK_SECONDS <= memory.stalled:
         return False
     memory.gain = min(memory.gain, -me.radius)  # Fidgeting must not count as having moved on.

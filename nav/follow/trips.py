@@ -17,6 +17,9 @@ CONTENT, MAY_IMPROVE, BROKEN, NEW_TARGET = range(4)
 # next waypoint; moved it just now; moved it just now, and along a wall.
 ON_COURSE, ASTRAY, JOSTLED, SCRAPED = range(4)
 
+# Whether a crowd has ended a trip early: no; as near its target as moving bodies come; behind others.
+UNSETTLED, TOUCHING, BEHIND = range(3)
+
 TRIP = record(
     id="i8",  # whose trip this is: rows are reused
     need="i8",
@@ -26,7 +29,8 @@ TRIP = record(
     reaches="?",  # whether its path ends at its target
     stale="?",  # whether its moving target has moved on from the path's end
     homing="?",  # whether its moving target is a point, to which the path's end can be moved without a search
-    settled="?",  # whether it has come as near to its path's end as a crowd lets it
+    settled="i1",
+    blockers="i8",  # 0, or a digest of the standing bodies that its path is planned round
     pushed="i1",
     passed="i8",  # the waypoints before this one have been announced
     radius="f8",  # the body that the path was found for
@@ -98,7 +102,7 @@ def passable(space: Space, agents: Agents, row: int, ax: float, ay: float, bx: f
 def _drop_path(agents: Agents, row: int) -> None:
     trip = agents.trips[row]
     agents.paths.heads[row].count = trip.next = trip.target = 0
-    trip.need, trip.stale, trip.settled = CONTENT, False, False
+    trip.need, trip.stale, trip.settled, trip.blockers = CONTENT, False, UNSETTLED, 0
 
 
 @inline
@@ -168,7 +172,7 @@ def _write_path(agents: Agents, answer: Any, points: Array, links: Array, tolls:
     trip, start = agents.trips[row], waypoint(agents, row, 0)
     trip.expected_x, trip.expected_y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     on_path = distance(trip.expected_x, trip.expected_y, start.x, start.y) <= TOUCH * eps
-    trip.passed, trip.pushed, trip.settled = 0, ON_COURSE, False
+    trip.passed, trip.pushed, trip.settled = 0, ON_COURSE, UNSETTLED
     trip.next = on_path and answer.count > 1 and links[answer.first + 1] == NOTHING
 
 

@@ -15,6 +15,8 @@ from .trips import (
     CONTENT,
     MAY_IMPROVE,
     ON_COURSE,
+    TOUCHING,
+    UNSETTLED,
     Agents,
     ask,
     link_ahead,
@@ -145,11 +147,13 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
     trip.expected_x, trip.expected_y = x, y
     short = max(agent.arrive_distance + trip.spare, 0.0) if trip.reaches else 0.0
     if agent.state != SEARCHING and trip.need < BROKEN:
-        if (remaining(agents, row) <= max(short, touch) or trip.settled) and not trip.stale:
+        there = remaining(agents, row) <= max(short, touch) and not trip.stale
+        if there or trip.settled != UNSETTLED:
             if _link_remains(agents, row):
                 short = 0.0  # However little a link costs, the target is not near until it has been crossed.
             elif trip.reaches or trip.need == CONTENT:  # A search may yet find the way.
                 agent.state = ARRIVED if trip.reaches else UNREACHABLE
+                agent.at_target = trip.reaches and (there or trip.settled == TOUCHING)
                 _report_passed(agents, stride, row, trip.next + (remaining(agents, row) <= touch))
                 return _report(stride, row, FINISHED, 0, 0)
         point = waypoint(agents, row, trip.next)
@@ -160,7 +164,7 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
     if trip.target and agent.state != SEARCHING:
         _track(space, agents, row, tick, dt)
     _want(agents, stride, row, min(agent.speed * dt, max(remaining(agents, row) - short + touch, 0.0)), dt)
-    trip.settled = False
+    trip.settled = UNSETTLED
 
 
 @fixed_kernel

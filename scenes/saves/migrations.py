@@ -7,6 +7,8 @@ step spells out its names and values, since the classes will go on changing, and
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ...ecs.values import decode
 from .content import Content
 
@@ -18,12 +20,16 @@ _CROWD_MEMORY_1 = """last_x last_y urge_x urge_y swerve_x swerve_y veer hand
 def _from_1_to_2(content: Content) -> None:
     if content.world:
         content.world["handlers"] = []  # Version 1 did not note what its setups connected.
+    for kind in ("NavAgent", "TargetReached"):
+        content.add_field(kind, "at_target", True)
     crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
     for state in content.states("AvoidanceSystem"):
         state.update({key.replace("quarry", "target"): column for key, column in crowd.items()})
     for state in filter(None, content.states("PathFollowSystem")):
         for suffix in ("", "_x", "_y"):
             state[f"trip_target{suffix}"] = state.pop(f"trip_quarry{suffix}")
+        state["trip_settled"] = 2 * state["trip_settled"].astype(np.int8)  # behind others
+        state["trip_blockers"] = np.zeros_like(state["trip_entity"])
         state["edits"] = _edits_as_a_log(decode(state["edits"]))
 
 

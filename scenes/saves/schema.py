@@ -31,7 +31,7 @@ FIELDS = {
     "Groups": "names",
     "Link": "start end cost two_way layers enabled scripted",
     "Name": "text",
-    "NavAgent": "speed target arrive_distance state target_x target_y target_entity has_point trip",
+    "NavAgent": "speed target arrive_distance state target_x target_y target_entity has_point trip at_target",
     "NavLayers": "mask",
     "Obstacle": "polygon enabled layers blocks_sight height",
     "Parent": "entity",
@@ -71,7 +71,7 @@ FIELDS = {
     "Spawned": "entity spawner",
     "Stuck": "entity",
     "TargetChanged": "entity",
-    "TargetReached": "entity",
+    "TargetReached": "entity at_target",
     "Teleported": "entity",
     "Timeout": "entity",
     "WaypointReached": "entity point",
@@ -97,9 +97,9 @@ SYSTEMS = {
     "PathFollowSystem": SavedSystem(
         options="searches_per_tick",
         state="""trip_entity trip_need trip_since trip_searched trip_next trip_reaches trip_stale trip_homing
-            trip_settled trip_pushed trip_passed trip_radius trip_layers trip_spare trip_crossing
-            trip_expected_x trip_expected_y trip_hub_x trip_hub_y trip_hub_radius trip_target trip_target_x
-            trip_target_y counts point_x point_y point_rest point_link edits""",
+            trip_settled trip_blockers trip_pushed trip_passed trip_radius trip_layers trip_spare
+            trip_crossing trip_expected_x trip_expected_y trip_hub_x trip_hub_y trip_hub_radius trip_target
+            trip_target_x trip_target_y counts point_x point_y point_rest point_link edits""",
     ),
     "ScheduleSystem": SavedSystem(state="placings"),
     "ScriptSystem": SavedSystem(state="tasks"),

@@ -185,7 +185,7 @@ class PathFollowSystem(System):
                 yield WaypointReached(entity, follower.waypoint(row, index)[0])
         elif kind == Event.FINISHED:
             if reached := bool(follower.trips["reaches"][row]):
-                yield TargetReached(entity)
+                yield TargetReached(entity, bool(follower.agents.settings["at_target"][row]))
             yield NavigationFinished(entity, reached)
         else:
             (start, _, _), (end, _, link) = follower.waypoint(row, first), follower.waypoint(row, first + 1)
