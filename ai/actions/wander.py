@@ -1,0 +1,35 @@
+"""Walking at random."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...components.scripts import register_script
+from ...nav.geometry import Point, as_size
+from ...systems.scripts import Behaviour, Wait
+from ..perception import random_point
+
+
+@register_script
+@dataclass
+class Wander(Behaviour):
+    """Walks to one random point after another, within `radius` of where it began, with a `pause` at each."""
+
+    radius: float = math.inf
+    pause: float = 0.0
+    home: Point | None = field(default=None, init=False)
+    walking: bool = field(default=False, init=False)
+
+    def __post_init__(self) -> None:
+        self.radius = self.radius if self.radius == math.inf else as_size(self.radius, "radius")
+        self.pause = as_size(self.pause, "pause")
+
+    def ready(self) -> None:
+        self.home, self.walking = self.me.position, False
+
+    def process(self, dt: float) -> Wait[Any]:
+        me = self.me
+        self.walking = not (self.walking and self.pause)
+        if not self.walking:
+            return me.wait(self.pause)
+        return me.move_to(random_point(me.world, self.home or me.position, self.radius, me.entity))
