@@ -54,6 +54,10 @@ class Content:
                     del fields[key]
         return taken
 
+    def columns(self, kind: str) -> Iterator[Table]:
+        """The columns of a class's components, and of its subclasses', to edit in place."""
+        return (table["fields"] for name, table in self._tables() if kind in lineage(name))
+
     def add_option(self, system: str, option: str, value: object) -> None:
         """Give a system's constructor an argument."""
         for saved in self.world["systems"] if self.world else ():

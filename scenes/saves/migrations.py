@@ -20,8 +20,10 @@ _CROWD_MEMORY_1 = """last_x last_y urge_x urge_y swerve_x swerve_y veer hand
 def _from_1_to_2(content: Content) -> None:
     if content.world:
         content.world["handlers"] = []  # Version 1 did not note what its setups connected.
-    for kind in ("NavAgent", "TargetReached"):
-        content.add_field(kind, "at_target", True)
+    content.add_field("TargetReached", "at_target", True)
+    content.add_field("NavAgent", "at_target", False)
+    for agents in content.columns("NavAgent"):
+        agents["at_target"] = np.equal(agents["state"], 5)  # ARRIVED
     crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
     for state in content.states("AvoidanceSystem"):
         state.update({key.replace("quarry", "target"): column for key, column in crowd.items()})
