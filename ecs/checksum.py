@@ -1,21 +1,16 @@
 """A digest of a world's state that depends on neither rows, nor hash seeds, nor history."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Set
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from .snapshot import system_states
+from .simulation import Simulation
 from .store import Columns, Living, Store
 from .values import Encoder, Tangled
-
-if TYPE_CHECKING:
-    from .world import World
 
 
 class _Canonical(Encoder):
@@ -64,19 +59,19 @@ def _text(value: object) -> bytes:
         return json.dumps(_Graph().flatten(value)).encode()
 
 
-def checksum(world: World) -> str:
+def checksum(world: Simulation) -> str:
     """The digest, as 32 hexadecimal digits."""
     everyone = world.rows()
     header = [world.tick, world.dt, world._bridge.ids.next, world.rng.bit_generator.state]
     parts = [_digest([header, world.ids[everyone]])]
     stores = (store for store in world._stores.values() if store.mask.any())
     parts += sorted(_digest(_contents(world, store)) for store in stores if store.kind is not Living)
-    for name, state in sorted(system_states(world).items()):
+    for name, state in sorted(world._system_states().items()):
         parts += [_digest([name, key, state[key]]) for key in sorted(state)]
     return hashlib.sha256(b"".join(parts)).hexdigest()[:32]
 
 
-def _contents(world: World, store: Store) -> Iterator[Any]:
+def _contents(world: Simulation, store: Store) -> Iterator[Any]:
     rows = world.rows(store.kind)
     yield store.kind.__name__
     yield world.ids[rows]

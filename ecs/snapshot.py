@@ -10,13 +10,11 @@ stands inside a list:
     systems: {name: {key: array or value}}
 """
 
-from __future__ import annotations
-
 import dataclasses
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -25,33 +23,25 @@ from .component import Component, from_values
 from .errors import SnapshotError
 from .registry import class_named, name_of
 from .signals import Connection
+from .simulation import Simulation
 from .store import Columns, Living, Store
-from .system import System, in_order
 from .tree import Parent, Reparented
 from .values import Census, Encoder, Sharing, decode, default_of
 
-if TYPE_CHECKING:
-    from .world import World
 
-
-def system_states(world: World) -> dict[str, dict[str, Any]]:
-    """The state of each system that has any, by name."""
-    return {name: state for name, system in _systems(world).items() if (state := system.state())}
-
-
-def connections(world: World) -> list[Connection]:
+def connections(world: Simulation) -> list[Connection]:
     """The handlers that are connected now, which no snapshot holds."""
     return [connection for kind in world._bus._routes for connection in world._bus.find(kind, None)]
 
 
-def take(world: World) -> dict[str, Any]:
+def take(world: Simulation) -> dict[str, Any]:
     """The snapshot of a world that stands between two ticks."""
     if any(slot.ran == world.tick for slot in world._slots):
         raise SnapshotError(f"tick {world.tick} is not finished; a world can be saved only between ticks")
     everyone = world.rows()
-    for system in _systems(world).values():
+    for system in world._named_systems().values():
         system.before_save()
-    states = system_states(world)
+    states = world._system_states()
     components, shared = _save_components(world)
     return {
         "tick": world.tick,
@@ -73,7 +63,7 @@ def check_values(snapshot: dict[str, Any]) -> None:
         _load_state(state)
 
 
-def restore(world: World, snapshot: dict[str, Any], setup: Callable[[Any], object] | None) -> None:
+def restore(world: Simulation, snapshot: dict[str, Any], setup: Callable[[Any], object] | None) -> None:
     """Read the whole snapshot, and only then fill the world."""
     if world.tick or world._bridge.ids.next != 1:
         raise SnapshotError("only a new world can be restored, and this one has been stepped or spawned in")
@@ -94,7 +84,7 @@ def restore(world: World, snapshot: dict[str, Any], setup: Callable[[Any], objec
     _fill(world, records)
     if setup is not None:
         setup(world)
-    systems = _systems(world)
+    systems = world._named_systems()
     if lacking := sorted(states.keys() - systems.keys()):
         raise SnapshotError(f"the snapshot holds the state of a {lacking[0]}, and this world has none")
     for name, system in systems.items():
@@ -103,11 +93,7 @@ def restore(world: World, snapshot: dict[str, Any], setup: Callable[[Any], objec
     world.rng.bit_generator.state = snapshot["rng"]
 
 
-def _systems(world: World) -> dict[str, System]:
-    return {slot.name: slot.system for slot in in_order(world._slots) if isinstance(slot.system, System)}
-
-
-def _save_components(world: World) -> tuple[dict[str, Any], list[Any]]:
+def _save_components(world: Simulation) -> tuple[dict[str, Any], list[Any]]:
     """Each type's components, and the objects that they share, which must be shared after a load too."""
     stores = [store for store in world._stores.values() if store.kind is not Living and store.mask.any()]
     stores.sort(key=lambda store: name_of(store.kind) or "")
@@ -119,7 +105,7 @@ def _save_components(world: World) -> tuple[dict[str, Any], list[Any]]:
     return dict(_save(world, store, sharing) for store in stores), sharing.shared
 
 
-def _save(world: World, store: Store, encoder: Encoder) -> tuple[str, dict[str, Any]]:
+def _save(world: Simulation, store: Store, encoder: Encoder) -> tuple[str, dict[str, Any]]:
     rows, kind = world.rows(store.kind), store.kind
     entities, name = world.ids[rows], name_of(kind)
     if name is None:
@@ -234,7 +220,7 @@ def _check_parents(records: dict[int, Record]) -> None:
         rooted |= line
 
 
-def _fill(world: World, records: dict[int, Record]) -> None:
+def _fill(world: Simulation, records: dict[int, Record]) -> None:
     """Put every entity back, then let systems index them. Users' handlers have heard it all before."""
     for entity, record in records.items():
         world._create(entity)

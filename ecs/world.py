@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from . import snapshot
 from .checksum import checksum
 from .component import Component
-from .entities import Entities
 from .errors import NotFoundError, StepLimitError
 from .fields import integer
 from .frames import Frames
 from .interrupt import Interrupt
 from .recording import Recording
+from .simulation import Simulation
 from .system import Slot, System, check_needs, in_order
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ P = TypeVar("P", bound=esper.Processor)
 _TIMED_TICKS = 30  # roughly how many ticks `timings` averages over
 
 
-class World(Entities):
+class World(Simulation):
     """A simulation, isolated from every other.
 
     >>> world = World(dt=0.5)
@@ -38,21 +38,13 @@ class World(Entities):
     (3, 1.5)
     """
 
-    rng: np.random.Generator
-    """The source of all randomness. It is seeded, saved and checksummed."""
-
     def __init__(self, systems: Iterable[esper.Processor] = (), dt: float = 1 / 60, seed: int = 0) -> None:
-        if not 0 < dt < math.inf:
-            raise ValueError(f"dt must be a finite time above zero, got {dt!r}")
+        super().__init__(dt, seed)
         if not isinstance(systems, Iterable):
             raise TypeError(f"World takes a list of systems, such as default_systems(zone), got {systems!r}")
-        super().__init__()
-        self.seed = integer(seed, "seed", 0)
-        self.rng = np.random.default_rng(self.seed)
-        self._dt = float(dt)
-        self._slots: list[Slot] = []  # in the order added
         self._schedule: list[Slot] | None = None  # in running order; None until checked
         self._leaving: list[Slot] = []  # removed in the tick that is running
+        self._deferred: list[Callable[[], None]] = []  # to call once this tick's systems have run
         self._resources: dict[Any, Any] = {}
         self._stepping = False
         self._timed = 0
@@ -65,16 +57,6 @@ class World(Entities):
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a World cannot be copied or pickled; use snapshot and restore, or save_world")
-
-    @property
-    def dt(self) -> float:
-        """The simulated seconds in a tick."""
-        return self._dt
-
-    @property
-    def time(self) -> float:
-        """The simulated seconds in the ticks that have been completed."""
-        return self.tick * self._dt
 
     @property
     def stepping(self) -> bool:
@@ -137,10 +119,10 @@ class World(Entities):
 
     def system(self, kind: type[P]) -> P:
         """The first system of a class."""
-        system = self.try_system(kind)
-        if system is None:
-            raise NotFoundError(f"this world has no {kind.__name__}; add one with add_system")
-        return system
+        for slot in self._slots + self._leaving:  # One that is leaving serves those who need it in this tick.
+            if isinstance(slot.system, kind):
+                return slot.system
+        raise NotFoundError(f"this world has no {kind.__name__}; add one with add_system")
 
     def resource(self, kind: Callable[[Self], T]) -> T:
         """This world's one `kind(world)`, made on first use: derived data that systems share. Never saved."""
@@ -283,6 +265,10 @@ class World(Entities):
                     end = perf_counter()
                     slot.seconds += (end - start - slot.seconds) * weight
                     start = end
+            while self._deferred:
+                self._deferred.pop(0)()
+                if journal or doomed:
+                    self._take_raw_edits()
             self.tick = tick + 1
         except BaseException as error:
             self._schedule = None

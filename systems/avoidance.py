@@ -76,6 +76,7 @@ class AvoidanceSystem(System):
         crowd.threads = self.threads
         confined = crowd.steer(self._follower, world.tick, dt)
         self._for_each_class(confined, lambda each: crowd.separate(ground.space_as_logged(each), each, dt))
+        self._moves.apply_diversions(world.column(Position))
         if world.listening(Stuck) and (stuck := crowd.stuck()):
             world.emit(*map(Stuck, stuck))
 

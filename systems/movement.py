@@ -12,19 +12,17 @@ class MovementSystem(System):
     """Adds Velocity times `dt` to Position."""
 
     phase = Phase.MOVE
-
-    def ready(self) -> None:
-        self._moves, self._revision = self.world.resource(WorldMoves), -1
-        self._moves.moved += 1
+    _revision = -1
 
     def _left_world(self) -> None:
-        self._moves.moved -= 1
+        self._revision = -1
 
     def process(self, dt: float) -> None:
-        world, moves = self.world, self._moves
+        world = self.world
         if self._revision != world.revision:
             self._columns = world.column(Position), world.column(Velocity), world.rows(Position, Velocity)
-            self._revision = world.revision
+            self._moves, self._revision = world.resource(WorldMoves), world.revision
+        moves = self._moves
         moves.advance(*self._columns, dt)
         if not moves.clamped:
             moves.drop_missed_corners(self._columns[0])

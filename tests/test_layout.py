@@ -45,6 +45,10 @@ class WithoutTypeImports(ast.NodeTransformer):
         return node.orelse if ast.unparse(node.test) == "TYPE_CHECKING" else self.generic_visit(node)
 
 
+# A world holds systems and components, and the methods that users override in those are given the world.
+NAME_THE_WORLD = {"ecs/system.py", "ecs/component.py"}
+
+
 def test_every_source_folder_is_listed():
     assert {marker.parent.name for marker in ROOT.glob("*/py.typed")} == set(MAY_IMPORT)
 
@@ -60,10 +64,13 @@ def test_a_folder_imports_only_those_below_it(folder):
                 assert name.split(".")[1] in allowed, f"{path} imports {name}"
 
 
-def test_modules_import_each_other_in_no_cycle_except_for_types():
+def test_modules_import_each_other_in_no_cycle_not_even_for_types():
+    def counted(path, tree):
+        return WithoutTypeImports().visit(tree) if path.as_posix() in NAME_THE_WORLD else tree
+
     imported = {
         ".".join(["wayfold", *path.with_suffix("").parts]).removesuffix(".__init__"): [
-            name for name, _ in imports(path, WithoutTypeImports().visit(tree))
+            name for name, _ in imports(path, counted(path, tree))
         ]
         for folder in MAY_IMPORT
         for path, tree in modules(folder)

@@ -53,11 +53,13 @@ class Moves:
             self.steps, self.made = resized(self.steps, capacity), resized(self.made, capacity)
             self.corners, self.bends = with_count(self.corners, capacity), with_count(self.bends, capacity)
 
+    def apply_diversions(self, position: Floats) -> None:
+        """Shift each diverted body, so that its own velocity takes it to the end of its steered step."""
+        _divert(position, self.steps, self.steered)
+        self.steered = _NO_ROWS
+
     def advance(self, position: Floats, velocity: Floats, rows: Ints, dt: float) -> None:
-        """Move some rows by their velocities, and by what steering has added."""
-        if len(self.steered):
-            _divert(position, self.steps, self.steered)
-            self.steered = _NO_ROWS
+        """Move some rows by their velocities."""
         _advance(position, velocity, rows, dt)
 
     def drop_missed_corners(self, position: Floats) -> None:
@@ -90,13 +92,8 @@ class Moves:
 @inline
 def divert(step: Any, wanted_x: float, wanted_y: float, x: float, y: float) -> None:
     """Steer a body without touching its velocity."""
-    step.wanted_x, step.wanted_y, step.steered_x, step.steered_y, step.diverted = (
-        wanted_x,
-        wanted_y,
-        x,
-        y,
-        True,
-    )
+    step.wanted_x, step.wanted_y = wanted_x, wanted_y
+    step.steered_x, step.steered_y, step.diverted = x, y, True
 
 
 @fixed_kernel

@@ -124,7 +124,6 @@ class PathFollowSystem(System):
             self.follower,
             self.world.tick,
         )
-        moves.finish()  # in case the systems changed in the last tick
         moves.drop_corners()
         if not len(follower.rows):
             self._unread.edits.clear()
@@ -139,10 +138,8 @@ class PathFollowSystem(System):
             follower.rows, lambda each: follower.walk(ground.space_as_logged(each), each, tick, dt)
         )
         if len(moves.turning):
-            moves.count_progress = self._count_progress
+            moves.when_made(self._count_progress)
         self._announce(signals)
-        if not (moves.moved or moves.clamped):
-            moves.finish()
 
     def state(self) -> dict[str, Any]:
         return save_trips(self.world, self.follower, self._unread)

@@ -1,5 +1,7 @@
 """A world's record of this tick's moves."""
 
+from collections.abc import Callable
+
 from ...components import Teleported
 from ...ecs import World
 from ...nav.motion import Moves
@@ -11,9 +13,14 @@ class WorldMoves(Moves):
     def __init__(self, world: World) -> None:
         super().__init__()
         self._world = world
-        self.moved = self.clamped = 0
-        """How many of the world's systems move bodies, and how many clamp them. The last one finishes."""
+        self.clamped = 0
+        """How many of the world's systems clamp moves. With none, a move is made once it has been added."""
         world.connect(Teleported, lambda signal: self.forget(signal.entity), immediate=True)
+
+    def when_made(self, count_progress: Callable[[], None]) -> None:
+        """Have a function called once this tick's moves are made; at its end, if no system says so."""
+        self.count_progress = count_progress
+        self._world._deferred.append(self.finish)
 
     def forget(self, entity: int) -> None:
         """Make an entity's move straight."""

@@ -98,7 +98,8 @@ def test_a_run_goes_on_from_a_save():
 
 def test_a_recorded_run_replays(folder):
     checksum = answer("run", "walk.toml", "--set", "speed=20", "--ticks", 9, "--record", "r")["checksum"]
-    assert answer("replay", "r") == {"ticks": 9, "first_difference": None, "checksum": checksum}
+    found = answer("replay", "r")
+    assert found == {"ticks": 9, "first_difference": None, "compared": True, "checksum": checksum}
     assert "differs" in wayfold("replay", "r", "--setup", "haulage", status=1).stdout
 
 

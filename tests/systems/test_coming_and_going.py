@@ -5,9 +5,21 @@ import pytest
 from layouts import box, room
 from walking import finish, state, where
 
-from wayfold.components import Area, Avoidance, Body, Exit, NavAgent, NavState, Obstacle, Position, Velocity
+from wayfold.components import (
+    Area,
+    Avoidance,
+    Body,
+    Exit,
+    NavAgent,
+    NavState,
+    Obstacle,
+    Position,
+    Velocity,
+    WaypointReached,
+)
 from wayfold.ecs import Phase, System, World
 from wayfold.systems import (
+    BlueprintSystem,
     ExitSystem,
     MovementSystem,
     NavGraphSystem,
@@ -107,3 +119,23 @@ def test_a_late_exit_system_takes_those_who_wait_in_an_exit():
     world.step()
     world.add_system(ExitSystem())
     assert not world.alive(waiting)
+
+
+def test_a_system_that_is_removed_in_mid_tick_serves_those_that_leave_with_it():
+    world, agents = town(default_systems(room()))
+    leaving = [world.system(kind) for kind in (NavGraphSystem, PathFollowSystem, BlueprintSystem)]
+    world.add_system(Once(lambda: [world.remove_system(each) for each in leaving], Phase.INPUT))
+    world.step(3)
+    assert [state(world, each) for each in agents] == [NavState.MOVING] * 2
+    with pytest.raises(KeyError, match="no NavGraphSystem"):
+        world.system(NavGraphSystem)
+
+
+def test_a_corner_counts_in_its_own_tick_though_a_clamp_is_added_in_it():
+    world = World([NavGraphSystem(room()), PathFollowSystem(), MovementSystem()], dt=0.5)
+    world.spawn(Obstacle(box(9, 0, 11, 8)))
+    world.spawn(Position(8, 7), NavAgent(4, (15, 5)))
+    world.add_system(Once(lambda: world.add_system(ZoneConstraintSystem(room())), Phase.INPUT))
+    heard = world.record(WaypointReached)
+    world.step()
+    assert len(heard) == 1

@@ -8,6 +8,8 @@ from walking import finish, where
 from wayfold.components import (
     Area,
     AreaEntered,
+    Avoidance,
+    Body,
     NavAgent,
     NavState,
     Obstacle,
@@ -16,7 +18,7 @@ from wayfold.components import (
     WaypointReached,
 )
 from wayfold.ecs import Phase, System, World
-from wayfold.systems import ZoneConstraintSystem, default_systems
+from wayfold.systems import AvoidanceSystem, MovementSystem, ZoneConstraintSystem, default_systems, teleport
 
 
 class Drag(System):
@@ -64,3 +66,47 @@ def test_a_waypoint_is_announced_once_the_agent_has_moved():
     world.connect(WaypointReached, lambda _: places.append(where(world, agent)))
     world.step()
     assert places == [where(world, agent)] and places[0][0] > 9
+
+
+class OwnReady(MovementSystem):
+    def ready(self):
+        self.began = self.world.tick
+
+
+class OwnProcess(MovementSystem):
+    def process(self, dt):
+        self.world.column(Position)[:] += self.world.column(Velocity) * dt
+
+
+def meeting(movement, clamped):
+    """Where two bodies that are driven at each other and an agent go, and when the agent passes corners."""
+    left_out = (MovementSystem,) if clamped else (MovementSystem, ZoneConstraintSystem)
+    world = World([movement, *(each for each in default_systems(room()) if type(each) not in left_out)], 0.1)
+    world.spawn(Obstacle(box(9, 0, 11, 6)))
+    for x, speed in ((5, 2), (15, -2)):
+        world.spawn(Position(x, 8.5), Velocity(speed, 0), Body(0.5), Avoidance())
+    world.spawn(Position(8, 1), NavAgent(6, (15, 1)))
+    passed = []
+    world.connect(WaypointReached, lambda _: passed.append(world.tick))
+    world.step(40)
+    return world.column(Position).tolist(), passed
+
+
+@pytest.mark.parametrize("clamped", [True, False])
+@pytest.mark.parametrize("kind", [OwnReady, OwnProcess])
+def test_a_subclass_of_movement_need_not_call_its_base(kind, clamped):
+    positions, passed = meeting(kind(), clamped)
+    assert (positions, passed) == meeting(MovementSystem(), clamped) and len(passed) == 3
+
+
+def test_a_body_that_is_teleported_after_it_was_shoved_lands_where_it_was_sent():
+    class Rescue(System):
+        phase, priority = Phase.AVOID, -1
+
+        def process(self, dt):
+            teleport(self.world, shoved, (15, 5))
+
+    world = World([AvoidanceSystem(), MovementSystem(), Rescue()])
+    shoved, _ = (world.spawn(Position(x, 5), Velocity(), Body(0.5), Avoidance()) for x in (5, 5.2))
+    world.step()
+    assert where(world, shoved) == (15, 5)
