@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -12,12 +12,13 @@ from .bridge import Bridge, Record
 from .component import Component
 from .errors import NotFoundError
 from .store import Columns, Living, Store, grown
-from .tree import ROOT, Name, Parent, Tree
+from .tree import ROOT, Groups, Name, Parent, Tree
 
 A = TypeVar("A")
 B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
+Kinds = type | Iterable[type]
 
 
 class Storage:
@@ -42,7 +43,7 @@ class Storage:
         self._row_of: dict[int, int] = {}
         self._free_rows: list[int] = []
         self._stores: dict[type, Store] = {}
-        self._selections: dict[tuple[type, ...], NDArray[np.int64]] = {}
+        self._selections: dict[Hashable, NDArray[np.int64]] = {}
 
     def alive(self, entity: int) -> bool:
         """Whether an entity has been spawned and not despawned."""
@@ -74,34 +75,55 @@ class Storage:
         return tuple(record[kind] for kind in sorted(record, key=_name))
 
     @overload
-    def query(self, /) -> Iterator[tuple[int]]: ...
-    @overload
-    def query(self, a: type[A], /) -> Iterator[tuple[int, A]]: ...
-    @overload
-    def query(self, a: type[A], b: type[B], /) -> Iterator[tuple[int, A, B]]: ...
-    @overload
-    def query(self, a: type[A], b: type[B], c: type[C], /) -> Iterator[tuple[int, A, B, C]]: ...
+    def query(self, /, *, without: Kinds = (), group: str | None = None) -> Iterator[tuple[int]]: ...
     @overload
     def query(
-        self, a: type[A], b: type[B], c: type[C], d: type[D], /
+        self, a: type[A], /, *, without: Kinds = (), group: str | None = None
+    ) -> Iterator[tuple[int, A]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], /, *, without: Kinds = (), group: str | None = None
+    ) -> Iterator[tuple[int, A, B]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], /, *, without: Kinds = (), group: str | None = None
+    ) -> Iterator[tuple[int, A, B, C]]: ...
+    @overload
+    def query(
+        self,
+        a: type[A],
+        b: type[B],
+        c: type[C],
+        d: type[D],
+        /,
+        *,
+        without: Kinds = (),
+        group: str | None = None,
     ) -> Iterator[tuple[int, A, B, C, D]]: ...
     @overload
-    def query(self, *kinds: type) -> Iterator[tuple[Any, ...]]: ...
-    def query(self, *kinds: type) -> Iterator[tuple[Any, ...]]:
+    def query(
+        self, *kinds: type, without: Kinds = (), group: str | None = None
+    ) -> Iterator[tuple[Any, ...]]: ...
+    def query(self, *kinds: type, without: Kinds = (), group: str | None = None) -> Iterator[tuple[Any, ...]]:
         """`(entity, component, ...)` for each entity that has all these types, in id order.
 
-        Entities spawned while the query is iterated are left out, and despawned ones are skipped.
+        `without` is a type, or several, that it must lack, and `group` one that it must be in.
+        Entities spawned while the query is iterated are left out, and those that cease to match are skipped.
         """
-        rows = self.rows(*kinds)
-        return self._visit(self.ids[rows].tolist(), kinds)
+        lacking = _types(without)
+        found = self._visit(self.ids[self.rows(*kinds, without=lacking, group=group)].tolist(), kinds)
+        if lacking or group is not None:
+            return (each for each in found if self._passes(each[0], lacking, group))
+        return found
 
-    def rows(self, *kinds: type) -> NDArray[np.int64]:
-        """The rows of the entities that have all these types, in id order. Cached and read-only."""
+    def rows(self, *kinds: type, without: Kinds = (), group: str | None = None) -> NDArray[np.int64]:
+        """The rows of the entities that `query` would give, in id order. Cached and read-only."""
         if self._journal:
             self._reconcile()
-        rows = self._selections.get(kinds)
+        key = kinds if without == () and group is None else (kinds, _types(without), group)
+        rows = self._selections.get(key)
         if rows is None:
-            rows = self._selections[kinds] = self._select(kinds)
+            rows = self._selections[key] = self._select(key, kinds, _types(without), group)
         return rows
 
     def row(self, entity: int) -> int:
@@ -209,11 +231,24 @@ class Storage:
                 continue
             yield found
 
-    def _select(self, kinds: tuple[type, ...]) -> NDArray[np.int64]:
-        chosen = None
-        for store in map(self._store, kinds or (Living,)):
-            store.selections.add(kinds)
+    def _passes(self, entity: int, without: tuple[type, ...], group: str | None) -> bool:
+        record = self._records.get(entity)
+        if record is None or not record.keys().isdisjoint(without):
+            return False
+        return group is None or group in record.get(Groups, ())
+
+    def _select(
+        self, key: Hashable, kinds: tuple[type, ...], without: tuple[type, ...], group: str | None
+    ) -> NDArray[np.int64]:
+        if group is not None and not isinstance(group, str):
+            raise TypeError(f"group must be a group's name or None, not {group!r}")
+        chosen = None if group is None else self.mask(group)
+        for store in map(self._store, (kinds or (Living,)) + (() if group is None else (Groups,))):
+            store.selections.add(key)
             chosen = store.mask if chosen is None else chosen & store.mask
+        for store in map(self._store, without):
+            store.selections.add(key)
+            chosen = np.asarray(chosen) & ~store.mask
         rows = np.flatnonzero(np.asarray(chosen))
         rows = rows[np.argsort(self.ids[rows], kind="stable")].astype(np.int64, copy=False)
         rows.setflags(write=False)
@@ -248,6 +283,13 @@ class Storage:
         self.ids[row], self._row_of[entity] = entity, row
         self._mark(self._store(Living), row, True)
         return row
+
+
+def _types(kinds: Kinds) -> tuple[Any, ...]:
+    listed = (kinds,) if isinstance(kinds, type | str) or not isinstance(kinds, Iterable) else tuple(kinds)
+    if not all(isinstance(kind, type) for kind in listed):
+        raise TypeError(f"`without` takes a component class or several, got {kinds!r}")
+    return listed
 
 
 def _name(kind: object) -> str:

@@ -1,6 +1,6 @@
 """What a world keeps, by row, for each type of component."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ class Store:
     def __init__(self, kind: type, capacity: int) -> None:
         self.kind = kind
         self.mask = np.zeros(capacity, np.bool_)
-        self.selections: set[tuple[type, ...]] = set()  # the cached `rows` that involve this type
+        self.selections: set[Hashable] = set()  # the cached `rows` that involve this type
 
     def grow(self, capacity: int) -> None:
         self.mask = grown(self.mask, capacity)
