@@ -1,7 +1,7 @@
 """What scripts are written with: `me`, actions and perception."""
 
 from ..systems.scripts import Behaviour, Me, ScriptError, Wait
-from .actions import Flee, Follow, Patrol, Wander
+from .actions import Delay, FirstOf, Flee, Follow, MoveTo, Patrol, Repeat, Sequence, StateMachine, Wander
 from .perception import (
     Hit,
     can_see,
@@ -21,12 +21,18 @@ from .places import locate
 
 __all__ = [
     "Behaviour",
+    "Delay",
+    "FirstOf",
     "Flee",
     "Follow",
     "Hit",
     "Me",
+    "MoveTo",
     "Patrol",
+    "Repeat",
     "ScriptError",
+    "Sequence",
+    "StateMachine",
     "Wait",
     "Wander",
     "can_see",

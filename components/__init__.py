@@ -36,6 +36,7 @@ from .navigation import (
 )
 from .scripts import Script, ScriptFinished
 from .timers import Timeout, Timer
+from .vectors import Vector
 
 __all__ = [
     "ALL_LAYERS",
@@ -81,6 +82,7 @@ __all__ = [
     "Teleported",
     "Timeout",
     "Timer",
+    "Vector",
     "Velocity",
     "WaypointReached",
 ]

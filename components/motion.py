@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 from ..ecs import Component, field, register
-from .checks import Point, size
+from .checks import Point, PointLike, size
+from .vectors import Arithmetic, Vector
 
 
 @register
@@ -32,8 +34,8 @@ class Placed:
     entity: int
 
 
-class _Vector(Component, packed=True):
-    """Two numbers that unpack as `x, y` and can stand wherever a point is wanted."""
+class _Vector(Arithmetic, Component, packed=True):
+    """Two numbers that unpack as `x, y`, can stand wherever a point is wanted, and add up as a `Vector`."""
 
     def __len__(self) -> int:
         return 2
@@ -43,6 +45,22 @@ class _Vector(Component, packed=True):
 
     def __getitem__(self, axis: int) -> float:
         return self._cells[range(2)[axis]][self._row]
+
+    def __iadd__(self, other: PointLike) -> Self:
+        return self._become(Vector(*self) + Vector(*other))
+
+    def __isub__(self, other: PointLike) -> Self:
+        return self._become(Vector(*self) - Vector(*other))
+
+    def __imul__(self, factor: float) -> Self:
+        return self._become(self * factor)
+
+    def __itruediv__(self, divisor: float) -> Self:
+        return self._become(self / divisor)
+
+    def _become(self, value: Vector) -> Self:
+        self.x, self.y = type(self)(*value)  # type: ignore  # Both are checked before either is stored.
+        return self
 
 
 @register

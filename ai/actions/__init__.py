@@ -1,8 +1,21 @@
 """Small behaviours that can be saved. Each is a script as it is, or a part of one through `me.run`."""
 
+from .composites import FirstOf, Repeat, Sequence, StateMachine
 from .flee import Flee
 from .follow import Follow
 from .patrol import Patrol
+from .steps import Delay, MoveTo
 from .wander import Wander
 
-__all__ = ["Flee", "Follow", "Patrol", "Wander"]
+__all__ = [
+    "Delay",
+    "FirstOf",
+    "Flee",
+    "Follow",
+    "MoveTo",
+    "Patrol",
+    "Repeat",
+    "Sequence",
+    "StateMachine",
+    "Wander",
+]

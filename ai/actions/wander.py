@@ -8,6 +8,7 @@ from ...components.scripts import register_script
 from ...nav.geometry import Point, as_size
 from ...systems.scripts import Behaviour, Wait
 from ..perception import random_point
+from ..places import locate
 
 
 @register_script
@@ -25,7 +26,7 @@ class Wander(Behaviour):
         self.pause = as_size(self.pause, "pause")
 
     def ready(self) -> None:
-        self.home, self.walking = self.me.position, False
+        self.home, self.walking = locate(self.me.world, self.me.entity), False
 
     def process(self, dt: float) -> Wait[Any]:
         me = self.me

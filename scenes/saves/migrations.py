@@ -33,6 +33,11 @@ def _from_1_to_2(content: Content) -> None:
         state["trip_settled"] = 2 * state["trip_settled"].astype(np.int8)  # behind others
         state["trip_blockers"] = np.zeros_like(state["trip_entity"])
         state["edits"] = _edits_as_a_log(decode(state["edits"]))
+    for state in filter(None, content.states("ScriptSystem")):
+        state["tasks"] = [
+            [entity, [0, trip, ["value", None], None if waits is None else ["first", *waits]]]
+            for entity, trip, waits in state["tasks"]
+        ]
 
 
 def _edits_as_a_log(edits: dict[str, Any]) -> list[Any]:

@@ -43,9 +43,16 @@ FIELDS = {
     "Velocity": "x y",
     # Targets and behaviours
     "AnyOf": "places",
+    "Delay": "seconds waiting",
+    "FirstOf": "actions waiting",
     "Flee": "threat distance every",
     "Follow": "target distance every seen_at usual_distance",
+    "MoveTo": "target walking",
     "Patrol": "points pause loop stop walking",
+    "Repeat": "action times begun",
+    "Sequence": "actions begun",
+    "StateMachine": "states then state waiting",
+    "Vector": "x y",
     "Wander": "radius pause home walking",
     # Signals, which a command may be and a user's component may hold
     "AreaEntered": "entity area",

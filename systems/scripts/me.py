@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Generator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self, TypeVar
 
-from ...components import NavAgent, Position
+from ...components import NavAgent, Position, Vector
 from ...components.navigation import TargetLike
 from ...components.scripts import ScriptClass
 from ...ecs import NotFoundError, World
 from ...ecs.signals import check_handler
-from ...nav.geometry import Point, as_size
+from ...nav.geometry import as_size
 from ..path_follow import PathFollowSystem
 from .tasks import Branch, CoroutineTask, Scheduler, Task
 from .waits import Delay, Finish, First, NextSignal, Resolve, Trip, Wait
@@ -71,10 +72,18 @@ class Me:
         return self  # copying a behaviour must not copy the world
 
     @property
-    def position(self) -> Point:
+    def position(self) -> Vector:
         """Where the entity is now."""
         position = self.get(Position)
-        return position.x, position.y
+        return Vector(position.x, position.y)
+
+    @property
+    def result(self) -> Any:
+        """In a Behaviour's `process`, what the wait that it last returned gave.
+
+        In the first turn of one that another runs, it is what that other had just been given.
+        """
+        return self._task().result
 
     def get(self, kind: type[T]) -> T:
         """One of the entity's components."""
@@ -109,17 +118,21 @@ class Me:
             raise TypeError(f"expected a signal class, got {kind!r}")
         return NextSignal(kind, entity, where)
 
-    async def until(self, condition: Callable[[], T | None], every: float = 0) -> T:
+    def until(self, condition: Callable[[], T | None], every: float = 0) -> Wait[T]:
         """Ask `condition()` each tick, or `every` so many seconds, and give its first true answer."""
-        while True:
-            await self.wait(every)
-            if answer := condition():
-                return answer
+        if not callable(condition):
+            raise TypeError(f"until takes a function to ask again and again, got {condition!r}")
+        return Until(self, Poll(condition, as_size(every, "every")))
 
-    def run(self, action: Behaviour | Coroutine[Any, Any, Any]) -> Wait[Any]:
+    def run(self, action: Behaviour | Coroutine[Any, Any, Any] | Wait[Any]) -> Wait[Any]:
         """Play a Behaviour or a coroutine to its end, and give its result."""
+        if isinstance(action, Wait):
+            return action
         if isinstance(action, Behaviour):
-            return Branch(type(action).__name__, lambda done: BehaviourTask(self, done, lambda: action))
+            given = self.result
+            return Branch(
+                type(action).__name__, lambda done: BehaviourTask(self, done, lambda: action, given)
+            )
         if inspect.iscoroutine(action):
             scheduler, entity = self._scheduler, self.entity
             return Branch(
@@ -131,7 +144,7 @@ class Me:
         """Whichever ends first, as its index and its result. The others are cancelled, trips and all."""
         if not options:
             raise TypeError("first needs at least one thing to wait for")
-        return First([option if isinstance(option, Wait) else self.run(option) for option in options])
+        return First([self.run(option) for option in options])
 
     def finish(self, result: object = None) -> Wait[None]:
         """What a Behaviour's `process` returns to end the script, as `return` does in a coroutine."""
@@ -154,18 +167,52 @@ class Me:
         return current if current is not None and current.entity == self.entity else self._root
 
 
+@dataclass
+class Poll(Behaviour):
+    """Asks a condition again and again, and finishes with its first true answer."""
+
+    condition: Callable[[], Any]
+    every: float
+    waited: bool = False
+
+    def process(self, dt: float) -> Wait[Any]:
+        if self.waited and (answer := self.condition()):
+            return self.me.finish(answer)
+        self.waited = True
+        return self.me.wait(self.every)
+
+
+class Until(Branch):
+    """A Poll as a branch. A coroutine that awaits it asks for itself, and so goes on in the same tick."""
+
+    def __init__(self, me: Me, poll: Poll) -> None:
+        super().__init__("until", lambda done: BehaviourTask(me, done, lambda: poll))
+        self._me, self._poll = me, poll
+
+    def __await__(self) -> Generator[Wait[Any], Any, Any]:
+        while True:
+            yield self._me.wait(self._poll.every)
+            if answer := self._poll.condition():
+                return answer
+
+    def __str__(self) -> str:
+        return "a condition"
+
+
 class BehaviourTask(Task):
     """Calls a Behaviour's `ready`, `process` and `exit`."""
 
-    def __init__(self, me: Me, on_finish: Resolve, behaviour: Callable[[], Behaviour]) -> None:
+    def __init__(
+        self, me: Me, on_finish: Resolve, behaviour: Callable[[], Behaviour], given: Any = None
+    ) -> None:
         super().__init__(me._scheduler, me.entity, on_finish)
-        self._me, self._make = me, behaviour
+        self.me, self._make, self.result = me, behaviour, given
         self.behaviour: Behaviour | None = None
 
     def adopt(self) -> Behaviour:
         """Make the behaviour, and tell it whose it is."""
         self.started, self.behaviour = True, self._make()
-        object.__setattr__(self.behaviour, "me", self._me)  # it may be a frozen dataclass
+        object.__setattr__(self.behaviour, "me", self.me)  # it may be a frozen dataclass
         return self.behaviour
 
     def _advance(self, result: Any) -> Wait[Any] | None:
@@ -178,8 +225,8 @@ class BehaviourTask(Task):
         wait = behaviour.process(self.world.dt)
         if wait is None or isinstance(wait, Wait):
             return wait
-        if inspect.iscoroutine(wait):  # as `me.until` gives
-            return self._me.run(wait)
+        if inspect.iscoroutine(wait):
+            return self.me.run(wait)
         raise TypeError(f"process must return None or something to wait for from `me`, not {wait!r}")
 
     def _close(self) -> None:

@@ -8,8 +8,8 @@ from ...components import Script, ScriptFinished
 from ...components.scripts import ScriptChanged
 from ...ecs import Phase, SnapshotError, System
 from .me import Behaviour, BehaviourTask, Me
+from .saving import check_saveable, restore, saved
 from .tasks import CoroutineTask, Scheduler, Task
-from .waits import restored
 
 _REPORTED = 10  # how many scripts a report describes one by one
 
@@ -56,30 +56,31 @@ class ScriptSystem(System):
             raise first
 
     def before_save(self) -> None:
-        for _, task in sorted(self._tasks.items()):
-            if cause := _why_unsaveable(task):
-                raise SnapshotError(f"cannot save {task.label}: {cause}")
+        for task in self._started():
+            try:
+                check_saveable(task)
+            except SnapshotError as error:
+                raise SnapshotError(f"cannot save {task.label}: {error}") from None
 
     def state(self) -> dict[str, Any]:
-        started = [task for _, task in sorted(self._tasks.items()) if task.started]
-        tasks = [[task.entity, task.trip, task.wait and task.wait.saved()] for task in started]
+        tasks = [[task.entity, saved(task)] for task in self._started()]
         return {"tasks": tasks} if tasks else {}
 
     def restore(self, state: dict[str, Any]) -> None:
-        for entity, trip, wait in state["tasks"]:
+        for entity, progress in state["tasks"]:
             task = self._tasks.get(entity)
             if not isinstance(task, BehaviourTask):
                 raise SnapshotError(f"entity {entity} is saved as running a Behaviour, and has none")
-            task.trip = trip
-            task.adopt().loaded()
-            if wait is not None:
-                task.wait_for(restored(wait))
+            restore(task, progress)
 
     def report(self) -> list[str]:
         lines = [f"scripts: {len(self._tasks)}"] if self._tasks else []
         for _, task in sorted(self._tasks.items())[:_REPORTED]:
             lines.append(f"  {task.label} waits{task.place()} for {task.wait or 'the next tick'}")
         return lines
+
+    def _started(self) -> list[Task]:
+        return [task for _, task in sorted(self._tasks.items()) if task.started]
 
     def _on_changed(self, signal: ScriptChanged) -> None:
         if self._keeping:
@@ -145,15 +146,3 @@ class ScriptSystem(System):
         blame = ScriptError(f"{task.root.label} failed at tick {tick}: {error!r}", task.entity, tick)
         blame.__cause__ = error
         return blame
-
-
-def _why_unsaveable(task: Task) -> str | None:
-    if not task.started:
-        return None
-    if not isinstance(task, BehaviourTask):
-        return "it is a running coroutine; write it as a Behaviour dataclass, or record a replay"
-    if task.wait and None in task.wait.saved():
-        return f"it waits for {task.wait}, and a save holds only times, trips and registered signals"
-    if any(each.connected for each in task.connections) and type(task.behaviour).loaded is Behaviour.loaded:  # type: ignore
-        return "it has connected handlers, which are never saved; connect them again in a `loaded` method"
-    return None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
 from ...ecs import Connection, World
-from .waits import Finish, Resolve, Wait, Waiter, stop_trip
+from .waits import Delay, Finish, Resolve, Wait, Waiter, stop_trip
 
 
 class Scheduler:
@@ -17,7 +17,7 @@ class Scheduler:
 
     def __init__(self, world: World, on_error: Callable[[Task, BaseException], None]) -> None:
         self.world = world
-        self.alarms: dict[int, dict[Wait[Any], Resolve]] = {}  # by tick
+        self.alarms: dict[int, dict[Delay, Resolve]] = {}  # by tick
         self.due: dict[Task, None] = {}
         self.tick = -1  # the last whose alarms have rung
         self.current: Task | None = None
@@ -26,7 +26,8 @@ class Scheduler:
 
     def run(self) -> None:
         self.tick = self.world.tick
-        for resolve in self.alarms.pop(self.tick, {}).values():
+        ringing = self.alarms.pop(self.tick, {}).items()
+        for _, resolve in sorted(ringing, key=lambda alarm: alarm[0].task.order):
             resolve(None)
         # A task that becomes due from here on waits for the next tick.
         for task in sorted(self.due, key=attrgetter("order")):
@@ -49,19 +50,30 @@ class Task:
         self.started = False
         self.ended = False
         self.wait: Wait[Any] | None = None
+        self.result: Any = None  # of its last wait, until its next turn is over
         self.trip: int | None = None  # the number of the last trip that it began
         self.connections: list[Connection] = []
         self._on_finish = on_finish
-        self._result: Any = None
         self._running = False
+
+    def begin(self) -> None:
+        """Take a branch's first turn."""
+        self.resume()
+
+    def family(self) -> Iterator[Task]:
+        """This task and the branches that it waits for, at any depth."""
+        yield self
+        for wait in self.wait.leaves() if self.wait else ():
+            if isinstance(wait, Branch):
+                yield from wait.task.family()
 
     def resume(self) -> None:
         """Run up to the next wait."""
         outer, self.scheduler.current, self._running = self.scheduler.current, self, True
         try:
-            wait = self._advance(self._result)
+            wait = self._advance(self.result)
         finally:
-            self.scheduler.current, self._running = outer, False
+            self.scheduler.current, self._running, self.result = outer, False, None
             if self.ended:  # It cancelled itself, and could not be closed while it ran.
                 self._clean_up(stop=True)
         if self.ended:
@@ -100,7 +112,7 @@ class Task:
 
     def _resolve(self, result: Any) -> None:
         if self.wait is not None:
-            wait, self.wait, self._result = self.wait, None, result
+            wait, self.wait, self.result = self.wait, None, result
             self.scheduler.due[self] = None
             try:
                 wait.disarm()
@@ -170,15 +182,12 @@ class Branch(Wait[Any]):
     make: Callable[[Resolve], Task]
 
     def arm(self, task: Waiter, resolve: Resolve) -> None:
-        self._task = self.make(resolve)
-        self._task.root = task.root
-        self._task.resume()
+        self.task = self.make(resolve)
+        self.task.root = task.root
+        self.task.begin()
 
     def disarm(self) -> None:
-        self._task.cancel()
-
-    def saved(self) -> list[list[Any] | None]:
-        return [None]
+        self.task.cancel()
 
     def __str__(self) -> str:
         return f"the end of {self.name}"

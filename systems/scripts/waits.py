@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 from ...components import NavAgent, NavigationFinished, NavState, TargetChanged
 from ...ecs import Connection, World
-from ...ecs.registry import class_named, name_of
 
 T = TypeVar("T", covariant=True)
 Resolve = Callable[[Any], None]
@@ -23,6 +22,7 @@ class Waiter(Protocol):
     world: World
     entity: int
     ended: bool
+    order: tuple[int, int]
     scheduler: Any
     root: Any
 
@@ -41,9 +41,9 @@ class Wait(Generic[T]):
     def disarm(self) -> None:
         """Undo `arm`, when the wait is over or given up."""
 
-    def saved(self) -> list[list[Any] | None]:
-        """Plain data for each thing that would end the wait; None for one that a save cannot hold."""
-        return []
+    def leaves(self) -> Iterator[Wait[Any]]:
+        """Each thing that would end the wait."""
+        yield self
 
     def __str__(self) -> str:
         return "nothing"
@@ -63,7 +63,7 @@ class Delay(Wait[None]):
     tick: int
 
     def arm(self, task: Waiter, resolve: Resolve) -> None:
-        self._alarms = task.scheduler.alarms
+        self._alarms, self.task = task.scheduler.alarms, task
         if self.tick <= task.scheduler.tick:
             resolve(None)
         else:
@@ -72,9 +72,6 @@ class Delay(Wait[None]):
     def disarm(self) -> None:
         if self._alarms.get(self.tick, {}).pop(self, None) and not self._alarms[self.tick]:
             del self._alarms[self.tick]
-
-    def saved(self) -> list[list[Any] | None]:
-        return [["tick", self.tick]]
 
     def __str__(self) -> str:
         return f"tick {self.tick}"
@@ -100,10 +97,6 @@ class NextSignal(Wait[Any]):
     def disarm(self) -> None:
         if self._connection:
             self._world.disconnect(self._connection)
-
-    def saved(self) -> list[list[Any] | None]:
-        name = name_of(self.kind)
-        return [["signal", name, self.entity] if name and not self.where else None]
 
     def __str__(self) -> str:
         return f"a {self.kind.__name__}"
@@ -133,9 +126,6 @@ class Trip(Wait[bool]):
     def disarm(self) -> None:
         if self._hang_up():
             stop_trip(self._world, self._entity, self.number)
-
-    def saved(self) -> list[list[Any] | None]:
-        return [["trip", self.number]]
 
     def __str__(self) -> str:
         return "the end of its trip"
@@ -180,21 +170,12 @@ class First(Wait[tuple[int, Any]]):
         for wait in self._armed:
             wait.disarm()
 
-    def saved(self) -> list[list[Any] | None]:
-        return [part for wait in self.waits for part in wait.saved()]
+    def leaves(self) -> Iterator[Wait[Any]]:
+        for wait in self.waits:
+            yield from wait.leaves()
 
     def __str__(self) -> str:
         return " or ".join(map(str, self.waits))
-
-
-def restored(parts: list[list[Any]]) -> Wait[Any]:
-    """A wait that ends when the one that gave this `saved` would have."""
-    makers = {
-        "tick": Delay,
-        "trip": Trip,
-        "signal": lambda name, entity: NextSignal(class_named(name), entity),
-    }
-    return First([makers[kind](*details) for kind, *details in parts])
 
 
 def stop_trip(world: World, entity: int, number: int) -> None:

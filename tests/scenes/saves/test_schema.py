@@ -65,7 +65,9 @@ def options(content, name):
 
 def test_the_fields_of_every_built_in_class_are_declared():
     actual = {
-        name: {item.name for item in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else None
+        name: {item.name for item in dataclasses.fields(kind)}
+        if dataclasses.is_dataclass(kind)
+        else set(kind._fields)
         for name, kind in BUILT_IN.items()
         if not issubclass(kind, enum.Enum)
     }
