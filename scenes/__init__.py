@@ -4,7 +4,8 @@ from .commands import send_command
 from .errors import SceneError
 from .format.documents import bundled_scenes
 from .format.settings import View
-from .origin import view_of, was_loaded
+from .maps.art import MapArt
+from .origin import art_of, view_of, was_loaded
 from .registry import load_plugin, register
 from .running import Outcome, run_world
 from .saves.replays import Recorder, Replayed, replay
@@ -12,12 +13,14 @@ from .saves.saving import load_world, save_world
 from .scene import Scene, load_scene
 
 __all__ = [
+    "MapArt",
     "Outcome",
     "Recorder",
     "Replayed",
     "Scene",
     "SceneError",
     "View",
+    "art_of",
     "bundled_scenes",
     "load_plugin",
     "load_scene",

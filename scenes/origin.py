@@ -4,6 +4,7 @@ from ..ecs import Connection, World
 from ..ecs.snapshot import connections
 from .format.scene_file import SceneFile
 from .format.settings import View
+from .maps.art import MapArt
 from .registry import Setup, setup_named
 
 
@@ -14,6 +15,7 @@ class Origin:
         self._world = world
         self.name = ""
         self.view = View()
+        self.art = MapArt()
         self.loaded = False
         self.scene: SceneFile | None = None
         self.setups: list[str] = []
@@ -48,6 +50,11 @@ def _users_handlers(world: World) -> set[Connection]:
 def view_of(world: World) -> View:
     """The view of the scene that a world was built or loaded from, or the default one."""
     return world.resource(Origin).view
+
+
+def art_of(world: World) -> MapArt:
+    """The pictures and tile data of the map that a world came from. It has no layers if there were none."""
+    return world.resource(Origin).art
 
 
 def was_loaded(world: World) -> bool:

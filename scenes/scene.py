@@ -111,7 +111,7 @@ class Scene(SceneFile):
             systems = default_systems(self.zone, **options)
         world = World(systems, dt=dt, seed=seed)
         origin = world.resource(Origin)
-        origin.name, origin.view, origin.scene = self.name, self.view, self
+        origin.name, origin.view, origin.art, origin.scene = self.name, self.view, self.art, self
         play(world, self._events, {})
         return world
 

@@ -30,6 +30,7 @@ _KEYS = (
     "zone",
     "entity",
     "change",
+    "art",
 )
 _MAP_KEYS = ("file", "walkable", "blocked", "cell_size", "lonlat")
 

@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ...nav import Zone
+from ..maps.art import MapArt
+from ..maps.art_table import art_from_table
+from ..maps.report import Place as MapPlace
 from ..registry import setup_named
 from .documents import Document
 from .linking import link
@@ -21,6 +24,8 @@ class SceneFile:
     name: str
     description: str
     view: View
+    art: MapArt
+    """The pictures and the tile data of a map from Tiled or LDtk."""
     parameters: dict[str, Any]
     """The value of each parameter that the scene declares."""
     files: tuple[Path, ...]
@@ -60,11 +65,16 @@ class SceneFile:
         self.view, self._settings, self._setups = View(), {}, []
         self._zone: Zone | None = None
         self._zone_table = None
+        self.art = like.art if like else MapArt()
         for document in self._document.lineage():
             table, place = document.table, document.place
             own = scope if document is self._document else scope_of(document, scope)
             self.view = read_view(table.get("view", {}), self.view, place / "view")
             self._settings |= read_settings(table.get("settings", {}), own, place / "settings")
+            if "art" in table and not like:
+                self.art = art_from_table(
+                    table["art"], MapPlace(Path(place.file), "art"), Path(place.file).parent
+                )
             if "setup" in table:
                 with (place / "setup").blamed():
                     setup_named(table["setup"])

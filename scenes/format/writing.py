@@ -50,6 +50,11 @@ def _relocated(document: Document, folder: Path) -> dict[str, Any]:
             key: value for key, value in vars(document.base.options).items() if value not in (None, ())
         }
         table["zone"] = {"file": name(document.base), **options}
+    if "art" in table:
+        images = (Path(document.place.file).parent / table["art"].get("folder", "")).resolve()
+        table["art"] = table.pop("art") | {
+            "folder": Path(os.path.relpath(images, folder.resolve())).as_posix()
+        }
     if document.instances:
         table["entity"] = [
             entity | {"scene": name(document.instances[entity["scene"]])} if "scene" in entity else entity
@@ -62,6 +67,7 @@ def _as_toml(table: dict[str, Any]) -> str:
     """TOML laid out as people write scenes; tomli-w alone would give each coordinate a line of its own."""
     sections = [(f"[{key}]\n", value) for key, value in table.items() if isinstance(value, dict)]
     sections += [(f"[[{key}]]\n", item) for key in ("entity", "change") for item in table.get(key, [])]
+    sections.sort(key=lambda section: section[0] == "[art]\n")  # It is long, and not for reading.
     top = {key: value for key, value in table.items() if not isinstance(value, dict | list)}
     return "\n".join(header + _pairs(content) for header, content in [("", top), *sections])
 

@@ -2,13 +2,15 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 
+from .art import Lattice, MapArt
+from .art_table import art_as_table, as_tuples
 from .conventions import Selection
 from .model import ImportedMap, MapOptions
 from .repair import require_finite
@@ -49,6 +51,7 @@ class Draft:
         self.walls: list[Shape] = []
         self.entities: list[Entity] = []
         self.cells: dict[str, Array] = {}
+        self.art: MapArt | None = None
         self._cell_size = options.cell_size
         self.decimals = decimals
 
@@ -81,7 +84,8 @@ class Draft:
         writer = _EntityWriter(self.report, to_scene, self.decimals)
         for entity in self.entities:
             writer.write(entity)
-        return self.report.deliver(view=view, zone=zone, entity=writer.tables)
+        art = {"art": art_as_table(_moved_art(self.art, to_scene))} if self.art else {}
+        return self.report.deliver(view=view, zone=zone, entity=writer.tables, **art)
 
     def _corridors(self, size: tuple[float, float] | None) -> dict[str, Any]:
         if size is None:
@@ -188,6 +192,22 @@ class _EntityWriter:
         if shape.is_empty:
             self._report.warn("skipped, because it has no area", place)
         return [_listed(corners(piece.exterior), self._decimals) for piece in simple_pieces(shape)]
+
+
+def _moved_art(art: MapArt, transform: Array) -> MapArt:
+    def turned(vectors: Any) -> Any:
+        return as_tuples(np.reshape(vectors, (-1, 2)) @ transform[:2, :2].T)
+
+    if np.array_equal(transform, IDENTITY):
+        return art
+    layers = []
+    for layer in art.layers:
+        old = layer.lattice
+        origin = as_tuples(apply(transform, old.origin))
+        lattice = Lattice(origin, turned(old.steps), turned(old.stagger), turned(old.outline))
+        tiles = tuple(replace(tile, corners=turned(tile.corners)) for tile in layer.tiles)
+        layers.append(replace(layer, lattice=lattice, tiles=tiles))
+    return replace(art, layers=tuple(layers))
 
 
 def _listed(points: Array, decimals: int | None) -> Any:

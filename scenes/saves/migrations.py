@@ -20,6 +20,7 @@ _CROWD_MEMORY_1 = """last_x last_y urge_x urge_y swerve_x swerve_y veer hand
 def _from_1_to_2(content: Content) -> None:
     if content.world:
         content.world["handlers"] = []  # Version 1 did not note what its setups connected.
+        content.world["art"] = {}
     content.add_field("TargetReached", "at_target", True)
     content.add_field("NavAgent", "at_target", False)
     for agents in content.columns("NavAgent"):

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import os
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from ...nav.geometry import as_points
 from ..commands import CommandSystem, pending_commands, send_command
 from ..format.places import Place
 from ..format.settings import View, read_view
+from ..maps.art_table import art_as_table, art_from_table
+from ..maps.report import Place as MapPlace
 from ..origin import Origin
 from ..registry import Setup, setup_named
 from ..schedule import ScheduleSystem
@@ -71,6 +74,7 @@ def describe_world(world: World) -> dict[str, Any]:
     content = {
         "name": origin.name,
         "view": dataclasses.asdict(origin.view),
+        "art": art_as_table(origin.art) if origin.art.layers or origin.art.properties else {},
         "setups": origin.setups,
         "handlers": origin.handlers,
         "zones": [_describe_zone(zone) for zone in zones],
@@ -186,6 +190,7 @@ def _empty_world(content: dict[str, Any], path: FilePath) -> World:
     origin = world.resource(Origin)
     origin.name, origin.loaded = str(content["name"]), True
     origin.view = read_view(content["view"], View(), Place(str(path)) / "view")
+    origin.art = art_from_table(content["art"], MapPlace(Path(path), "art"))
     for name in content["setups"]:
         setup_named(name)
     return world

@@ -17,7 +17,7 @@ class SavedSystem(NamedTuple):
     state: str = ""
 
 
-WORLD = "name view setups handlers zones systems all_systems commands snapshot"
+WORLD = "name view art setups handlers zones systems all_systems commands snapshot"
 SNAPSHOT = "tick dt seed next_id rng entities components shared systems"
 
 FIELDS = {

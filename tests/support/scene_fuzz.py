@@ -24,7 +24,7 @@ from wayfold.ai import ScriptError
 from wayfold.scenes import Recorder, SceneError, load_scene, load_world, replay, save_world, send_command
 from wayfold.scenes.saves.archive import REPLAY, SAVE, read_archive, write_archive
 
-SOURCE = Path(inspect.getfile(ScriptError)).resolve().parents[1]
+SOURCE = Path(inspect.getfile(SceneError)).resolve().parents[1]
 ODD_VALUES = [
     *(0, -1, 1, 2, 0.5, 1e-300, 1e18, 1e50, 1e300, -1e300, 10**30, float("nan"), float("inf"), True, False),
     *(

@@ -20,6 +20,7 @@ _LAYER_TYPES = {
     "imagelayer": "imagelayer",
     "group": "group",
 }
+_IMAGE_KEYS = {"image": "source", "imagewidth": "width", "imageheight": "height", "transparentcolor": "trans"}
 _DECLARED_ENCODING = re.compile(
     rb"""\s*<\?xml[^>]{0,80}encoding=["'](iso-8859-\d\d?|windows-125\d)["']""", re.I
 )
@@ -81,7 +82,11 @@ def _recast(element: Element, place: Place, depth: int) -> dict[str, Any]:
             case _, "data":
                 table |= _tile_data(child)
             case _, "image":
-                table |= {"imagewidth": child.get("width"), "imageheight": child.get("height")}
+                table |= {key: child.get(attribute) for key, attribute in _IMAGE_KEYS.items()}
+            case "tile", "animation":
+                table["animation"] = [dict(frame.attrib) for frame in child]
+            case "property" | "item", "item":
+                lists.setdefault("value", []).append(_property(child, place, depth + 1))
             case "object", "polygon" | "polyline":
                 pairs = (pair.partition(",") for pair in child.get("points", "").split())
                 table[child.tag] = [{"x": x, "y": y} for x, _, y in pairs]

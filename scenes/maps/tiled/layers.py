@@ -30,6 +30,7 @@ class Layer:
     scrolls: bool = False
     walkable: bool = False
     blocked: bool = False
+    groups: tuple[Table, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -75,6 +76,7 @@ def _layer(entry: Table, group: Layer, draft: Draft, classes: Classes) -> Layer:
         group.scrolls or table.number("parallaxx", 1) != 1 or table.number("parallaxy", 1) != 1,
         walkable,
         blocked,
+        (*group.groups, group.table) if group.labels else (),
     )
 
 

@@ -1,11 +1,13 @@
 """Deciding what in a Tiled map is ground, what blocks, and what becomes an entity."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import shapely
 
 from ...errors import SceneError
+from ..art import ArtLayer
 from ..conventions import BLOCKING, WALKABLE, mentions, says
 from ..draft import Draft, Entity
 from ..model import ImportedMap, MapOptions
@@ -18,6 +20,7 @@ from .documents import class_of, open_document
 from .grid import Grid
 from .layers import Layer, layers_of
 from .outlines import is_line, outline_of, placement_of, position_of
+from .pictures import Painter
 from .tile_data import Gids, declared_tiles, painted_tiles, require_few_enough
 from .tilesets import Library, Tile, Tilesets
 
@@ -42,6 +45,8 @@ class _Reader:
         self.infinite = self.document.flag("infinite")
         self.painted: list[Cells] = []
         self.blocking_layers: set[str] = set()
+        self.painter = Painter(self.document, self.grid, self.library.lenient())
+        self.art: list[ArtLayer] = []
 
     def read(self) -> ImportedMap:
         layers = layers_of(self.document, self.draft, self.library.classes)
@@ -60,6 +65,7 @@ class _Reader:
         return self._finish()
 
     def _finish(self) -> ImportedMap:
+        self.draft.art = self.painter.whole(self.art)
         properties = self.library.classes.properties(self.document, self.document.text("class", ""))
         settings = Table(properties, self.draft.place.within("map properties"))
         cell_size = (
@@ -96,14 +102,24 @@ class _Reader:
         elif layer.kind == "objectgroup":
             for item in layer.table.tables("objects"):
                 self._read_object(item, layer)
-        elif layer.kind != "imagelayer":
+            self._paint(self.painter.objects, layer)
+        elif layer.kind == "imagelayer":
+            self._paint(self.painter.image, layer)
+            if layer.walkable or layer.blocked or layer.blocks:
+                self.report.warn("skipped, because pictures are not read", layer.place)
+        else:
             self.report.warn(f"skipped, because the type {layer.kind!r} is unknown", layer.place)
-        elif layer.walkable or layer.blocked or layer.blocks:
-            self.report.warn("skipped, because pictures are not read", layer.place)
         if layer.scrolls and (layer.walkable or layer.path in self.blocking_layers):
             self.report.warn("parallax is ignored, so shapes stay where they were drawn", layer.place)
         if not layer.blocked:
             self._warn_of_name(layer)
+
+    def _paint(self, describe: Callable[..., ArtLayer], layer: Layer, *content: object) -> None:
+        """Keep a layer's art. A fault in that alone does not stop the map from being walked on."""
+        try:
+            self.art.append(describe(layer, *content))
+        except SceneError as error:
+            self.report.note(f"not drawn, because {error.cause}", layer.place)
 
     def _warn_of_name(self, layer: Layer) -> None:
         """Say so if a layer's name suggests another use than it was put to."""
@@ -118,6 +134,7 @@ class _Reader:
 
     def _read_tiles(self, layer: Layer) -> None:
         gids, cells = painted_tiles(layer.table, self.infinite)
+        self._paint(self.painter.tiles, layer, gids, cells)
         if len(cells) == 0:
             return
         self.painted += [cells.min(axis=0), cells.max(axis=0)]

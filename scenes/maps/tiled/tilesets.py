@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +34,13 @@ class Tile:
     tileset: Table
     flips: int
     library: "Library"
+    number: int
+    listed: dict[int, Table]
+
+    def sibling(self, number: int) -> "Tile":
+        """Another tile of the same tileset."""
+        table = self.listed.get(number) or Table({}, self.tileset.place.within(f"tile {number}"))
+        return replace(self, table=table, number=number)
 
     @property
     def kind(self) -> str:
@@ -77,13 +84,21 @@ class Tile:
         )
 
     def in_cell(self, grid: Grid) -> Shape:
-        """The collision shapes from a cell's origin. A picture stands on the cell's bottom left corner."""
-        fitted = self.tileset.choice("tilerendersize", ("tile", "grid"), "tile") == "grid"
-        size = grid.size if fitted else self.size
-        return moved(translation(0, grid.size[1] - size[1]), self.drawn(size, grid))
+        """The collision shapes from a cell's origin."""
+        return moved(self.cell_transform(grid), self._shapes())
 
     def drawn(self, size: Array, grid: Grid) -> Shape:
         """The collision shapes when the picture is drawn at `size`, from its top left corner."""
+        return moved(self.transform(size, grid), self._shapes())
+
+    def cell_transform(self, grid: Grid) -> Array:
+        """From the picture's pixels to a cell's origin. A picture stands on the cell's bottom left corner."""
+        fitted = self.tileset.choice("tilerendersize", ("tile", "grid"), "tile") == "grid"
+        size = grid.size if fitted else self.size
+        return translation(0, grid.size[1] - size[1]) @ self.transform(size, grid)
+
+    def transform(self, size: Array, grid: Grid) -> Array:
+        """From the picture's pixels to the top left corner of the box of `size` that it is drawn in."""
         scale = size / self.size
         if self.tileset.text("fillmode", "") == "preserve-aspect-fit":
             scale = np.full(2, scale.min())
@@ -99,9 +114,7 @@ class Tile:
             turn = flipping(self.flips & _HORIZONTAL, self.flips & _VERTICAL, diagonal)
             if diagonal:  # With its sides swapped, the picture keeps its bottom left corner.
                 centre += (size[1] - size[0]) / 2
-        return moved(
-            translation(*centre) @ turn @ scaling(*scale) @ translation(*-self.size / 2), self._shapes()
-        )
+        return translation(*centre) @ turn @ scaling(*scale) @ translation(*-self.size / 2)
 
     def _shapes(self) -> Shape:
         to_picture, grid = IDENTITY, self.tileset.table("grid")
@@ -132,7 +145,7 @@ class Tilesets:
             (tileset, tiles), local = opened, number - self._firsts[index]
             if local in tiles or local < tileset.integer("tilecount", local + 1):
                 table = tiles.get(local) or Table({}, tileset.place.within(f"tile {local}"))
-                return Tile(table, tileset, gid - number, self._library)
+                return Tile(table, tileset, gid - number, self._library, local, tiles)
         self._library.report.warn(
             "tiles that are in no tileset have no collision shapes or properties", place
         )
@@ -158,6 +171,12 @@ class Library:
         self._tilesets_optional = tilesets_optional
         self._documents: dict[tuple[Path, str], Table] = {}
         self._template_tilesets: dict[Path, Tilesets] = {}
+
+    def lenient(self) -> "Library":
+        """A library of the same files that can do without a tileset, and has a report of its own."""
+        other = Library(Report(self.report.file), tilesets_optional=True)
+        other._documents, other.report.files = self._documents, self.report.files
+        return other
 
     def tileset(self, entry: Table) -> Table | None:
         """The tileset that an entry refers to; None if it cannot be used and the map can do without."""
