@@ -20,6 +20,7 @@ from .ground import (
     RegionDespawned,
     RegionSpawned,
 )
+from .heading import Heading
 from .motion import Body, Displaced, Position, Teleported, Velocity
 from .navigation import (
     AnyOf,
@@ -53,6 +54,7 @@ __all__ = [
     "Departed",
     "Displaced",
     "Exit",
+    "Heading",
     "Link",
     "LinkChanged",
     "LinkDespawned",

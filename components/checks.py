@@ -1,5 +1,6 @@
 """Converters for the fields of the built-in components."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,6 +19,15 @@ PointLike = Iterable[float]
 def size(value: float) -> float:
     """A length, speed or time: finite and not negative."""
     return as_size(value, "it")
+
+
+def limit(value: float) -> float:
+    """The most that a rate may be: above zero, and infinite for no limit."""
+    if value == math.inf:
+        return math.inf
+    if size(value) == 0:
+        raise ValueError("it must be above 0, or math.inf for no limit")
+    return float(value)
 
 
 def optional_size(value: float | None) -> float | None:

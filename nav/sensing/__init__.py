@@ -3,5 +3,6 @@
 from .areas import AreaSweep
 from .observation import Observer
 from .points import PointIndex, positions_of
+from .sight import visibility_polygon
 
-__all__ = ["AreaSweep", "Observer", "PointIndex", "positions_of"]
+__all__ = ["AreaSweep", "Observer", "PointIndex", "positions_of", "visibility_polygon"]

@@ -29,6 +29,7 @@ FIELDS = {
     "CellRef": "cell",
     "Exit": "count",
     "Groups": "names",
+    "Heading": "angle turn_rate",
     "Link": "start end cost two_way layers enabled scripted",
     "Name": "text",
     "NavAgent": "speed target arrive_distance state target_x target_y target_entity has_point trip at_target",
