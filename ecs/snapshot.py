@@ -195,17 +195,18 @@ def _load_columns(
         else:
             values = decode(fields[item.name], shared)
         if item.converter and declared.init:
-            values = list(_converted(item.converter, values, entities, f"{kind.__name__}.{item.name}"))
+            values = _converted(item.converter, values, entities, f"{kind.__name__}.{item.name}")
         columns.append(values)
     return (from_values(kind, values) for _, *values in zip(entities, *columns, strict=True))
 
 
-def _converted(converter: Callable[[Any], Any], values: Any, entities: list[int], what: str) -> Iterator[Any]:
-    for entity, value in zip(entities, values, strict=True):
-        try:
-            yield converter(value)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{what} of entity {entity}: {error}") from error
+def _converted(converter: Callable[[Any], Any], values: Any, entities: list[int], what: str) -> list[Any]:
+    converted: list[Any] = []
+    try:
+        converted.extend(map(converter, values))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{what} of entity {entities[len(converted)]}: {error}") from error
+    return converted
 
 
 def _check_parents(records: dict[int, Record]) -> None:

@@ -42,6 +42,8 @@ class Encoder:
             return value
         if kind is float:
             return value if math.isfinite(value) else {"float": repr(value)}
+        if kind is tuple and len(value) == 2 and type(value[0]) is type(value[1]) is float:
+            return {"tuple": [self.encode(value[0]), self.encode(value[1])]}  # a point, the commonest of all
         if id(value) in self._open:
             raise Tangled("it contains itself")
         if len(self._open) > _DEEPEST:

@@ -23,6 +23,7 @@ from ..ecs.store import grown
 from ..nav.geometry import Array, Floats
 from ..nav.sensing import AreaSweep
 from .shared.moves import WorldMoves
+from .shared.saved import check_keys, refusing_damage, saved_array, saved_rows
 
 SHAPES = (Area, Link, Obstacle, Region)
 """The components that are drawn on the ground, relative to a Position."""
@@ -81,8 +82,16 @@ class AreaSystem(System):
         return {"entities": self.world.ids[rows], "before": self._starts()[rows], "visits": visits}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._starts()[[self.world.row(entity) for entity in state["entities"]]] = state["before"]
-        self._sweep.visits = np.array(sorted(map(tuple, state["visits"])), self._sweep.visits.dtype)
+        world = self.world
+        with refusing_damage(self):
+            check_keys(state, "entities", "before", "visits")
+            rows = saved_rows(world, state, "entities", Position)
+            before = saved_array(state, "before", float, len(rows), 2)
+            visits = saved_array(state, "visits", np.int64, len(state["visits"]), 2).tolist()
+            if not all(world.alive(entity) and world.has(area, Area) for entity, area in visits):
+                raise ValueError("visits should pair entities with areas")
+        self._starts()[rows] = before
+        self._sweep.visits = np.array(sorted(set(map(tuple, visits))), self._sweep.visits.dtype)
 
     def _attach(self) -> None:
         world, before = self.world, self._starts()
@@ -93,12 +102,10 @@ class AreaSystem(System):
             self._sweep.set_areas(world.ids[rows], rows, [area.polygon for area in areas], groups)
         before[~world.mask(Position)] = 0
         scenery = np.logical_or.reduce([world.mask(kind) for kind in SHAPES]) & ~world.mask(Velocity)
-        rows, members = (
-            world.rows(Position),
-            np.array([world.mask(each or Position) for each in self._groups]),
-        )
-        after, radii, self._revision = world.column(Position), world.column(Body), world.revision
+        members = np.array([world.mask(each or Position) for each in self._groups])
+        rows, after, radii = world.rows(Position), world.column(Position), world.column(Body)
         self._sweep.set_visitors(rows[~scenery[rows]], world.ids, before, after, radii, members)
+        self._revision = world.revision
 
     def _starts(self) -> Floats:
         if len(self._before) < self.world.capacity:

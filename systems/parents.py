@@ -13,6 +13,7 @@ from ..ecs.tree import Reparented
 from ..nav.geometry import Floats, Ints
 from .areas import SHAPES
 from .movement import teleport
+from .shared.saved import check_keys, refusing_damage, saved_array, saved_rows
 from .zone_constraint import ZoneConstraintSystem
 
 
@@ -47,7 +48,10 @@ class ParentSystem(System):
         return {"entities": self.world.ids[rows], "anchors": self._anchors[rows]} if len(rows) else {}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._anchors[[self.world.row(entity) for entity in state["entities"]]] = state["anchors"]
+        with refusing_damage(self):
+            check_keys(state, "entities", "anchors")
+            rows = saved_rows(self.world, state, "entities", Parent)
+            self._anchors[rows] = saved_array(state, "anchors", float, len(rows), 2)
 
     def _follow(self, rows: Ints, move: Callable[[Ints, Floats], None]) -> None:
         """Each round passes the moves one level down the tree, through those with no Position too."""
@@ -77,10 +81,9 @@ class ParentSystem(System):
     def _carry(self, rows: Ints, shifts: Floats) -> None:
         world = self.world
         world.column(Position)[rows] += shifts
-        if len(bound := rows[world.mask(CellRef)[rows]]) and (
-            clamp := world.try_system(ZoneConstraintSystem)
-        ):
-            clamp.clamp_again(bound)
+        constrained, clamp = rows[world.mask(CellRef)[rows]], world.try_system(ZoneConstraintSystem)
+        if clamp and len(constrained):
+            clamp.clamp_again(constrained)
 
     def _jump(self, rows: Ints, shifts: Floats) -> None:
         world = self.world

@@ -18,7 +18,7 @@ from .painter import Painter
 from .picking import agents_within, entity_at
 from .readouts import Row, heading
 from .sketch import Sketch
-from .watch import profiles
+from .watch import body_classes
 
 _CLICK = 4  # pixels that the mouse may move in a click
 _PAN_SPEED = 700  # pixels a second
@@ -191,7 +191,7 @@ class Controls:
         painter = self._painter
         if "graph" in painter.layers:
             now = painter.radius or 0.0, painter.nav_layers
-            choices = sorted({(0.0, 1), *profiles(painter.world)})
+            choices = sorted({(0.0, 1), *body_classes(painter.world)})
             painter.radius, painter.nav_layers = next((each for each in choices if each > now), choices[0])
         painter.layers.add("graph")
 

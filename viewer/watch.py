@@ -40,7 +40,7 @@ def zone_of(world: World) -> Zone | None:
     return next((zone for zone in zones if isinstance(zone, Zone)), None)
 
 
-def profiles(world: World) -> list[tuple[float, int]]:
+def body_classes(world: World) -> list[tuple[float, int]]:
     """Each radius and mask of navigation layers that agents have, the commonest first."""
     rows = world.rows(NavAgent)
     layers = np.where(world.mask(NavLayers)[rows], world.column(NavLayers)[rows], 1)
@@ -50,7 +50,7 @@ def profiles(world: World) -> list[tuple[float, int]]:
 
 def commonest_profile(world: World) -> tuple[float, int]:
     """The radius and the layers that most agents have; those of a point if there are none."""
-    return next(iter(profiles(world)), (0.0, 1))
+    return next(iter(body_classes(world)), (0.0, 1))
 
 
 def outline(world: World, entity: int, kind: type[Obstacle | Region | Area | Link]) -> Floats:

@@ -121,7 +121,7 @@ def _try_loading(snapshot: dict[str, Any], world: World) -> None:
     zones: list[Zone] = []
     kinds = set(_BUILT_IN.values()) - {systems.ScriptSystem}
     described = [_describe_system(system, zones) for system in world.systems if type(system) in kinds]
-    spare = World([_make_system(saved, zones) for saved in described])
+    spare = World([_make_system(saved, zones) for saved in described])  # which checks their options
     states = {name: state for name, state in snapshot["systems"].items() if name in spare.timings}
     arrays = (value for state in states.values() for value in state.values() if isinstance(value, np.ndarray))
     if not all(map(_is_finite, arrays)):
@@ -210,10 +210,12 @@ class _SetupFailed(Exception):
 
 def _set_up(world: World, setups: list[Setup | str | None]) -> None:
     """Run the setups, and refuse one that does again to the entities what it did before the save."""
+    if not any(setups):
+        return
     before = _entities(world)
     try:
         world.resource(Origin).run_setups(*setups)
-        if any(setups) and _entities(world) != before:
+        if _entities(world) != before:
             raise SnapshotError(
                 "the setup spawned or changed entities, which the save holds already; "
                 "do that only `if not wayfold.scenes.was_loaded(world)`"

@@ -8,8 +8,8 @@ from layouts import box, room
 from walking import walking_world
 
 from wayfold.components import Area, Body, Link, NavAgent, Obstacle, Position, Region
-from wayfold.ecs import SnapshotError
-from wayfold.systems import NavGraphSystem, PathFollowSystem, teleport
+from wayfold.ecs import Parent, SnapshotError, World
+from wayfold.systems import AreaSystem, NavGraphSystem, ParentSystem, PathFollowSystem, teleport
 from wayfold.systems.shared.ground import Ground
 
 ZONE, TICKS = room(), 36
@@ -155,3 +155,25 @@ def test_a_missing_or_unknown_field_of_a_state_is_refused(snapshot, system):
             changed["systems"][system].update({new_name: value} if new_name else {})
             with pytest.raises(SnapshotError, match=new_name or key):
                 empty().restore(changed)
+
+
+@pytest.mark.parametrize(
+    ("system", "key", "damage"),
+    [
+        ("AreaSystem", "entities", lambda array: array + 1000),
+        ("AreaSystem", "before", lambda array: array[:1]),
+        ("AreaSystem", "visits", lambda array: array + 1000),
+        ("AreaSystem", "visits", lambda array: array[:, ::-1]),
+        ("ParentSystem", "entities", lambda array: array - 1),
+        ("ParentSystem", "anchors", lambda array: array[:1]),
+    ],
+)
+def test_a_damaged_state_of_areas_or_parents_is_refused(system, key, damage):
+    world = World([AreaSystem(), ParentSystem()])
+    yard = world.spawn(Position(0, 0), Area(box(0, 0, 5, 5)))
+    for x in (1, 2):
+        world.spawn(Position(x, 1), Parent(yard))
+    world.step()
+    World([AreaSystem(), ParentSystem()]).restore(world.snapshot())
+    with pytest.raises(SnapshotError, match=f"the state of {system} is damaged"):
+        World([AreaSystem(), ParentSystem()]).restore(damaged(world.snapshot(), system, key, damage))
