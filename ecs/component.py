@@ -204,7 +204,7 @@ def _setter(kind: type[Component], index: int, item: Layout) -> Callable[[Compon
 def _assign_with_hook(component: Component, index: int, value: Any, after: Callable[[Any], None]) -> None:
     """Store a value and run its field's hook. If that raises, no field has changed and no signal is sent."""
     cells, row, store = component._cells, component._row, component._store
-    before, signals = values_of(component), []
+    before, signals = [cell[row] for cell in cells], []
     held = store.held if store is not None and row not in store.held else {}  # An outer hook may hold them.
     held[row] = signals
     try:

@@ -50,6 +50,7 @@ class ZoneConstraintSystem(System):
         self._ground.stand_on(self.zone, self)
         self._clamp, self._revision = Clamp(self.zone, self._moves), -1
         self._moves.clamped += 1
+        self._clamp.wants_handovers = lambda: world.listening(CellChanged)
         self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
         world.connect(Constrained, lambda signal: self._start(signal.entity), immediate=True)
         world.connect(Teleported, lambda signal: self._anchor(signal.entity), immediate=True)

@@ -1,5 +1,6 @@
 """Keeps each body's last valid position, and clamps its move from there."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,6 +33,8 @@ class Clamp:
     def __init__(self, zone: Zone, moves: Moves) -> None:
         self.outcome: Outcome | None = None
         """What has happened since its reader last took it."""
+        self.wants_handovers: Callable[[], bool] = lambda: True
+        """Whether that reader has any use for them."""
         self._zone, self._moves, self._anchors = zone, moves, np.zeros(0, ANCHOR)
         self._numbers: dict[BodyClass, int] = {}
 
@@ -96,9 +99,11 @@ class Clamp:
                 moves.bends = with_room(moves.bends)
 
     def _take_events(self, events: Array) -> Ints:
-        outcome = self.outcome = self.outcome or Outcome()
         ids, rows, kinds = self._bodies.ids, events["row"], events["kind"]
         crossed = kinds == HANDED_OVER
+        if np.count_nonzero(crossed) == len(rows) and not self.wants_handovers():
+            return rows[:0]
+        outcome = self.outcome = self.outcome or Outcome()
         outcome.handed_over.append(
             (ids[rows[crossed]], events["cell"][crossed], self._cells["cell"][rows[crossed]])
         )

@@ -109,7 +109,8 @@ class NavGraphSystem(System):
         return graph
 
     def _space_of(self, body_class: BodyClass) -> FreeSpace | None:
-        self._patch()
+        if self._unread.edits:
+            self._patch()
         graph = self._graphs.get(body_class[1:])
         return graph and graph.space
 
