@@ -11,20 +11,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..components import Body
 from ..ecs import World
 from ..nav import NOTHING
 from ..nav.geometry import Floats, Ints, Point, as_size
+from ..nav.sensing import reachable_points
 from ..systems.nav_graph import graphs_of
 from ..systems.shared.ground import Ground
 from ..systems.shared.neighbours import Neighbours
 from .places import Place, Places, locate_each
 
-_ROUNDS = 8  # of searches for a random point that can be reached
-_TRIES = 32  # random points a round, of which the first that is free is searched for
-
 
 class Hit(NamedTuple):
-    """Where a ray stopped. `entity` is the obstacle, or None for the zone's own wall."""
+    """Where a ray stopped. `entity` is the obstacle or body, or None for the zone's own wall."""
 
     point: Point
     distance: float
@@ -75,22 +74,33 @@ def can_see_each(world: World, lookers: Places, targets: Places) -> NDArray[np.b
     return (hits == NOTHING) | ((hits == entities) & (entities != 0))
 
 
-def cast_ray(world: World, start: Place, end: Place) -> Hit | None:
-    """The first wall or obstacle that blocks sight on the way from one place to another, if any."""
+def cast_ray(world: World, start: Place, end: Place, bodies: bool | str = False) -> Hit | None:
+    """The first wall or obstacle that blocks sight on the way from one place to another, if any.
+
+    With `bodies`, a Body stops the ray too: any, or those of a named group.
+    """
     (origin, goal), _ = locate_each(world, [start, end])
-    fraction, hit = (array.item() for array in cast_ray_each(world, [start], [end]))
+    fraction, hit = (array.item() for array in cast_ray_each(world, [start], [end], bodies))
     if hit == NOTHING:
         return None
     x, y = (origin + fraction * (goal - origin)).tolist()
     return Hit((x, y), fraction * math.dist(origin, goal), int(hit) if hit > 0 else None)
 
 
-def cast_ray_each(world: World, starts: Places, ends: Places) -> tuple[Floats, Ints]:
+def cast_ray_each(
+    world: World, starts: Places, ends: Places, bodies: bool | str = False
+) -> tuple[Floats, Ints]:
     """The fraction of each ray that is clear, and what stops it: an entity, `nav.ZONE` or `nav.NOTHING`."""
     (origins, casters), (goals, _) = locate_each(world, starts), locate_each(world, ends)
     if len(origins) != len(goals):
         raise ValueError(f"each ray needs a start and an end, but there are {len(origins)} and {len(goals)}")
-    return world.resource(Ground).sight().trace(origins, goals, casters)
+    if not isinstance(bodies, bool | np.bool_ | str):
+        raise TypeError(f"bodies must be True, False or a group's name, not {bodies!r}")
+    fractions, hits = world.resource(Ground).sight().trace(origins, goals, casters.copy())
+    if bodies:
+        among = bodies if isinstance(bodies, str) else Body
+        world.resource(Neighbours).shorten_rays(origins, goals, casters, among, fractions, hits)
+    return fractions, hits
 
 
 def free_point(world: World, place: Place, body: int | None = None) -> Point:
@@ -107,6 +117,7 @@ def free_point_each(world: World, places: Places, body: int | None = None) -> Fl
 
 def random_point(world: World, place: Place, radius: float = math.inf, body: int | None = None) -> Point:
     """A random point within a radius of a place, to which `body` could walk from there.
+    All such points are as likely.
 
     If the place is an entity, `body` is that entity unless another is given.
     """
@@ -120,26 +131,9 @@ def random_point_each(
     world: World, places: Places, radius: float = math.inf, body: int | None = None
 ) -> Floats:
     """`random_point` for each place, as an (n, 2) array, drawn from `world.rng`."""
-    ground, radius = world.resource(Ground), _reach(radius)
-    graph = graphs_of(world).graph_of(ground.classes.of_entity(body))
-    space = graph.space
-    centres = locate_each(world, places)[0]
-    bounds = np.reshape(ground.zone.bounds, (2, 2))
-    low, high = (np.clip(centres + offset, *bounds)[:, None] for offset in (-radius, radius))
-    found, pending = space.nearest(centres), np.arange(len(centres))
-    for _ in range(_ROUNDS):
-        if not len(pending):
-            break
-        tries = low[pending] + world.rng.random((len(pending), _TRIES, 2)) * (high - low)[pending]
-        near = np.linalg.norm(tries - centres[pending, None], axis=2) <= radius
-        good = near & space.contains(tries.reshape(-1, 2)).reshape(near.shape)
-        paths = graph.find_paths(centres[pending], tries[np.arange(len(pending)), good.argmax(axis=1)])
-        # A path that falls short still ends at a reachable point, which will do if no round does better.
-        ends = np.array([path.points[-1] for path in paths])
-        usable = np.linalg.norm(ends - centres[pending], axis=1) <= radius
-        found[pending[usable]] = ends[usable]
-        pending = pending[~(usable & [path.reached for path in paths])]
-    return found
+    radius = _reach(radius)
+    graph = graphs_of(world).graph_of(world.resource(Ground).classes.of_entity(body))
+    return reachable_points(graph, locate_each(world, places)[0], radius, world.rng)
 
 
 def _reach(radius: float) -> float:

@@ -80,7 +80,7 @@ class Spawner(Component):
 
 @dataclass(frozen=True, slots=True)
 class ExitOpened:
-    """An entity got an Exit."""
+    """An entity got an Exit, or whom it takes has changed."""
 
     entity: int
 
@@ -90,7 +90,9 @@ class Exit(Component, added=ExitOpened):
     """Despawns whoever enters its entity's Area, and counts them. `ExitSystem.departures` says who and when.
 
     It takes the entities that have a Velocity, a CellRef or a Body, and so leaves markers alone.
-    Added to an Area later, it also takes those who were waiting there.
+    Added to an Area later, it also takes those who were waiting there. With `targeted_only` it takes only
+    agents whose target is the exit or a point in it, alone or in an `AnyOf`.
     """
 
+    targeted_only: bool = field(default=False, changed=ExitOpened)
     count: int = field(default=0, init=False)

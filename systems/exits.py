@@ -3,10 +3,24 @@
 from typing import Any
 
 import numpy as np
+import shapely
 
-from ..components import Area, AreaEntered, Body, CellRef, Departed, Exit, Velocity
+from ..components import (
+    AnyOf,
+    Area,
+    AreaEntered,
+    Body,
+    CellRef,
+    Departed,
+    Exit,
+    NavAgent,
+    NavState,
+    Position,
+    Velocity,
+)
 from ..components.flow import ExitOpened
 from ..ecs import Phase, System
+from ..nav.geometry import Ints
 from .areas import AreaSystem
 
 _TRAVELLERS = (Velocity, CellRef, Body)  # An entity with none of these is a marker, and stays.
@@ -35,6 +49,9 @@ class ExitSystem(System):
             self._checked = rows
             if len(adrift := self.world.ids[rows[~self.world.mask(Area)[rows]]]):
                 raise ValueError(f"entity {adrift[0]} has an Exit but no Area to say where it is")
+        if len(rows):
+            for area in self.world.ids[rows[self.world.column(Exit)["targeted_only"][rows]]].tolist():
+                self._take_waiting(area)
 
     def state(self) -> dict[str, Any]:
         if not self.departures:
@@ -51,9 +68,34 @@ class ExitSystem(System):
             for entity in areas.inside(signal.entity):
                 self._take(entity, signal.entity)
 
+    def _take_waiting(self, area: int) -> None:
+        """Take those who were given an exit as their target while they stood in it."""
+        if inside := self.world.system(AreaSystem).inside(area):
+            for entity in self._bound_for(area, inside).tolist():
+                self._take(entity, area)
+
+    def _bound_for(self, area: int, entities: list[int]) -> Ints:
+        """Those of some entities whose target names an area, or a point in it."""
+        world, rows = self.world, self.world.rows(NavAgent)
+        rows = rows[np.isin(world.ids[rows], entities)]
+        agents, ids = world.column(NavAgent)[rows], world.ids[rows]
+        shape = shapely.Polygon(world.get(area, Area).polygon + world.column(Position)[world.row(area)])
+        bound = agents["has_point"] & shapely.intersects_xy(shape, agents["target_x"], agents["target_y"])
+        bound |= agents["target_entity"] == area
+        several = ~agents["has_point"] & (agents["target_entity"] == 0) & (agents["state"] != NavState.IDLE)
+        for index in np.flatnonzero(several):
+            target = world.get(int(ids[index]), NavAgent).target
+            bound[index] = isinstance(target, AnyOf) and any(
+                place == area if isinstance(place, int) else shapely.intersects_xy(shape, *place)
+                for place in target
+            )
+        return ids[bound]
+
     def _take(self, entity: int, area: int) -> None:
         world, door = self.world, self.world.try_get(area, Exit)
         if door and world.alive(entity) and any(world.has(entity, kind) for kind in _TRAVELLERS):
+            if door.targeted_only and not len(self._bound_for(area, [entity])):
+                return
             door.count += 1
             tick = world.tick + 1 if world.stepping else world.tick
             self.departures.append(Departed(entity, area, tick * world.dt))

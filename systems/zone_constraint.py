@@ -20,24 +20,28 @@ from typing import Any
 
 import numpy as np
 
-from ..components import CellChanged, CellRef, Displaced, Link, Position, Teleported
+from ..components import CellChanged, CellRef, Displaced, Link, Obstacle, Position, Region, Teleported
 from ..components.navigation import Constrained
 from ..ecs import Phase, System
 from ..nav import Zone
-from ..nav.clamp import Clamp
+from ..nav.clamp import JUST_PUT, Clamp, Past
 from ..nav.geometry import Floats, Ints
 from ..nav.motion import BodyClass
 from .shared.body_classes import ForEachClass, bodies_of
 from .shared.ground import Ground
 from .shared.moves import WorldMoves
 from .shared.saved import check_keys, refusing_damage, saved_array, saved_rows
+from .shared.saved_edits import load_edits, save_edits
+from .shared.shifts import Shifts
 
 _NOWHERE = np.full(2, np.nan)
 
 
 class ZoneConstraintSystem(System):
     """Clamps the move of each entity that has a CellRef, from its last valid position and whichever system
-    made it. A blocked move slides. Sends CellChanged, and Displaced for an entity that it has to free."""
+    made it. A blocked move slides, and an obstacle that moves pushes.
+
+    Sends CellChanged, and Displaced for an entity that it has to free."""
 
     phase = Phase.CONSTRAIN
 
@@ -52,6 +56,7 @@ class ZoneConstraintSystem(System):
         self._moves.clamped += 1
         self._clamp.wants_handovers = lambda: world.listening(CellChanged)
         self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
+        self._recent, self._shifts = self._ground.log.reader(), Shifts(world)  # since bodies were last freed
         world.connect(Constrained, lambda signal: self._start(signal.entity), immediate=True)
         world.connect(Teleported, lambda signal: self._anchor(signal.entity), immediate=True)
         for entity, _ in world.query(CellRef):
@@ -71,6 +76,7 @@ class ZoneConstraintSystem(System):
         self._catch_up()
         self._moves.drop_missed_corners(self._position)
         self._for_each_class(self._rows, self._clamp_class)
+        self._recent.edits.clear()
         try:
             self._moves.finish()
         finally:
@@ -88,25 +94,54 @@ class ZoneConstraintSystem(System):
     def state(self) -> dict[str, Any]:
         rows = self.world.rows(CellRef)
         ids, cells = self.world.ids[rows], self.world.column(CellRef)["cell"][rows]
-        return {"entities": ids, "anchors": self._clamp.anchors_of(rows), "cells": cells}
+        return {
+            "entities": ids,
+            "anchors": self._clamp.anchors_of(rows),
+            "cells": cells,
+            "radii": self._clamp.stood[rows],
+            "edits": save_edits(self.world, self._recent),
+            "shifts": save_edits(self.world, self._shifts),
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         with refusing_damage(self):
-            check_keys(state, "entities", "anchors", "cells")
+            check_keys(state, "entities", "anchors", "cells", "radii", "edits", "shifts")
             rows = saved_rows(self.world, state, "entities", CellRef)
             anchors = saved_array(state, "anchors", float, len(rows), 2)
             cells = saved_array(state, "cells", np.int64, len(rows))
             if not (np.isfinite(anchors).all(axis=1) | np.isnan(anchors).all(axis=1)).all():
                 raise ValueError("an entity's last valid position is not finite")
+            radii = saved_array(state, "radii", float, len(rows))
+            if not (np.isfinite(radii) & ((radii >= 0) | (radii == JUST_PUT))).all():
+                raise ValueError("the radius with which an entity last stood free is not a size")
+            load_edits(self.world, self._recent, state["edits"])
+            load_edits(self.world, self._shifts, state["shifts"])
         self._clamp.anchor(rows, anchors)
+        self._clamp.stood[rows] = radii
         self.world.column(CellRef)["cell"][rows] = cells
 
     def _clamp_class(self, body_class: BodyClass) -> int:
         walls = self._ground.space_as_logged(body_class)  # the cells' borders and the obstacles, as above
-        return self._clamp.clamp(walls, body_class, self._rows, self.world.dt)
+        return self._clamp.clamp(walls, body_class, self._rows, self.world.dt, self._past)
+
+    def _past(self, body_class: BodyClass) -> Past:
+        """The ground as it was, for a class, when bodies were last freed."""
+        edits = sorted(self._recent.edits.values(), key=lambda edit: edit.entity)
+        olds = {edit.entity: edit.on(body_class.layers)[0] for edit in edits if edit.kind is Obstacle}
+        fallen = [edit.old.points for edit in edits if edit.kind is Region and edit.old]
+        return Past({entity: old and old.points for entity, old in olds.items()}, fallen)
+
+    def _push(self) -> None:
+        motions = self._shifts.take_motions()
+
+        def push_class(each: BodyClass) -> int:
+            shifts = {entity: shift for entity, shift, layers in motions if layers & each.layers}
+            return self._clamp.push(self._ground.space_as_logged(each), each, self._rows, shifts)
+
+        self._for_each_class(self._rows, push_class)
 
     def _catch_up(self) -> None:
-        """Take in the entities that have come and gone, and the edits of the ground."""
+        """Take in the entities that have come and gone, the edits of the ground, and its pushes."""
         world = self.world
         if self._revision != world.revision:
             self._rows, self._position = world.rows(Position, CellRef), world.column(Position)
@@ -118,11 +153,15 @@ class ZoneConstraintSystem(System):
             edits = [edit for edit in self._unread.take() if edit.kind is not Link]
             shapes = [each.points for edit in edits for each in (edit.old, edit.new) if each]
             self._clamp.note_changes(world.rows(CellRef), shapes)
+        if self._shifts.edits:
+            self._push()
 
     def _announce(self) -> None:
         world, outcome, self._clamp.outcome = self.world, self._clamp.outcome, None
         assert outcome is not None
-        signals: list[Displaced | CellChanged] = [Displaced(*each) for each in outcome.displaced]
+        signals: list[Displaced | CellChanged] = [
+            Displaced(entity, *ends) for entity, ends in outcome.displaced.items()
+        ]
         for columns in outcome.handed_over if world.listening(CellChanged) else ():
             signals += map(CellChanged, *(column.tolist() for column in columns))
         if signals:

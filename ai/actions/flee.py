@@ -7,24 +7,36 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ...components import NavAgent, NavState
 from ...components.scripts import register_script
-from ...nav.geometry import Point, as_size
+from ...nav import NavGraph
+from ...nav.geometry import Floats, as_size
 from ...systems.nav_graph import graphs_of
 from ...systems.scripts import Behaviour, Wait
 from ...systems.shared.body_classes import BodyClasses
-from ..perception import nearest
-from ..places import locate
+from ..perception import nearest, within_each
+from ..places import locate, locate_each
 from .checks import as_entity
 
-_WAYS_OUT = 12  # how many directions Flee weighs up
+_ANGLES = np.arange(24) * math.tau / 24
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_MOST_REFUGES = 24  # that are searched for at once
+# In units of the distance to keep:
+_JUST_SAFE, _WELL_AWAY = 1.05, 1.5
+# A way costs its length. To that come these weights:
+_NEARING = 8.0  # for passing a threat at half its present distance
+_CLEARANCE = 3.0  # off, for each unit by which it ends clear of them, up to being well away
+_RESOLVE = 0.5  # off, for the way that it has taken already
 
 
 @register_script
 @dataclass
 class Flee(Behaviour):
-    """Runs from an entity, or the nearest of a named group, whenever it is within `distance`.
+    """Runs from an entity, or from all of a named group, whenever one is within `distance`.
 
-    It looks `every` so many seconds, and finishes when a threat that is an entity is gone.
+    It makes for a place that is that far from them all, by the way that passes them widest. If it can reach
+    none, it goes where they are farthest. It looks `every` so many seconds, and finishes when a threat that
+    is an entity is gone.
     """
 
     threat: int | str
@@ -41,21 +53,77 @@ class Flee(Behaviour):
         if threat is not None:
             if not world.alive(threat):
                 return me.finish(True)
-            danger = locate(world, threat)
-            if math.dist(danger, me.position) < self.distance:
-                me.move_to(self._refuge(danger))
+            if math.dist(locate(world, threat), me.position) < self.distance:
+                self._run()
         return me.wait(self.every)
 
-    def _refuge(self, danger: Point) -> Point:
-        """The end of the walk that leads farthest from the danger, and least near it on the way."""
-        me, (x, y) = self.me, self.me.position
-        angles = math.atan2(y - danger[1], x - danger[0]) + np.arange(_WAYS_OUT) * math.tau / _WAYS_OUT
-        goals = self.distance * np.stack([np.cos(angles), np.sin(angles)], axis=1) + (x, y)
-        graph = graphs_of(me.world).graph_of(me.world.resource(BodyClasses).of_entity(me.entity))
-        walks = [path.points for path in graph.find_paths(np.tile((x, y), (_WAYS_OUT, 1)), goals)]
+    def _run(self) -> None:
+        me, world, agent = self.me, self.me.world, self.me.get(NavAgent)
+        if agent.state is NavState.CROSSING:
+            return
+        group = self.threat
+        threats = within_each(world, [me.entity], math.inf, group)[1] if isinstance(group, str) else [group]
+        graph = graphs_of(world).graph_of(world.resource(BodyClasses).of_entity(me.entity))
+        under_way = agent.has_point and agent.state in (NavState.SEARCHING, NavState.MOVING)
+        plan = (agent.target_x, agent.target_y) if under_way else me.position
+        # It may stop short of its refuge, and must be safe there too.
+        keep = self.distance + agent.arrive_distance
+        escape = _Escape(graph, np.array(me.position), locate_each(world, threats)[0], keep)
+        if (refuge := escape.better_than(np.array(plan))) is not None:
+            me.move_to(tuple(refuge.tolist()))
 
-        def safety(walk: Any) -> float:
-            closest = shapely.LineString([(x, y), *walk]).distance(shapely.Point(danger))
-            return math.dist(walk[-1], danger) + closest
 
-        return tuple(max(walks, key=safety)[-1].tolist())
+class _Escape:
+    """Weighs up the ways from a start. Lengths are compared in units of `keep`, the distance to keep."""
+
+    def __init__(self, graph: NavGraph, start: Floats, threats: Floats, keep: float) -> None:
+        self._graph, self._start, self._threats, self._keep = graph, start, threats, keep
+        self._tree = shapely.STRtree(np.asarray(shapely.points(threats)))
+
+    def better_than(self, plan: Floats) -> Floats | None:
+        """The best refuge, unless the one that is planned is about as good."""
+        ends, costs, nearing = self._weigh(plan[None])
+        if self._clearance(shapely.points(ends))[0] >= _JUST_SAFE and nearing[0] < 0.01:
+            return None
+        costs[0] -= _RESOLVE
+        reach, extent = 2 * self._keep, math.dist(*np.reshape(self._graph.zone.bounds, (2, 2)))
+        while True:
+            more_ends, more_costs, _ = self._weigh(self._refuges(reach))
+            ends, costs = np.vstack([ends, more_ends]), np.append(costs, more_costs)
+            clearance = self._clearance(shapely.points(ends))
+            if (clearance[1:] >= 1).any() or reach > extent:
+                break
+            reach *= 2
+        # Where nothing is safe, distance at the end counts for much more than the way there.
+        costs = np.where(clearance >= 1, costs, np.inf) if clearance.max() >= 1 else costs - 30 * clearance
+        best = int(np.argmin(costs))
+        return ends[best] if best else None
+
+    def _refuges(self, reach: float) -> Floats:
+        """Free points worth a search. Safety begins on a circle round some threat, so most are on those."""
+        near = self._threats[np.hypot(*(self._threats - self._start).T) <= reach]
+        near = near[:: 1 + len(near) // _MOST_REFUGES]
+        rims = (near[:, None] + size * self._keep * _CIRCLE for size in (1.01 * _JUST_SAFE, _WELL_AWAY))
+        rings = (self._start + share * reach * _CIRCLE for share in (0.25, 0.5, 1))
+        points = self._graph.space.nearest(np.vstack([*(rim.reshape(-1, 2) for rim in rims), *rings]))
+        clearance, (x, y) = self._clearance(shapely.points(points)), (points - self._start).T
+        promise = np.hypot(x, y) / self._keep - _CLEARANCE * np.minimum(clearance, _WELL_AWAY)
+        # The most promising in each direction, so that a wall on one side cannot hide all of them.
+        order = np.lexsort((promise, -np.minimum(clearance, 1)))
+        direction = np.floor(np.arctan2(y, x) * _MOST_REFUGES / math.tau)
+        return points[order[np.unique(direction[order], return_index=True)[1]]]
+
+    def _weigh(self, goals: Floats) -> tuple[Floats, Floats, Floats]:
+        """Where the way to each goal ends, what it costs, and how much nearer to a threat it leads."""
+        paths = self._graph.find_paths(np.tile(self._start, (len(goals), 1)), goals)
+        ends = np.array([path.points[-1] for path in paths])
+        closest = self._clearance([shapely.LineString([self._start, *path.points]) for path in paths])
+        now = self._clearance([shapely.Point(self._start)])
+        nearing = (now - closest) / (closest + 0.02)
+        clearance = np.minimum(self._clearance(shapely.points(ends)), _WELL_AWAY)
+        lengths = np.array([path.length for path in paths]) / self._keep
+        return ends, lengths + _NEARING * nearing - _CLEARANCE * clearance, nearing
+
+    def _clearance(self, shapes: Any) -> Floats:
+        """How far each point or line is from the nearest threat."""
+        return self._tree.query_nearest(shapes, return_distance=True, all_matches=False)[1] / self._keep

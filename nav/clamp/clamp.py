@@ -1,6 +1,6 @@
 """Keeps each body's last valid position, and clamps its move from there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +12,8 @@ from ..motion import Bodies, BodyClass, Moves
 from ..space import FreeSpace
 from ..zone import Zone
 from .anchors import ANCHOR, coast, drop_discs
+from .push import Pusher, Shift, count_fitting, push
+from .rooms import JUST_PUT, Past, Rooms
 from .sweep import EVENT, HANDED_OVER, NOT_FINITE, PROGRESS, STRANDED, Sweep, sweep_moves
 
 _MOST_BOXES = 16  # more changes than this count as one box round them all
@@ -23,7 +25,7 @@ class Outcome:
     """What the clamp did beyond moving bodies, by their ids."""
 
     handed_over: list[tuple[Ints, Ints, Ints]] = field(default_factory=list)  # with the old and new cells
-    displaced: list[tuple[int, Point, Point]] = field(default_factory=list)  # from where to where
+    displaced: dict[int, tuple[Point, Point]] = field(default_factory=dict)  # from where to where
     not_finite: list[int] = field(default_factory=list)
 
 
@@ -36,6 +38,8 @@ class Clamp:
         self.wants_handovers: Callable[[], bool] = lambda: True
         """Whether that reader has any use for them."""
         self._zone, self._moves, self._anchors = zone, moves, np.zeros(0, ANCHOR)
+        self.stood = np.zeros(0)
+        """By row, the radius with which each body last stood free, or JUST_PUT."""
         self._numbers: dict[BodyClass, int] = {}
 
     def attach(self, bodies: Bodies, cells: Array, rows: Ints) -> None:
@@ -54,6 +58,7 @@ class Clamp:
         self._make_room(capacity)
         anchors = self._anchors
         (anchors["x"][rows], anchors["y"][rows]), anchors["space"][rows] = points.T, 0
+        self.stood[rows] = JUST_PUT
 
     def note_changes(self, rows: Ints, polygons: list[Floats]) -> None:
         """Say that the ground under some polygons is no longer what it was."""
@@ -65,7 +70,26 @@ class Clamp:
             )
             drop_discs(self._anchors, rows, (x0, y0, x1, y1))
 
-    def clamp(self, space: FreeSpace, body_class: BodyClass, rows: Ints, dt: float) -> int:
+    def push(self, space: FreeSpace, body_class: BodyClass, rows: Ints, shifts: Mapping[int, Shift]) -> int:
+        """Have obstacles that have moved sweep the bodies of one class, and return how many rows are of it.
+        The moves that those mean to make then start from where they were swept to."""
+        starts, moving = self.anchors_of(rows), np.array(sorted(shifts), np.int64)
+        ends = starts.copy()
+        for obstacle, shift in shifts.items():
+            pusher = Pusher(shift, space.grow(space.obstacles[obstacle], obstacle)[0], moving)
+            push(space.arrays, pusher, self._bodies, body_class, rows, starts, ends)
+        if len(swept := np.flatnonzero(np.hypot(*(ends - starts).T) > 0)):
+            self._displace(rows[swept], starts[swept], ends[swept], space.touch)
+        return count_fitting(self._bodies, body_class, rows)
+
+    def clamp(
+        self,
+        space: FreeSpace,
+        body_class: BodyClass,
+        rows: Ints,
+        dt: float,
+        past: Callable[[BodyClass], Past],
+    ) -> int:
         """Clamp the moves of those of some rows that are of a class, and return how many are."""
         moves, number = self._moves, self._numbers.setdefault(body_class, len(self._numbers) + 1)
         heads, measures = (moves.corners.heads, moves.bends.heads), (number, space.eps, space.arrays.skin)
@@ -73,7 +97,7 @@ class Clamp:
             self._bodies, body_class, self._anchors, heads, moves.made, rows, measures, dt, self._others
         )
         if others and len(stranded := self._sweep(space, number, self._others[:others], dt)):
-            self._sweep(space, number, self._free(space, stranded), dt)
+            self._sweep(space, number, self._free(space, stranded, past(body_class)), dt)
         return fitted
 
     def extend(self, space: FreeSpace, body_class: BodyClass, rows: Ints, dt: float) -> None:
@@ -85,13 +109,23 @@ class Clamp:
 
     def _make_room(self, capacity: int) -> None:
         if len(self._anchors) < capacity:
-            self._anchors = resized(self._anchors, capacity)
+            self._anchors, self.stood = resized(self._anchors, capacity), resized(self.stood, capacity)
 
     def _sweep(self, space: FreeSpace, number: int, rows: Ints, dt: float, kept: Array = _AFRESH) -> Ints:
         """Sweep some rows' moves, and return the rows that stand outside free space."""
         moves, cells, report = self._moves, self._zone.cell_map, (self._events, self._progress)
         while True:
-            sweep = Sweep(self._anchors, self._cells, moves.made, moves.corners, moves.bends, kept, *report)
+            sweep = Sweep(
+                self._anchors,
+                self.stood,
+                space.radius,
+                self._cells,
+                moves.made,
+                moves.corners,
+                moves.bends,
+                kept,
+                *report,
+            )
             try:
                 count = sweep_moves(space.arrays, number, cells, self._bodies, sweep, rows, dt)
                 return self._take_events(self._events[:count]) if count else rows[:0]
@@ -117,15 +151,33 @@ class Clamp:
         self._bodies.position[rows] = self.anchors_of(rows)
         self._moves.made[rows] = self._moves.corners.heads["count"][rows] = 0
 
-    def _free(self, space: FreeSpace, rows: Ints) -> Ints:
-        """Move anchors to the nearest free point, and return the rows for which there is one. A body that was
-        only touching a wall goes on with its move; any other loses it."""
-        origins, outcome = self.anchors_of(rows), self.outcome or Outcome()
-        points, moved, _ = space.settle(origins)
+    def _displace(self, rows: Ints, origins: Floats, points: Floats, touch: float) -> None:
+        """Start some moves from elsewhere. What a body meant to go in that direction is part of the push."""
+        pushes, steps = points - origins, self._bodies.position[rows] - origins
+        shared = np.clip((steps * pushes).sum(axis=1) / (pushes**2).sum(axis=1), 0, 1)
+        self._bodies.position[rows] = points + steps - shared[:, None] * pushes
+        stood, self._moves.corners.heads["count"][rows] = self.stood[rows], 0
+        self.anchor(rows, points)
+        self.stood[rows], far = stood, np.hypot(*pushes.T) > touch
+        self._tell(rows[far], origins[far], points[far])
+
+    def _free(self, space: FreeSpace, rows: Ints, past: Past) -> Ints:
+        """Move anchors to free points in their own rooms, and return the rows for which anything is free. A
+        body that was only touching a wall goes on with its move; any other loses it."""
+        origins = self.anchors_of(rows)
+        nearest, moved, _ = space.settle(origins)
+        points = Rooms(space, past).ways_out(origins, self.stood[rows], nearest)
         self.anchor(rows, points)
         far, freed = moved > space.touch, np.isfinite(moved)
         self._put_back(rows[far])
-        told = far & freed
-        ends = (map(tuple, each[told].tolist()) for each in (origins, points))
-        outcome.displaced += zip(self._bodies.ids[rows[told]].tolist(), *ends, strict=True)  # type: ignore
+        self._tell(rows[far & freed], origins[far & freed], points[far & freed])
         return rows[freed]
+
+    def _tell(self, rows: Ints, origins: Floats, points: Floats) -> None:
+        """Note that some bodies were displaced. One that is so twice is told of once."""
+        displaced = (outcome := self.outcome or Outcome()).displaced
+        for body, origin, point in zip(
+            self._bodies.ids[rows].tolist(), origins.tolist(), points.tolist(), strict=True
+        ):
+            displaced[body] = (displaced[body][0] if body in displaced else tuple(origin), tuple(point))
+        self.outcome = outcome

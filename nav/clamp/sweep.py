@@ -27,6 +27,8 @@ class Sweep(NamedTuple):
     """What a sweep reads and fills in, by row."""
 
     anchors: Array  # ANCHOR
+    stood: Array  # the radius with which each body last stood free
+    radius: float  # that of this sweep's bodies
     cells: Array  # a record whose `cell` is the id of the body's cell, or 0
     made: Array  # (capacity, 2)
     corners: Lists  # the WAYPOINTs that the move means to pass
@@ -151,6 +153,7 @@ def _constrain(
     bodies.position[row, 0], bodies.position[row, 1], anchor.x, anchor.y = x, y, x, y
     anchor.disc_x, anchor.disc_y, anchor.disc_squared = x, y, max(radius, 0.0) ** 2
     anchor.wall_x, anchor.wall_y, anchor.normal_x, anchor.normal_y = wall
+    sweep.stood[row] = sweep.radius
     anchor.space = 0 if bodies.solid[row] else number
 
 

@@ -1,4 +1,4 @@
-"""An index of moving points, and the searches for those near a place."""
+"""An index of moving points, and the searches for those near a place or along a ray."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,10 +7,10 @@ import numpy as np
 
 from ..geometry import Floats, Ints
 from ..jit import Array, fixed_kernel, helper, inline
-from ..jit.grid import Grid, bucket_at, buckets_between, rows_near
+from ..jit.grid import Grid, bucket_at, buckets_along, buckets_between, rows_near
 from ..jit.lists import record
 
-MEMBER = record(x="f8", y="f8", body="i8")
+MEMBER = record(x="f8", y="f8", body="i8", row="i8")
 PAIR = record(place="i8", distance="f8", body="i8")
 
 
@@ -49,6 +49,14 @@ class PointIndex:
         ids, distances = np.empty((len(places), count), np.int64), np.empty((len(places), count))
         _find_nearest(self._sorted, places, skip, radius, ids, distances)
         return ids, distances
+
+    def shorten_rays(
+        self, radii: Floats, starts: Floats, ends: Floats, skip: Ints, fractions: Floats, hits: Ints
+    ) -> None:
+        """Where a ray meets a body before its fraction, write how far it gets and that body's id.
+        `radii` is by row."""
+        if widest := float(radii[self.rows].max(initial=0)):
+            _shorten_rays(self._sorted, radii, widest, (starts, ends), skip, fractions, hits)
 
 
 def positions_of(wanted: Ints, ids: Ints, rows: Ints, positions: Floats) -> Floats | None:
@@ -111,6 +119,7 @@ def _refresh(index: _Sorted, positions: Array, ids: Array, rows: Array) -> bool:
         starts[bucket] -= 1
         member: Any = index.members[starts[bucket]]
         member.x, member.y, member.body = seen[at, 0], seen[at, 1], ids[rows[at]]
+        member.row = rows[at]
     return True
 
 
@@ -197,3 +206,41 @@ def _find_nearest(
             ):
                 break
             reach *= 2
+
+
+@inline
+def _entry(x: float, y: float, dx: float, dy: float, radius: float) -> float:
+    """The fraction of a step from the origin at which it is first within a disc round (x, y), or infinity."""
+    outside, ahead = x * x + y * y - radius**2, x * dx + y * dy
+    if outside < 0:
+        return 0.0
+    bite = (dx * dx + dy * dy) * radius**2 - (x * dy - y * dx) ** 2
+    return outside / (ahead + math.sqrt(bite)) if ahead > 0 and bite > 0 else math.inf
+
+
+@fixed_kernel
+def _shorten_rays(
+    index: _Sorted,
+    radii: Array,
+    widest: float,
+    rays: tuple[Array, Array],
+    skip: Array,
+    fractions: Array,
+    hits: Array,
+) -> None:
+    """Stop each ray at the first body on it. Of two as near the older stops it, and a wall before either."""
+    grid, (starts, ends) = _grid(index), rays
+    reach = widest + 1e-6 * grid.size
+    for ray in range(len(starts)):
+        x, y, first, body = starts[ray, 0], starts[ray, 1], fractions[ray], 0
+        dx, dy = ends[ray, 0] - x, ends[ray, 1] - y
+        end_x, end_y = x + first * dx, y + first * dy
+        for row in rows_near(grid, y, end_y, reach):
+            buckets = buckets_along(grid, row, x, y, end_x, end_y, reach)
+            for at in range(index.starts[buckets.start], index.starts[buckets.stop]):
+                member = index.members[at]
+                entry = _entry(member.x - x, member.y - y, dx, dy, radii[member.row])
+                if member.body != skip[ray] and (entry < first or (entry == first and member.body < body)):
+                    first, body = entry, member.body
+        if body:
+            fractions[ray], hits[ray] = first, body

@@ -101,7 +101,7 @@ def _rings(polygons: Any) -> list[Floats]:
 
 def convex_cells(shape: Any) -> tuple[Cell, ...]:
     """Cut a shape into convex cells of one polygon each."""
-    points, triangles = _triangulate(shape)
+    points, triangles = triangulate(shape)
     rings = sorted(_merge_convex(points.tolist(), triangles), key=sorted)
     owner = {side: cell for cell, ring in enumerate(rings, 1) for side in _sides(ring)}
     sizes = np.array([len(ring) for ring in rings])
@@ -119,7 +119,7 @@ def _sides(ring: list[int]) -> Iterable[tuple[int, int]]:
     return zip(ring, ring[1:] + ring[:1], strict=True)
 
 
-def _triangulate(shape: Any) -> tuple[Floats, list[list[int]]]:
+def triangulate(shape: Any) -> tuple[Floats, list[list[int]]]:
     coordinates, ring = shapely.get_coordinates(
         shapely.get_rings(shapely.get_parts(shape)), return_index=True
     )

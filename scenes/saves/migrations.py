@@ -25,9 +25,12 @@ def _from_1_to_2(content: Content) -> None:
     content.add_field("NavAgent", "at_target", False)
     for agents in content.columns("NavAgent"):
         agents["at_target"] = np.equal(agents["state"], 5)  # ARRIVED
+    content.add_field("Exit", "targeted_only", False)
     crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
     for state in content.states("AvoidanceSystem"):
         state.update({key.replace("quarry", "target"): column for key, column in crowd.items()})
+    for state in filter(None, content.states("ZoneConstraintSystem")):
+        state.update(radii=np.full(len(state["entities"]), -1.0), edits=[], shifts=[])
     for state in filter(None, content.states("PathFollowSystem")):
         for suffix in ("", "_x", "_y"):
             state[f"trip_target{suffix}"] = state.pop(f"trip_quarry{suffix}")

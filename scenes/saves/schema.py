@@ -27,7 +27,7 @@ FIELDS = {
     "Blueprint": "connect radius layers",
     "Body": "radius",
     "CellRef": "cell",
-    "Exit": "count",
+    "Exit": "targeted_only count",
     "Groups": "names",
     "Heading": "angle turn_rate",
     "Link": "start end cost two_way layers enabled scripted",
@@ -113,7 +113,7 @@ SYSTEMS = {
     "ScriptSystem": SavedSystem(state="tasks"),
     "SpawnerSystem": SavedSystem(),
     "TimerSystem": SavedSystem(),
-    "ZoneConstraintSystem": SavedSystem(options="zone", state="entities anchors cells"),
+    "ZoneConstraintSystem": SavedSystem(options="zone", state="entities anchors cells radii edits shifts"),
 }
 
 

@@ -66,9 +66,9 @@ class EditLog:
         """How many edits there have been."""
         self._readers: weakref.WeakSet[Unread] = weakref.WeakSet()
 
-    def reader(self) -> Unread:
-        """The edits from now on."""
-        self._readers.add(unread := Unread())
+    def reader(self, unread: Unread | None = None) -> Unread:
+        """The edits from now on, in a new reader unless one is given."""
+        self._readers.add(unread := unread or Unread())
         return unread
 
     def append(self, edit: Edit) -> None:

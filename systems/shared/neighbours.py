@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from ...components import Area, Obstacle, ObstacleChanged, Position
+from ...components import Area, Body, Obstacle, ObstacleChanged, Position
 from ...components.areas import AreaChanged
 from ...ecs import World
 from ...nav.geometry import Floats, Ints, Point
@@ -47,6 +47,12 @@ class Neighbours:
     ) -> tuple[Ints, Floats]:
         """The ids of the nearest entities to each place, and their distances, as (places, count) arrays."""
         return self._index(among).nearest(places, skip, radius, count)
+
+    def shorten_rays(
+        self, starts: Floats, ends: Floats, skip: Ints, among: str | type, fractions: Floats, hits: Ints
+    ) -> None:
+        """Where a ray meets a Body before its fraction, write how far it gets and that entity."""
+        self._index(among).shorten_rays(self._world.column(Body), starts, ends, skip, fractions, hits)
 
     def points_of(self, entities: Ints) -> Floats | None:
         """The positions of a C-contiguous array of entities; None unless each has a finite one."""

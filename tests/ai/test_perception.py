@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from layouts import box
 
 from wayfold import ai
-from wayfold.components import Body, Obstacle, Position
+from wayfold.components import Body, Link, Obstacle, Position
 from wayfold.ecs import Groups, World
 from wayfold.nav import NOTHING, ZONE, Zone
 from wayfold.systems import default_systems
@@ -117,3 +118,54 @@ def test_a_building_with_no_position_is_found_by_its_group():
     assert ai.nearest(world, near, "mines") == far == ai.nearest(world, (7, 5))
     world.get(near, Obstacle).polygon = np.add(HUT, (50, 5))
     assert ai.nearest(world, (7, 5), "mines") == far
+
+
+@pytest.mark.parametrize(("size", "radius"), [(30, np.inf), (5000, np.inf), (5000, 200)])
+def test_random_points_fill_a_pen_evenly_however_small_it_is(size, radius):
+    world = World(default_systems(Zone.from_polygons([box(0, 0, size, size)])))
+    for fence in (box(0, 4, 5, 5), box(4, 0, 5, 4), box(2, 2, 4, 4)):
+        world.spawn(Obstacle(fence))
+    points = ai.random_point_each(world, [(1, 1)] * 240, radius)
+    counts = np.histogram2d(*points.T, bins=2, range=[(0, 4), (0, 4)])[0].ravel()
+    assert counts.sum() == 240 and counts[3] == 0 and counts[:3].min() > 55
+    assert len(np.unique(points.round(3), axis=0)) == 240
+
+
+def test_random_points_fill_the_pens_that_a_link_joins():
+    world = World(
+        default_systems(Zone.from_polygons([box(0, 0, 2, 2), box(5, 5, 95, 95), box(98, 98, 100, 100)]))
+    )
+    world.spawn(Link((1, 1), (99, 99)))
+    x = ai.random_point_each(world, [(1, 1)] * 60)[:, 0]
+    assert 15 < (x < 2).sum() < 45 and ((x < 2) | (x > 98)).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rays_stop_at_the_first_body_or_wall(seed):
+    rng, world = np.random.default_rng(seed), World(default_systems(FIELD))
+    world.spawn(Obstacle(box(9, 3, 10, 7)))
+    centres, radii = rng.uniform(0, (20, 10), (40, 2)), rng.choice([0, 0.1, 0.3, 0.9], 40)
+    bodies = np.array([world.spawn(Position(*at), Body(r)) for at, r in zip(centres, radii, strict=True)])
+    ends = rng.uniform(-5, 25, (40, 2))
+    walls, owners = ai.cast_ray_each(world, bodies, ends)
+    fractions, hits = ai.cast_ray_each(world, bodies, ends, bodies=True)
+    assert np.isin(hits, bodies).any()
+    for ray, (start, end) in enumerate(zip(centres, ends, strict=True)):
+        shares = np.linspace(0, walls[ray], 4000)
+        inside = np.linalg.norm(start + shares[:, None, None] * (end - start) - centres, axis=2) < radii
+        inside[:, ray] = False
+        first = inside.any(axis=1).argmax()
+        expected = (
+            (shares[first], bodies[inside[first].argmax()]) if inside.any() else (walls[ray], owners[ray])
+        )
+        assert (fractions[ray], hits[ray]) == pytest.approx(expected, abs=3e-4)
+
+
+def test_a_ray_can_hit_only_the_bodies_of_a_group():
+    world = World(default_systems(FIELD))
+    friend, foe = world.spawn(Position(4, 5), Body(1)), world.spawn(Position(8, 5), Body(1), Groups("foes"))
+    assert ai.cast_ray(world, (1, 5), foe) is None
+    assert ai.cast_ray(world, (1, 5), foe, bodies=True) == ((3, 5), 2, friend)
+    assert ai.cast_ray(world, (1, 5), foe, bodies="foes") == ((7, 5), 6, foe)
+    with pytest.raises(TypeError, match="bodies must be"):
+        ai.cast_ray(world, (1, 5), foe, [friend])

@@ -129,7 +129,7 @@ def test_a_damaged_state_is_refused(snapshot, system, key, damage):
 @pytest.mark.parametrize("value", [-(10**9), -1, 0, 1, 3, 10**9])
 def test_whatever_damage_is_let_in_every_body_stays_in_the_zone(snapshot, system, value):
     """With NUMBA_BOUNDSCHECK=1 this also shows that no kernel reads out of bounds."""
-    for key in sorted(snapshot["systems"][system].keys() - {"edits"}):
+    for key in sorted(snapshot["systems"][system].keys() - {"edits", "shifts"}):
         world = empty()
         try:
             world.restore(

@@ -3,9 +3,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import shapely
+from layouts import box, room
 
 from wayfold.ai import Patrol
 from wayfold.components import (
+    AnyOf,
     Area,
     Body,
     Departed,
@@ -141,3 +143,29 @@ def test_an_exit_that_opens_takes_those_who_were_waiting():
     world.add(door, Exit())
     assert world.system(ExitSystem).departures == [Departed(waiting, door, 2.0)]
     assert [world.alive(entity) for entity in (waiting, marker, outsider)] == [False, True, True]
+
+
+def doors():
+    """A hall with a door half way along it and one at its end, each only for those bound for it."""
+    world = World(default_systems(room(40, 10)), dt=0.25)
+    areas = (box(18, 3, 22, 7), box(38, 0, 40, 10))
+    return world, *(world.spawn(Area(area), Exit(targeted_only=True)) for area in areas)
+
+
+@pytest.mark.parametrize("target", [2, (39, 5), AnyOf(2, (90, 5)), AnyOf((39, 5))], ids=repr)
+def test_an_agent_passes_through_an_exit_that_it_is_not_bound_for(target):
+    world, _, own = doors()
+    walker, left = world.spawn(Position(2, 5), NavAgent(4, target)), world.record(Departed)
+    world.step(50)
+    assert [(each.entity, each.exit) for each in left] == [(walker, own)]
+
+
+def test_one_who_stands_in_an_exit_leaves_once_it_is_bound_for_it_or_the_exit_takes_all():
+    world, near, far = doors()
+    first, second, third = (world.spawn(Position(x, 5), NavAgent(4)) for x in (19, 20, 21))
+    world.step(3)
+    world.get(first, NavAgent).target, world.get(second, NavAgent).target = near, AnyOf(far, near)
+    world.step()
+    assert list(map(world.alive, (first, second, third))) == [False, False, True]
+    world.get(near, Exit).targeted_only = False
+    assert not world.alive(third)
