@@ -47,7 +47,7 @@ class Rooms:
         # A free point is a radius clear of everything, so nothing lies across a shorter way to it.
         doubtful = np.flatnonzero(away > max(self._space.radius, self._space.touch))
         for index in doubtful[~self._is_plain(origins[doubtful], radii[doubtful], nearest[doubtful])]:
-            origin, radius = origins[index], min(max(radii[index], 0.0), self._space.radius)
+            origin, radius = origins[index], min(max(radii.item(index), 0.0), self._space.radius)
             # One that was just put down cannot tell old walls from new, and first tries to respect all.
             for changes in self._versions[int(radii[index] != JUST_PUT) :]:
                 if (end := self._way_out(origin, radius, away[index], changes)) is not None:

@@ -106,8 +106,8 @@ class _Pens:
 def _free_pieces(space: FreeSpace, middle: Floats, reach: float) -> Any:
     """The connected pieces of free space in a square, as an array of polygons."""
     square, walls = (
-        shapely.box(*(middle - reach), *(middle + reach)),
-        space.walls_near(*middle.tolist(), reach),
+        shapely.box(*np.append(middle - reach, middle + reach)),
+        space.walls_near(middle[0], middle[1], reach),
     )
     # In order of coordinates, and only those in the square, so that the grid of walls leaves no trace.
     ends = np.unique(np.column_stack([walls[name] for name in ("ax", "ay", "bx", "by")]), axis=0)
