@@ -43,6 +43,17 @@ plugin_option = click.option(
 )
 setup_option = click.option("--setup", metavar="NAME", help="Call this registered setup on the world.")
 
+_MAP_OPTIONS = (
+    "walkable",
+    "blocked",
+    "cell_size",
+    "lonlat",
+    "level",
+    "unit",
+    "wall_width",
+    "open_rooms",
+    "smooth",
+)
 _SCENE_INPUT = [
     click.argument("file"),
     click.option(
@@ -55,6 +66,13 @@ _SCENE_INPUT = [
     click.option("--cell-size", type=(float, float), metavar="W H", help="The size of a map's named cells."),
     click.option(
         "--lonlat/--no-lonlat", default=None, help="Whether a map is in degrees, if it does not say."
+    ),
+    click.option("--level", multiple=True, metavar="NAME", help="A map's storey or level to read. Repeats."),
+    click.option("--unit", metavar="U", help="A drawing's unit or a picture's pixel: mm, in, ... or metres."),
+    click.option("--wall-width", type=float, metavar="W", help="The width of walls that are drawn as lines."),
+    click.option("--open-rooms", is_flag=True, default=None, help="Leave the walls off rooms with no door."),
+    click.option(
+        "--smooth", type=float, metavar="D", help="Let a scan's walls grow this far, for fewer corners."
     ),
 ]
 
@@ -71,10 +89,15 @@ class SceneInput:
     blocked: tuple[str, ...]
     cell_size: tuple[float, float] | None
     lonlat: bool | None
+    level: tuple[str, ...]
+    unit: str | None
+    wall_width: float | None
+    open_rooms: bool | None
+    smooth: float | None
 
     def map_options(self) -> dict[str, Any]:
         """The keyword arguments of `load_scene` that say how to read a map."""
-        return {name: getattr(self, name) for name in ("walkable", "blocked", "cell_size", "lonlat")}
+        return {name: getattr(self, name) for name in _MAP_OPTIONS}
 
     def scene(self) -> Scene:
         """Load the plugins, and then the scene with its parameters set."""
@@ -104,7 +127,7 @@ class SceneInput:
                 idle = (path for path in self.plugins if hasattr(load_plugin(path), "setup"))
                 print_warnings(f"{path}: its `setup` {hint}" for path in idle)
             return world
-        if seed is not None or self.assignments or self.walkable or self.blocked or self.cell_size:
+        if seed is not None or self.assignments or any(self.map_options().values()):
             raise ValueError(f"{self.file}: a saved world takes no --seed, --set or map options")
         load_plugins(self.plugins)
         return load_world(self.file, self.setup)

@@ -35,6 +35,7 @@ from .navigation import (
     TargetReached,
     WaypointReached,
 )
+from .properties import Properties
 from .scripts import Script, ScriptFinished
 from .timers import Timeout, Timer
 from .vectors import Vector
@@ -70,6 +71,7 @@ __all__ = [
     "ObstacleSpawned",
     "PathChanged",
     "Position",
+    "Properties",
     "Region",
     "RegionChanged",
     "RegionDespawned",

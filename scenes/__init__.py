@@ -4,6 +4,7 @@ from .commands import send_command
 from .errors import SceneError
 from .format.documents import bundled_scenes
 from .format.settings import View
+from .format.templates import register_template
 from .maps.art import MapArt
 from .origin import art_of, view_of, was_loaded
 from .registry import load_plugin, register
@@ -26,6 +27,7 @@ __all__ = [
     "load_scene",
     "load_world",
     "register",
+    "register_template",
     "replay",
     "run_world",
     "save_world",

@@ -30,17 +30,27 @@ def load_scene(
     blocked: str | Sequence[str] = (),
     cell_size: tuple[float, float] | None = None,
     lonlat: bool | None = None,
+    level: str | float | Sequence[str | float] = (),
+    unit: float | str | None = None,
+    wall_width: float | None = None,
+    open_rooms: bool | None = None,
+    smooth: float | None = None,
 ) -> "Scene":
     """Read a scene file, a map from another program, or a bundled scene by its name.
 
     `parameters` replace the scene's defaults. The other options say how to read a map: which layers
-    are `walkable` and `blocked`, the `cell_size` of named cells, and whether it is in degrees.
+    are `walkable` and `blocked`, the `cell_size` of named cells, whether it is in degrees, which `level`
+    to read, the `unit` of a drawing or a picture, the `wall_width` of lines, whether to `open_rooms` that
+    have no door, and how far to `smooth` a scan.
     All of it is checked here; a fault raises a `SceneError` that names the file, the place and the cause.
 
     >>> load_scene("rts").parameters["units"]
     200
     """
-    options = MapOptions(_names(walkable), _names(blocked), cell_size, lonlat)
+    levels = tuple(map(str, [level] if isinstance(level, str | int | float) else level))
+    options = MapOptions(
+        _names(walkable), _names(blocked), cell_size, lonlat, levels, unit, wall_width, open_rooms, smooth
+    )
     return Scene(read_document(source, options), parameters or {})
 
 

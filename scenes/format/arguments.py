@@ -66,6 +66,8 @@ def named_arguments(name: str, value: Any, scope: Scope, place: Place) -> Argume
         return None
     kind = class_named(name, place)
     parameters = parameters_of(kind)
+    if name == "Properties" and value is not True:
+        return place.table(value)  # Its keys are a designer's own, and never name a class.
     arguments = _by_name(value, list(parameters.values()), place)
     behaviour = arguments.get("behaviour") if name == "Script" else None
     if isinstance(behaviour, str) and behaviour in registered() and "args" not in arguments:

@@ -3,8 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,17 @@ _KEYS = (
     "change",
     "art",
 )
-_MAP_KEYS = ("file", "walkable", "blocked", "cell_size", "lonlat")
+_MAP_OPTIONS: dict[str, Callable[[Place, Any], Any]] = {
+    "walkable": lambda place, value: tuple(place.strings(value)),
+    "blocked": lambda place, value: tuple(place.strings(value)),
+    "cell_size": Place.pair,
+    "lonlat": Place.flag,
+    "level": lambda place, value: tuple(map(str, value if isinstance(value, list) else [value])),
+    "unit": lambda place, value: value if isinstance(value, str) else place.number(value),
+    "wall_width": Place.number,
+    "open_rooms": Place.flag,
+    "smooth": Place.number,
+}
 
 
 @dataclass(eq=False)
@@ -127,7 +137,7 @@ class _Reader:
         self._open[os.path.realpath(path)] = path
         if _names_map(document):
             place = document.place / "zone"
-            zone = place.table(document.table["zone"], _MAP_KEYS)
+            zone = place.table(document.table["zone"], ("file", *_MAP_OPTIONS))
             options = _map_options(zone, place, options)
             document.base = self._follow(zone["file"], path, place / "file", options)
         for entity, place in document.entities():
@@ -161,17 +171,8 @@ def _names_map(document: Document) -> bool:
 
 def _map_options(zone: dict[str, Any], place: Place, given: MapOptions) -> MapOptions:
     """The options that a scene writes beside its map; those that the caller gave come first."""
-    size = (place / "cell_size").pair(zone["cell_size"]) if "cell_size" in zone else None
-    lonlat = zone.get("lonlat")
-    if not isinstance(lonlat, bool | None):
-        raise (place / "lonlat").expected("true or false", lonlat)
-    return replace(
-        given,
-        walkable=given.walkable or tuple((place / "walkable").strings(zone.get("walkable", []))),
-        blocked=given.blocked or tuple((place / "blocked").strings(zone.get("blocked", []))),
-        cell_size=given.cell_size or size,
-        lonlat=lonlat if given.lonlat is None else given.lonlat,
-    )
+    written = {key: _MAP_OPTIONS[key](place / key, value) for key, value in zone.items() if key != "file"}
+    return MapOptions(**written | given.given())
 
 
 def _read_toml(path: Path) -> Document:

@@ -15,6 +15,7 @@ from ...ecs import Groups, Name, Parent, World
 from ...systems import teleport
 from .arguments import Arguments, missing_arguments, takes_any_keyword
 from .assembly import class_of, field_values, make, references, try_fields
+from .templates import furnish
 from .values import REFERENCE, Point
 
 Components = dict[str, Arguments | None]
@@ -55,9 +56,10 @@ Event = Spawn | Despawn | Change
 def apply(world: World, events: Sequence[Event], entities: dict[int, int]) -> None:
     """Carry out events in order, and note in `entities` the id of each key that is spawned."""
     for _, batch in itertools.groupby(events, key=lambda event: (type(event), event.at)):
-        waiting = []
+        waiting, designed = [], []
         for event in batch:
             if isinstance(event, Spawn):
+                designed += [event.key] if "Properties" in event.components else []
                 waiting += _spawn(world, event, entities)
             elif isinstance(event, Despawn):
                 world.despawn(entities[event.key])
@@ -66,6 +68,8 @@ def apply(world: World, events: Sequence[Event], entities: dict[int, int]) -> No
         for entity, name, arguments in waiting:
             if world.alive(entity):
                 world.add(entity, make(name, arguments, entities.__getitem__))
+        for key in designed:
+            furnish(world, entities[key])
 
 
 def check_saved(events: Sequence[Event], entities: dict[int, int]) -> None:

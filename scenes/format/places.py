@@ -74,6 +74,12 @@ class Place(NamedTuple):
             raise self.expected("a list", value)
         return list(value)
 
+    def flag(self, value: Any) -> bool:
+        """`value`, which must be true or false."""
+        if not isinstance(value, bool):
+            raise self.expected("true or false", value)
+        return value
+
     def string(self, value: Any) -> str:
         """`value`, which must be text that is not empty."""
         if not isinstance(value, str) or not value:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from ...ecs import Name
 from ..spelling import shown, unknown
 from .arguments import class_named, named_arguments
-from .documents import Document
+from .documents import MAX_DEPTH, Document
 from .events import Change, Components, Despawn, Event, Spawn
 from .places import Place
-from .values import Point, Scope, with_parameters
+from .templates import lacking, template_for
+from .values import REFERENCE, Point, Scope, with_parameters
 
 MAX_ENTITIES = 500_000
 
@@ -64,6 +65,8 @@ class Plan:
         if document.base:
             self.add_document(document.base, scope_of(document.base, scope), root)
         for table, place in document.entities():
+            if _is_itself(table, scope):
+                continue
             layer = Layer(table, scope, place)
             parent = self._parent_of(layer, root)
             for name, copy, shift in _copies(layer):
@@ -90,16 +93,34 @@ class Plan:
         if position:
             layers = [_standing_at(layer, position) for layer in layers]
         spawn = Spawn(node.at, key, parent.key, name, _groups(layers), offset, _merged_components(layers))
+        template = _template(spawn, own, node)
+        if template:
+            spawn = self._on_template(spawn, *template)
         self.events.append((spawn, own.place))
         self.overriders |= {(key, part): layer.place for layer in layers[1:] for part in layer.table}
         if (until := _time(layers, "until")) is not None:
             if until <= node.at:
                 raise (own.place / "until").error(f"it would go at {until:g} s, but comes at {node.at:g} s")
             self.events.append((Despawn(until, key), own.place))
+        if template:
+            self.add_document(*template, node)
         if scene:
             self._add_instance(scene, layers, node)
         elif misplaced := {"parameters", "overrides"} & {key for layer in layers for key in layer.table}:
             raise (own.place / min(misplaced)).error("only an entity that places a scene can have these")
+
+    def _on_template(self, spawn: Spawn, template: Document, scope: Scope) -> Spawn:
+        """An entity laid over the one that stands for it in its template."""
+        for table, place in template.entities():
+            if _is_itself(table, scope):
+                layer = Layer(table, scope.knowing(x=0, y=0), place)
+                _check_keys(layer, ("name", "groups"))
+                base = _merged_components([layer])
+                self.overriders |= {(spawn.key, name): place for name in base}
+                own = {name: (base.get(name) or {}) | (part or {}) for name, part in spawn.components.items()}
+                groups = list(dict.fromkeys(spawn.groups + _groups([layer])))
+                return spawn._replace(groups=groups, components=base | own)
+        return spawn
 
     def next_path(self, parent: Node, name: str | None) -> str:
         """The path of the next entity. One with no name gets a path that no file can write."""
@@ -119,7 +140,9 @@ class Plan:
             layer = Layer(place.table(table), own.scope, place)
             # The outermost scene has the last word, and its overrides were listed first.
             self._overrides.setdefault(node.prefix() + path, []).insert(0, layer)
-        scope = replace(own.scope, root=node.prefix(), origin=node.position or (0.0, 0.0), start=node.at)
+        scope = replace(
+            own.scope, root=node.prefix(), origin=node.position or (0.0, 0.0), start=node.at, itself=""
+        )
         self.add_document(scene, scope_of(scene, scope, given, blamed), node)
         for path in overrides:
             if node.prefix() + path not in self._overridden:
@@ -138,11 +161,10 @@ class Plan:
             return root
         place = layer.place / "parent"
         path = place.string(layer.table["parent"])
-        if root.prefix() + path not in self.nodes:
-            raise place.error(
-                f"a parent must come before its child: {self.no_such_entity(root.prefix(), path)}"
-            )
-        return self.nodes[root.prefix() + path]
+        prefix, path = layer.scope.reference(path)[REFERENCE]
+        if prefix + path not in self.nodes:
+            raise place.error(f"a parent must come before its child: {self.no_such_entity(prefix, path)}")
+        return self.nodes[prefix + path]
 
     def no_such_entity(self, prefix: str, path: str) -> str:
         """The complaint that nothing under `prefix` has this path."""
@@ -158,6 +180,32 @@ def scope_of(
     return with_parameters(
         scope, declared, document.place / "parameters", given or {}, blamed or document.place
     )
+
+
+def _template(spawn: Spawn, own: Layer, node: Node) -> tuple[Document, Scope] | None:
+    """The scene that is registered for an entity's class, and the scope that its properties give that."""
+    arguments = spawn.components.get("Properties") or {}
+    template, values = template_for(arguments)
+    if template is None:
+        return None
+    if callable(template):
+        if missing := lacking(template, values):
+            raise own.place.error(f"the template of its class needs the property {missing[0]!r}")
+        return None
+    if node.path.count("/") > MAX_DEPTH:
+        raise own.place.error(
+            f"templates are nested more than {MAX_DEPTH} deep; does one place its own class?"
+        )
+    declared = (template.place / "parameters").table(template.table.get("parameters", {}))
+    origin = node.position or (0.0, 0.0)
+    scope = replace(own.scope, root=node.prefix(), origin=origin, start=node.at, itself=arguments["kind"])
+    given = {name: value for name, value in values.items() if name in declared}
+    return template, scope_of(template, scope, given, own.place)
+
+
+def _is_itself(table: dict[str, Any], scope: Scope) -> bool:
+    """Whether this is the entity of a template that stands for the object itself."""
+    return bool(scope.itself) and table.get("name") == scope.itself and "parent" not in table
 
 
 def _check_keys(layer: Layer, keys: tuple[str, ...]) -> None:

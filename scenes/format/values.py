@@ -48,6 +48,8 @@ class Scope:
     origin: Point = (0.0, 0.0)
     start: float = 0.0
     budget: Budget = field(default_factory=Budget)
+    itself: str = ""
+    """In a template, the name of the entity that stands for the root."""
 
     def knowing(self, **variables: float) -> "Scope":
         """This scope with more names for arithmetic. A parameter hides a variable of the same name."""
@@ -59,6 +61,9 @@ class Scope:
 
     def reference(self, path: str) -> dict[str, Any]:
         """What stands for the entity at a path from this file's root."""
+        first, _, rest = path.partition("/")
+        if self.itself and first == self.itself:
+            return {REFERENCE: (self.root, rest) if rest else (self.root.removesuffix("/"), "")}
         return {REFERENCE: (self.root, path)}
 
     def resolve(self, value: Any, place: Place, depth: int = 0) -> Any:
@@ -112,9 +117,13 @@ class Scope:
                 self._charge(item, place, depth + 1)
 
     def _resolve_table(self, table: dict[str, Any], place: Place, depth: int) -> Any:
+        literal = table.keys() == {OBJECT} and isinstance(table[OBJECT], dict)
+        table = table[OBJECT] if literal else table
         if place.table(table).keys() & {REFERENCE, OBJECT}:
             raise place.error(f"{REFERENCE!r} and {OBJECT!r} cannot be keys")
         table = {key: self.resolve(value, place / key, depth) for key, value in table.items()}
+        if literal:
+            return table
         if table.keys() == {"rectangle"}:
             return _rectangle(table["rectangle"], place / "rectangle")
         if table.keys() == {"local"}:

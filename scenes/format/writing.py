@@ -46,10 +46,7 @@ def _relocated(document: Document, folder: Path) -> dict[str, Any]:
 
     table = dict(document.table)
     if document.base:
-        options = {
-            key: value for key, value in vars(document.base.options).items() if value not in (None, ())
-        }
-        table["zone"] = {"file": name(document.base), **options}
+        table["zone"] = {"file": name(document.base), **document.base.options.given()}
     if "art" in table:
         images = (Path(document.place.file).parent / table["art"].get("folder", "")).resolve()
         table["art"] = table.pop("art") | {

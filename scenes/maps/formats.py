@@ -9,19 +9,22 @@ from shapely.errors import GEOSException
 from ..errors import SceneError
 from ..files import read_text
 from .godot import read_godot
+from .ldtk import read_ldtk
 from .model import ImportedMap, MapOptions
 from .moving_ai import read_moving_ai
 from .plans import read_geojson, read_wkt
 from .tables import parse_json
-from .tiled import read_tiled
+from .tiled import read_tiled, read_tiled_world
 
 
 def _read_json(path: Path, options: MapOptions) -> ImportedMap:
-    """Tiled and GeoJSON share this suffix, so the content decides."""
+    """Tiled, LDtk and GeoJSON share this suffix, so the content decides."""
     content = parse_json(read_text(path), path)
     if isinstance(content, dict):
         if content.keys() & {"features", "geometry", "geometries", "coordinates"}:
             return read_geojson(path, options)
+        if content.keys() >= {"jsonVersion", "defs"}:
+            return read_ldtk(path, options)
         if content.keys() & {"orientation", "tilewidth", "tiledversion"} or content.get("type") == "template":
             return read_tiled(path, options)
     raise SceneError(
@@ -33,6 +36,8 @@ def _read_json(path: Path, options: MapOptions) -> ImportedMap:
 _READERS: dict[str, Callable[[Path, MapOptions], ImportedMap]] = {
     **dict.fromkeys((".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj"), read_tiled),
     **dict.fromkeys((".tscn", ".tres", ".scn", ".res"), read_godot),
+    ".world": read_tiled_world,
+    **dict.fromkeys((".ldtk", ".ldtkl"), read_ldtk),
     ".geojson": read_geojson,
     ".json": _read_json,
     ".wkt": read_wkt,

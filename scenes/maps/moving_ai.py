@@ -6,6 +6,7 @@ from pathlib import Path
 from ..files import read_text
 from .limits import MAX_TILES
 from .model import ImportedMap, MapOptions
+from .options import check_options
 from .report import Place, Report, brief
 from .tables import Table
 
@@ -17,6 +18,7 @@ _END_OF_HEADER = re.compile(r"^[ \t]*map[ \t]*$", re.MULTILINE | re.IGNORECASE)
 def read_moving_ai(path: Path, options: MapOptions) -> ImportedMap:
     """Read a `.map` file: a header that gives the size, then one character a tile."""
     text, place, report = read_text(path), Place(path), Report(path)
+    check_options(options, (), report)
     end = _END_OF_HEADER.search(text)
     if end is None:
         raise place.error("not a Moving AI map: no line 'map' ends a header of type, height and width")

@@ -37,6 +37,7 @@ FIELDS = {
     "Obstacle": "polygon enabled layers blocks_sight height",
     "Parent": "entity",
     "Position": "x y",
+    "Properties": "data kind id",
     "Region": "polygon",
     "Script": "behaviour args kwargs",
     "Spawner": "template count rate gap spawned owed",

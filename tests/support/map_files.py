@@ -120,6 +120,33 @@ def tile_map_data(cells):
     return f'PackedByteArray("{base64.b64encode(bytes(2) + tile_records(cells)).decode()}")'
 
 
+def ldtk_level(name, rows, x=0, entities=(), tiles=(), **more):
+    """An LDtk level of cells of 10 pixels, whose IntGrid has a digit for each."""
+    shared = {"__gridSize": 10, "__cWid": len(rows[0]), "__cHei": len(rows)}
+    grid = {"intGridCsv": [int(digit) for digit in "".join(rows)], "autoLayerTiles": list(tiles)}
+    sheet = {"__tilesetDefUid": 5, "__tilesetRelPath": "sheet.png"}
+    layers = [
+        shared | {"__identifier": "Things", "__type": "Entities", "entityInstances": list(entities)},
+        shared | grid | sheet | {"__identifier": "Collisions", "__type": "IntGrid", "layerDefUid": 1},
+    ]
+    size = {"pxWid": 10 * len(rows[0]), "pxHei": 10 * len(rows)}
+    return {"identifier": name, "worldX": x, "worldY": 0, "layerInstances": layers} | size | more
+
+
+def ldtk_entity(kind, iid, x, y, **fields):
+    listed = [{"__identifier": key, "__value": value} for key, value in fields.items()]
+    box = {"px": [x, y], "width": 10, "height": 10, "__pivot": [0.5, 1]}
+    return {"__identifier": kind, "iid": iid, "fieldInstances": listed} | box
+
+
+def ldtk(*levels, **more):
+    """An LDtk project, in which the IntGrid value 1 is rock and 2 a ladder."""
+    values = [{"value": 1, "identifier": "rock"}, {"value": 2, "identifier": "ladder"}]
+    sheet = {"uid": 5, "tileGridSize": 10, "enumTags": [{"enumValueId": "Moss", "tileIds": [3]}]}
+    definitions = {"layers": [{"uid": 1, "intGridValues": values}], "tilesets": [sheet]}
+    return {"jsonVersion": "1.5.3", "worldLayout": "Free", "defs": definitions, "levels": list(levels)} | more
+
+
 def ring(left, top, right, bottom):
     return [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]]
 

@@ -16,6 +16,9 @@ from pathlib import Path
 from map_files import (
     collection,
     feature,
+    ldtk,
+    ldtk_entity,
+    ldtk_level,
     mesh,
     node,
     objects,
@@ -64,6 +67,7 @@ PARTS = {
     "set.tsx": tileset(_TILES),
     "crate.tx": '<template><tileset firstgid="1" source="set.tsx"/>'
     '<object gid="1" width="8" height="8"/></template>',
+    "bit1_0.tmx": tmx(""),
     "crate.tscn": "[gd_scene format=3]\n"
     + node("Crate", "StaticBody2D", None)
     + node("Shape", "CollisionPolygon2D", polygon=_SQUARE),
@@ -95,6 +99,35 @@ SAMPLES = {
         {"orientation": "isometric", "width": 2, "height": 2, "tilewidth": 20, "tileheight": 10}
         | {"tilesets": [{"firstgid": 1, "source": "set.tsx"}]}
         | {"layers": [_JSON_TILES, {"type": "objectgroup", "name": "Walls", "objects": [_JSON_OBJECT]}]}
+    ),
+    "slant.tmx": tmx(
+        tileset(_TILES)
+        + tile_layer("Floor", {(1, 1): 1, (2, 1): 2})
+        + objects(
+            "Things",
+            '<object id="1" name="Hans" type="Guard" x="9"><properties>'
+            '<property name="to" type="object" value="2"/>'
+            '<property name="speed" type="float" value="1.5"/></properties></object>',
+            '<object id="2" x="5" y="5"><polyline points="0,0 9,9"/></object>',
+        ),
+        orientation="oblique",
+        skewx=4,
+    ),
+    "all.world": json.dumps(
+        {
+            "maps": [{"fileName": "square.tmx", "x": 0, "y": 0}],
+            "patterns": [{"regexp": r"bit(\d+)_(\d+)\.tmx", "multiplierX": 40, "multiplierY": 30}],
+        }
+    ),
+    "cave.ldtk": json.dumps(
+        ldtk(
+            ldtk_level(
+                "Top",
+                ["0010", "0200", "0001"],
+                entities=[ldtk_entity("Bat", "a", 5, 9, to=[{"cx": 1, "cy": 2}], mate={"entityIid": "a"})],
+                tiles=[{"px": [20, 0], "src": [30, 0], "f": 1, "t": 3}],
+            )
+        )
     ),
     "route.tmx": tmx(
         objects(

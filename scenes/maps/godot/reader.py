@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..draft import Draft, Entity
+from ..draft import Draft
+from ..entities import Entity
 from ..limits import MAX_NESTING
 from ..model import ImportedMap, MapOptions
 from ..repair import enclosed, require_finite

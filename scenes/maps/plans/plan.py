@@ -7,7 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 import shapely
 
-from ..draft import Draft, Entity
+from ..draft import Draft
+from ..entities import Entity
 from ..model import ImportedMap
 from ..repair import enclosed
 from ..report import some

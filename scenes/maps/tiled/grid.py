@@ -5,20 +5,20 @@ import shapely
 
 from ..mosaic import Cells, Mason
 from ..report import Place
-from ..shapes import IDENTITY, Array, Shape, filled, hull
+from ..shapes import IDENTITY, Array, Shape, filled, hull, moved, translation
 from ..tables import Table
 
 
 class Grid:
     """The layout of a map's cells.
 
-    `to_screen` takes the coordinates of objects to the screen. It matters on isometric maps alone, where
+    `to_screen` takes the coordinates of objects to the screen. It slants an oblique map. On an isometric one,
     objects are measured along the grid's two axes, in units that make a cell `tileheight` square.
     """
 
     def __init__(self, document: Table) -> None:
         self.orientation = document.choice(
-            "orientation", ("orthogonal", "isometric", "staggered", "hexagonal")
+            "orientation", ("orthogonal", "isometric", "staggered", "hexagonal", "oblique")
         )
         self.columns, self.rows = document.integer("width", least=0), document.integer("height", least=0)
         self.size = np.array([document.integer(key, least=1) for key in ("tilewidth", "tileheight")], float)
@@ -27,8 +27,15 @@ class Grid:
         self._axis = "xy".index(document.choice("staggeraxis", ("x", "y"), "y"))
         self._shifted = ("even", "odd").index(document.choice("staggerindex", ("even", "odd"), "odd"))
         self._side = document.integer("hexsidelength", 0, least=0) if self.orientation == "hexagonal" else 0
+        self._skew = np.array([document.number(f"skew{axis}", 0) for axis in "xy"])
         if self.orientation == "isometric":
             self.to_screen = isometric(self.size[0], self.size[1], self.rows)
+        elif self.orientation == "oblique":
+            self.to_screen = IDENTITY + np.array(
+                [[0, self._skew[0], 0], [self._skew[1], 0, 0], [0, 0, 0]]
+            ) / (*self.size, 1)
+            if abs(np.linalg.det(self.to_screen)) < 1e-9:
+                raise document.place.error("'skewx' and 'skewy' flatten the grid into a line")
         elif self._staggered:
             # Tiled keeps the slanted sides to whole pixels, which can cost a cell one pixel.
             flat = np.where(np.arange(2) == self._axis, self._side, 0)
@@ -42,6 +49,8 @@ class Grid:
             column, row = cells.T
             return np.column_stack([column - row + self.rows - 1, column + row]) * self.size / 2
         origins = cells.astype(float) * self.size
+        if self.orientation == "oblique":  # A picture stands, unslanted, on its cell's bottom left corner.
+            origins += (cells[:, ::-1] + (1, 0)) * self._skew
         if self._staggered:
             along, across = self._axis, 1 - self._axis
             origins[:, along] = cells[:, along] * (self.size[along] + self._side) / 2
@@ -52,6 +61,10 @@ class Grid:
         """The outline of one cell, from its origin."""
         if self.orientation == "orthogonal":
             return shapely.box(0, 0, self.size[0], self.size[1])
+        if self.orientation == "oblique":
+            return moved(
+                translation(-self._skew[0], 0) @ self.to_screen, shapely.box(0, 0, self.size[0], self.size[1])
+            )
         length, breadth = self.size[self._axis], self.size[1 - self._axis]
         near, far = (length - self._side) / 2, (length + self._side) / 2
         points = [

@@ -43,7 +43,7 @@ class Layer:
         return self.table.place
 
 
-def layers_of(document: Table, draft: Draft, classes: Classes) -> list[Layer]:
+def layers_of(document: Table, draft: Draft, classes: Classes, offset: Array) -> list[Layer]:
     """Every layer that is not a group, hidden ones too, since collision layers usually are hidden."""
 
     def within(group: Layer, depth: int) -> Iterator[Layer]:
@@ -53,13 +53,13 @@ def layers_of(document: Table, draft: Draft, classes: Classes) -> list[Layer]:
             layer = _layer(entry, group, draft, classes)
             yield from within(layer, depth + 1) if layer.kind == "group" else [layer]
 
-    return list(within(Layer(document, "", (), np.zeros(2)), 0))
+    return list(within(Layer(document, "", (), offset), 0))
 
 
 def _layer(entry: Table, group: Layer, draft: Draft, classes: Classes) -> Layer:
     name, kind = entry.text("name", ""), entry.text("class", "")
     path = f"{group.path}/{name}" if group.path else name
-    table, labels = Table(entry.values, draft.place.within(f"layer {path!r}")), (name, path, kind)
+    table, labels = Table(entry.values, Place(entry.place.file, f"layer {path!r}")), (name, path, kind)
     blocks = _own_sign(table, draft, classes)
     walkable, blocked = draft.walkable.takes(labels), draft.blocked.takes(labels)
     if walkable and blocked:

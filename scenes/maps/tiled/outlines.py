@@ -40,11 +40,14 @@ def is_line(item: Table) -> bool:
     return "polyline" in item or (item.number("width", 0) == 0) != (item.number("height", 0) == 0)
 
 
+def route_of(item: Table, to_screen: Array) -> Array:
+    """The points of a polyline on the screen."""
+    return apply(_from_own(item, to_screen), _points(item, "polyline"))
+
+
 def outline_of(item: Table, to_screen: Array, report: Report) -> Shape:
     """The area that an object covers on the screen. A line is a thin wall; a point or a text has none."""
-    projection = to_screen.copy()
-    projection[:2, 2] = 0
-    transform = placement_of(item, to_screen) @ projection
+    transform = _from_own(item, to_screen)
     width, height = item.number("width", 0), item.number("height", 0)
     if "polygon" in item:
         # Repairs name a place, so they work in the coordinates that the editor shows.
@@ -62,6 +65,12 @@ def outline_of(item: Table, to_screen: Array, report: Report) -> Shape:
         round_shape = (ellipse if item.flag("ellipse") else capsule)(abs(width), abs(height))
         return moved(transform @ translation(width / 2, height / 2), round_shape)
     return moved(transform, shapely.box(0, 0, width, height))
+
+
+def _from_own(item: Table, to_screen: Array) -> Array:
+    projection = to_screen.copy()
+    projection[:2, 2] = 0
+    return placement_of(item, to_screen) @ projection
 
 
 def _points(item: Table, key: str) -> Array:

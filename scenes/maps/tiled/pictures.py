@@ -39,7 +39,7 @@ class Painter:
         document = self._document
         return art.MapArt(
             tuple(layers),
-            document.place.file.parent.absolute(),
+            self._library.report.file.parent.absolute(),
             self._grid.orientation,
             _colour(document.values.get("backgroundcolor")),
             self._properties(document, document.text("class", "")),
@@ -157,7 +157,7 @@ class Painter:
         if not (name := plain(owner.text("image", ""), owner.place).replace("\\", "/")):
             return ""
         return Path(
-            os.path.relpath(owner.place.file.parent / name, self._document.place.file.parent)
+            os.path.relpath(owner.place.file.parent / name, self._library.report.file.parent)
         ).as_posix()
 
     def _properties(self, owner: Table, kind: str) -> dict[str, object]:

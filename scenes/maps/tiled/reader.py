@@ -1,7 +1,9 @@
 """Deciding what in a Tiled map is ground, what blocks, and what becomes an entity."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -9,9 +11,10 @@ import shapely
 from ...errors import SceneError
 from ..art import ArtLayer
 from ..conventions import BLOCKING, WALKABLE, mentions, says
-from ..draft import Draft, Entity
+from ..draft import Draft
+from ..entities import Entity
 from ..model import ImportedMap, MapOptions
-from ..mosaic import Cells, Mason, by_kind
+from ..mosaic import Cells, by_kind
 from ..report import some
 from ..shapes import EMPTY, WALL_PIXELS, Array, Shape, moved, translation
 from ..tables import Table
@@ -19,7 +22,7 @@ from .blocking import Judge
 from .documents import class_of, open_document
 from .grid import Grid
 from .layers import Layer, layers_of
-from .outlines import is_line, outline_of, placement_of, position_of
+from .outlines import is_line, outline_of, placement_of, position_of, route_of
 from .pictures import Painter
 from .tile_data import Gids, declared_tiles, painted_tiles, require_few_enough
 from .tilesets import Library, Tile, Tilesets
@@ -27,51 +30,70 @@ from .tilesets import Library, Tile, Tilesets
 
 def read_tiled(path: Path, options: MapOptions) -> ImportedMap:
     """Read a Tiled map, in the pixels that the editor shows for its objects."""
-    return _Reader(path, options).read()
+    draft = Draft(path, options)
+    return read_together([Reader(open_document(path, "map"), draft, np.zeros(2))], draft)
 
 
-class _Reader:
-    """Works in screen pixels throughout; an isometric map goes back to object coordinates at the end."""
+def read_together(readers: list["Reader"], draft: Draft) -> ImportedMap:
+    """One scene of some maps. The first decides its coordinates."""
+    layers = [layer for reader in readers for layer in reader.layers]
+    require_few_enough(
+        sum(declared_tiles(each.table) for each in layers if each.kind == "tilelayer"), draft.place
+    )
+    draft.require_selections_found("layer")
+    for reader in readers:
+        reader.read()
+    if not draft.walkable and not draft.cells:
+        draft.ground += [reader.extent() for reader in readers]
+    blocking = {path for reader in readers for path in reader.blocking_layers}
+    if idle := some(dict.fromkeys(repr(layer.path) for layer in layers if layer.path not in blocking), 20):
+        if blocking or draft.walkable or draft.cells:
+            draft.report.note(f"nothing blocks in the layers {idle}")
+        else:
+            draft.report.warn(f"nothing was found to block; --blocked takes the layers {idle}")
+    heights = [(height, layer) for reader in readers for height, layer in enumerate(reader.art)]
+    draft.art = readers[0].painter.whole([layer for _, layer in sorted(heights, key=lambda item: item[0])])
+    return readers[0].finish()
 
-    def __init__(self, path: Path, options: MapOptions) -> None:
-        self.document = open_document(path, "map")
-        self.grid = Grid(self.document)
-        self.draft = Draft(path, options)
-        self.report = self.draft.report
-        self.library = Library(self.report, tilesets_optional=bool(options.blocked))
-        self.tilesets = Tilesets(self.document.tables("tilesets"), self.library)
-        self.judge = Judge(self.draft, self.library.classes)
-        self.mason = Mason()
-        self.infinite = self.document.flag("infinite")
+
+class Reader:
+    """Reads one map into a draft, at an `offset`. It works in screen pixels throughout."""
+
+    def __init__(self, document: Table, draft: Draft, offset: Array) -> None:
+        self.document, self.draft, self.report, self.offset = document, draft, draft.report, offset
+        self.title = "" if document.place.file == draft.place.file else document.place.file.stem
+        self.grid = Grid(document)
+        self.library = Library(self.report, tilesets_optional=bool(draft.blocked))
+        self.tilesets = Tilesets(document.tables("tilesets"), self.library)
+        self.judge = Judge(draft, self.library.classes)
+        self.mason = draft.mason
+        self.infinite = document.flag("infinite")
         self.painted: list[Cells] = []
         self.blocking_layers: set[str] = set()
-        self.painter = Painter(self.document, self.grid, self.library.lenient())
+        self.painter = Painter(document, self.grid, self.library.lenient())
         self.art: list[ArtLayer] = []
+        self.layers = layers_of(document, draft, self.library.classes, offset)
 
-    def read(self) -> ImportedMap:
-        layers = layers_of(self.document, self.draft, self.library.classes)
-        tiles = sum(declared_tiles(layer.table) for layer in layers if layer.kind == "tilelayer")
-        require_few_enough(tiles, self.draft.place)
-        self.draft.require_selections_found("layer")
-        for layer in layers:
+    def read(self) -> None:
+        """Take in the layers. In a world, a map's own properties go to an entity of its name."""
+        for layer in self.layers:
             self._read_layer(layer)
-        if not self.draft.walkable and not self.draft.cells:
-            self.draft.ground.append(self._extent())
-        if idle := [repr(layer.path) for layer in layers if layer.path not in self.blocking_layers]:
-            if self.blocking_layers or self.draft.walkable or self.draft.cells:
-                self.report.note(f"nothing blocks in the layers {some(idle, 20)}")
-            else:
-                self.report.warn(f"nothing was found to block; --blocked takes the layers {some(idle, 20)}")
-        return self._finish()
+        if self.title:
+            properties = self.library.classes.custom(self.document, self.document.text("class", ""))
+            self.draft.extras.append(
+                Entity(self.document.place, self.title, self.offset, source=self.title, properties=properties)
+            )
 
-    def _finish(self) -> ImportedMap:
-        self.draft.art = self.painter.whole(self.art)
+    def finish(self) -> ImportedMap:
+        """The scene. An isometric map goes back to the coordinates of its objects."""
         properties = self.library.classes.properties(self.document, self.document.text("class", ""))
-        settings = Table(properties, self.draft.place.within("map properties"))
+        settings = Table(properties, self.document.place.within("map properties"))
         cell_size = (
             settings.number("cell_width", self.grid.size[0]),
             settings.number("cell_height", self.grid.size[1]),
         )
+        if self.grid.orientation == "oblique":
+            self.report.note("coordinates are those of the slanted picture")
         if self.grid.orientation != "isometric":
             return self.draft.finish({"y_up": False}, cell_size)
         if self.draft.cells:
@@ -83,7 +105,8 @@ class _Reader:
         view = {"y_up": False, "projection": "isometric"}
         return self.draft.finish(view, to_scene=np.linalg.inv(self.grid.to_screen).astype(float))
 
-    def _extent(self) -> Shape:
+    def extent(self) -> Shape:
+        """All of the map's cells."""
         if self.infinite and self.painted:
             first, last = np.min(self.painted, axis=0), np.max(self.painted, axis=0)
             self.report.note(
@@ -92,7 +115,11 @@ class _Reader:
         else:
             first, last = np.array([0, 0]), np.array([self.grid.columns - 1, self.grid.rows - 1])
             self.report.note(f"walkable: the map's extent, {self.grid.columns} x {self.grid.rows} tiles")
-        return self.grid.extent(first, last, self.mason, self.draft.place) if (first <= last).all() else EMPTY
+        if (first > last).any():
+            return EMPTY
+        return moved(
+            translation(*self.offset), self.grid.extent(first, last, self.mason, self.document.place)
+        )
 
     def _read_layer(self, layer: Layer) -> None:
         if layer.walkable:
@@ -117,7 +144,8 @@ class _Reader:
     def _paint(self, describe: Callable[..., ArtLayer], layer: Layer, *content: object) -> None:
         """Keep a layer's art. A fault in that alone does not stop the map from being walked on."""
         try:
-            self.art.append(describe(layer, *content))
+            made = describe(layer, *content)
+            self.art.append(replace(made, name=f"{self.title}/{made.name}") if self.title else made)
         except SceneError as error:
             self.report.note(f"not drawn, because {error.cause}", layer.place)
 
@@ -173,9 +201,11 @@ class _Reader:
         )
         to_screen = translation(*layer.offset) @ self.grid.to_screen
         kind = class_of(item) or (tile.kind if tile else "")
+        groups = [layer.table.text("name", ""), kind, self.title]
         entity = Entity(
-            item.place, name, position_of(item, to_screen), groups=[layer.table.text("name", ""), kind]
+            item.place, name, position_of(item, to_screen), groups=groups, kind=kind, source=self.title
         )
+        entity.id, entity.properties = item.integer("id", 0), self._properties(item, tile, kind)
         if self.draft.take_cell(name, self._centre(item, tile, to_screen, name), item.place):
             return
         if reason := self.judge.why_blocking(layer, tile, item):
@@ -187,6 +217,11 @@ class _Reader:
                     f"lines {WALL_PIXELS:g} pixel wide" if "gid" not in item and is_line(item) else "objects"
                 )
                 self._note_blocking(layer, f"{what}, {reason}")
+        elif "polyline" in item and "gid" not in item:
+            entity.route = route_of(item, to_screen)
+            self.report.note("lines outside the blocking layers are routes, not walls", item.place)
+            if any(mentions(label, BLOCKING) for label in (name, *layer.labels)):
+                self.report.warn("lines outside the blocking layers are not walls", item.place)
         elif is_line(item) and "gid" not in item:
             self.report.warn("lines outside the blocking layers are not walls", item.place)
         elif layer.walkable:
@@ -197,8 +232,17 @@ class _Reader:
                 entity.area = outline_of(item, to_screen, self.report)
             except SceneError as error:
                 self.report.warn(f"has no area, because {error.cause}", item.place)
-        if name or kind or not entity.obstacle.is_empty:
-            self.draft.entities.append(entity)
+        counts = name or kind or not entity.obstacle.is_empty
+        (self.draft.entities if counts else self.draft.extras).append(entity)
+
+    def _properties(self, item: Table, tile: Tile | None, kind: str) -> dict[str, Any]:
+        """An object's own properties, over its tile's, over its class's."""
+        classes = self.library.classes
+        return (
+            classes.custom(item, kind)
+            | (classes.custom(tile.table, "") if tile else {})
+            | classes.custom(item, "")
+        )
 
     def _centre(self, item: Table, tile: Tile | None, to_screen: Array, name: str) -> Array:
         """The middle of a cell that was marked with a shape and not with a point."""

@@ -60,6 +60,8 @@ def test_a_damaged_map_builds_or_is_refused_clearly(tmp_path, name):
         ("godot/lampe-godot3/2d/ComplexPolygonPaths2.tscn", [], 152_540.5),
         ("godot/nav-link-demo/2d/test_link_nav.tscn", [], 174_592),
         ("floorplans/jupedsim/BUW.wkt", [], 1377.5745),
+        ("ldtk/AutoLayers_2_stamps.ldtk", [], 48_640),
+        ("ldtk/Typical_TopDown_example.ldtk", [], 169_216),
     ],
 )
 def test_real_maps_have_their_known_areas(shared_data, name, options, area):

@@ -206,7 +206,7 @@ def test_hexagonal_tiles_turn_in_sixths(read):
         (walls('<data encoding="base64">@@</data>'), "not valid base64"),
         (walls(f'<data encoding="base64" compression="zstd">{packed("zlib")}</data>'), "not valid zstd"),
         (walls(f'<data encoding="base64" compression="lzma">{packed("")}</data>'), "one of gzip, zlib, zstd"),
-        (tmx("", orientation="oblique"), "'orientation' must be one of"),
+        (tmx("", orientation="spherical"), "'orientation' must be one of"),
         (tmx("", tilewidth="nan"), "'tilewidth' must be a finite number"),
         (tmx("<layer>"), "line 4, column 3: not valid XML"),
         (tmx(tile_layer("Walls", {(0, 0): 1}, 1, 1), width=1, height=1), "walls cover all of the ground"),

@@ -77,7 +77,12 @@ def test_named_objects_become_named_entities(read):
         ),
     )
     assert len(imported.document["entity"]) == 3
-    assert imported.entities["Spawn"] == {"name": "Spawn", "groups": ["Things", "start"], "Position": [4, 4]}
+    assert imported.entities["Spawn"] == {
+        "name": "Spawn",
+        "groups": ["Things", "start"],
+        "Position": [4, 4],
+        "Properties": {"kind": "start"},
+    }
     assert imported.entities["Spawn 2"]["Position"] == [6, 6]
     assert same(imported.areas["In_Out"], (11, 10, 16, 15))
 
