@@ -1,5 +1,6 @@
 """The cost of a frame: the viewer's own Python work, and the whole with the OpenGL driver's."""
 
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from unittest import mock
 import numpy as np
 
 from wayfold import viewer
-from wayfold.components import Body, NavAgent, Position
+from wayfold.components import Body, NavAgent, Position, Sheet, Sprite
 from wayfold.ecs import Groups, World
 from wayfold.nav import Zone
 from wayfold.scenes import load_scene
@@ -24,6 +25,20 @@ def army(count):
     for index, (x, y, *goal) in enumerate(world.rng.uniform(1, side - 1, (count, 4)).tolist()):
         world.spawn(Position(x, y), Body(0.5), NavAgent(2, goal), Groups("red" if index % 2 else "blue"))
     world.step(count // 256 + 1)
+    return world
+
+
+def dressed(world, folder):
+    """Give each agent an animated sprite, from one of two sheets and at one of two depths."""
+    from PIL import Image
+
+    sheets = []
+    for colour in ("red", "blue"):
+        Image.new("RGBA", (64, 48), colour).save(image := Path(folder) / f"{colour}.png")
+        clips = {"idle": [0], "walk": [1, 2, 3]}
+        sheets.append(Sheet(image, (16, 16), clips, facings=("down", "right", "up"), scale=0.1))
+    for entity, _ in world.query(NavAgent):
+        world.add(entity, Sprite(sheets[entity % 2], depth=int(entity % 7 == 0)))
     return world
 
 
@@ -102,6 +117,8 @@ def run(tiny):
         ("the same, isometric and sorted by depth", own_work(crowd, frames, projection="isometric")),
         ("render of corridors at 128 x 128, driver included", render_cost(corridors, (128, 128), frames)),
     ]
+    with tempfile.TemporaryDirectory() as folder:
+        rows.insert(2, (f"the same, {count:,} animated sprites", own_work(dressed(crowd, folder), frames)))
     if not tiny:
         rows.append(("the same at 960 x 600", render_cost(corridors, (960, 600), 20)))
         rows.append(("and without multisampling", render_cost(corridors, (960, 600), 20, multisample=False)))

@@ -37,6 +37,7 @@ from .navigation import (
 )
 from .properties import Properties
 from .scripts import Script, ScriptFinished
+from .sprites import Hidden, Sheet, Sprite
 from .timers import Timeout, Timer
 from .vectors import Vector
 
@@ -56,6 +57,7 @@ __all__ = [
     "Displaced",
     "Exit",
     "Heading",
+    "Hidden",
     "Link",
     "LinkChanged",
     "LinkDespawned",
@@ -78,8 +80,10 @@ __all__ = [
     "RegionSpawned",
     "Script",
     "ScriptFinished",
+    "Sheet",
     "Spawned",
     "Spawner",
+    "Sprite",
     "Stuck",
     "TargetChanged",
     "TargetReached",

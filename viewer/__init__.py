@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from . import backend
 from .backend import ViewerError
 from .camera import Camera, project, unproject
+from .events import Mouse
 from .layers import LAYERS
 from .rendering import render
 from .sketch import Sketch
@@ -13,7 +14,18 @@ if TYPE_CHECKING:
     from .painter import Painter
     from .window import Viewer
 
-__all__ = ["LAYERS", "Camera", "Painter", "Sketch", "Viewer", "ViewerError", "project", "render", "unproject"]
+__all__ = [
+    "LAYERS",
+    "Camera",
+    "Mouse",
+    "Painter",
+    "Sketch",
+    "Viewer",
+    "ViewerError",
+    "project",
+    "render",
+    "unproject",
+]
 
 
 def __getattr__(name: str) -> Any:

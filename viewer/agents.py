@@ -7,13 +7,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..components import Area, Body, CellRef, Link, NavAgent, NavState, Obstacle, Position, Region, Velocity
+from ..components import (
+    Area,
+    Body,
+    CellRef,
+    Heading,
+    Hidden,
+    Link,
+    NavAgent,
+    NavState,
+    Obstacle,
+    Position,
+    Region,
+    Velocity,
+)
 from ..ecs import Groups, World
+from ..ecs.subtrees import Subtrees
 from ..nav.geometry import Floats
 from ..systems import PathFollowSystem
 from . import palette
 from .camera import Camera
-from .polygons import Ints
+from .polygons import Ints, pairs
 from .sketch import Sketch
 
 AGENT = np.dtype(
@@ -44,30 +58,35 @@ class Agents:
         mobile = world.mask(Body) | world.mask(Velocity) | world.mask(CellRef)
         shaped = world.mask(Area) | world.mask(Link) | world.mask(Region)
         placed = world.rows(Position)
-        placed = placed[~world.mask(Obstacle)[placed]]
+        self._hidden = world.resource(Subtrees).mask(Hidden)
+        placed = placed[~(world.mask(Obstacle) | self._hidden)[placed]]
         self.rows: Ints = placed[mobile[placed]]
         self.markers: Ints = placed[~(mobile | shaped)[placed]]
         self._colours = self._team_colours()
 
-    def records(self, origin: Floats, camera: Camera | None) -> NDArray[Any]:
-        """An AGENT for each; the farthest first, if there is a camera to sort them for."""
-        world, rows = self._world, self.rows
+    def records(self, origin: Floats, camera: Camera | None, pictured: NDArray[np.bool_]) -> NDArray[Any]:
+        """An AGENT for each that is not `pictured`; the farthest first, if there is a camera to sort them
+        for."""
+        world, rows = self._world, self.rows[~pictured.take(self.rows)]
         if camera and len(rows):
             depths = self.places.take(rows, axis=0) @ camera.basis[1]
             ranks = (depths.max() - depths) * (65535 / (np.ptp(depths) or 1))
             rows = rows.take(np.argsort(ranks.astype(np.uint16), kind="stable"))  # 16 bits sort by radix
         records = np.empty(len(rows), AGENT)
-        _pairs(records["place"])[:] = _pairs(self.places).take(rows) - complex(*origin)
-        _pairs(records["velocity"])[:] = _pairs(world.column(Velocity)).take(rows)
+        pairs(records["place"])[:] = pairs(self.places).take(rows) - complex(*origin)
+        pairs(records["velocity"])[:] = pairs(world.column(Velocity)).take(rows)
+        if len(world.rows(Heading)):
+            headed = world.mask(Heading).take(rows)
+            pairs(records["velocity"])[headed] = np.exp(1j * world.column(Heading)["angle"][rows[headed]])
         records["radius"] = world.column(Body).take(rows)
         records["colour"].view(np.uint32)[:, 0] = self._colours.view(np.uint32).take(rows)
         records["state"] = world.column(NavAgent)["state"][rows]
         return records
 
-    def sketch_markers(self, sketch: Sketch) -> None:
-        """A small ring for each entity that is only a place."""
-        if len(self.markers):
-            sketch.discs(self.places[self.markers], palette.MUTED, pixels=3.5, ring=1.25)
+    def sketch_markers(self, sketch: Sketch, pictured: NDArray[np.bool_]) -> None:
+        """A small ring for each entity that is only a place, and is not `pictured`."""
+        if len(markers := self.markers[~pictured[self.markers]]):
+            sketch.discs(self.places[markers], palette.MUTED, pixels=3.5, ring=1.25)
 
     def sketch_paths(self, sketch: Sketch, selected: Collection[int]) -> None:
         """The way that each agent has left to go, and its target. The selection's are brighter."""
@@ -78,7 +97,7 @@ class Agents:
         few = len(rows) <= _MOST_PATHS
         entities, legs = follower.legs() if few else self._legs_of(follower, selected)
         if few:
-            self._sketch_missed_targets(sketch, rows)
+            self._sketch_missed_targets(sketch, rows[~self._hidden[rows]])
         if not len(legs):
             return
         owners = rows[np.searchsorted(world.ids[rows], entities)]
@@ -87,6 +106,7 @@ class Agents:
         colours = self._colours[owners]
         colours[:, 3] = np.clip(520 / np.sqrt(len(rows)), 22, 170)
         colours[np.isin(entities, list(selected)), 3] = np.clip(700 / np.sqrt(len(selected) + 1), 60, 255)
+        colours[self._hidden[owners], 3] = 0
         sketch.lines(legs, colours, 1.4)
         ends = np.roll(starts, -1)
         sketch.discs(legs[ends, 1], colours[ends] * (1, 1, 1, 2.0), pixels=3, ring=1.2)
@@ -132,8 +152,3 @@ class Agents:
 
 def _packed(colour: palette.Colour) -> np.uint32:
     return np.array(colour, np.uint8).view(np.uint32)[0]
-
-
-def _pairs(points: NDArray[Any]) -> NDArray[Any]:
-    """An (n, 2) array seen as n complex numbers, which numpy gathers and copies several times faster."""
-    return points.view(np.complex64 if points.dtype == np.float32 else np.complex128)[:, 0]

@@ -4,7 +4,6 @@ import math
 from functools import partial
 from typing import Protocol
 
-import pyglet
 from pyglet.window import key, mouse
 
 from ..nav.geometry import Point
@@ -30,7 +29,7 @@ _GESTURES = [
     Row("Steer the selection, or pan", "arrows"),
     Row("Pan", "right or middle drag, W A S D"),
     Row("Zoom at the cursor", "wheel"),
-    Row("Switch a layer", "1 to 0"),
+    Row("Switch a layer", "1 to 0, `"),
 ]
 
 
@@ -48,14 +47,14 @@ class Playback(Protocol):
 class Controls:
     """The window's event handlers, and the state of the gesture under way."""
 
-    def __init__(self, viewer: Playback, painter: Painter, hud: Hud, cursor: Point) -> None:
+    def __init__(self, viewer: Playback, painter: Painter, hud: Hud, keys: Keymap, cursor: Point) -> None:
         self._viewer, self._painter, self._hud = viewer, painter, hud
         self._commander = Commander(self._painter, self._hud.say)
         self._builder: Builder | None = None  # while building
         self._cursor = cursor
         self._pressed: dict[int, Point] = {}  # where each button that is down went down
         self._dragged: set[int] = set()
-        self.keys = Keymap()
+        self.keys = keys
         self._bind_keys()
 
     def help(self) -> list[Row]:
@@ -85,22 +84,8 @@ class Controls:
             sketch.path(box, palette.faded(palette.SELECTED, 0.8), 1)
 
     def let_go(self) -> None:
-        """Release every key, and stop what is being steered."""
-        self.keys.held.clear()
+        """Stop what is being steered."""
         self._commander.steer((0, 0))
-
-    def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if not modifiers & (key.MOD_CTRL | key.MOD_ALT | key.MOD_COMMAND):
-            self.keys.press(symbol)
-            self._hud.invalidate()
-        return pyglet.event.EVENT_HANDLED  # or Escape would close the window
-
-    def on_key_release(self, symbol: int, modifiers: int) -> None:
-        self.keys.release(symbol)
-
-    def on_text(self, text: str) -> None:
-        self.keys.type(text)
-        self._hud.invalidate()
 
     def on_deactivate(self) -> None:
         self.let_go()  # the keys' release will go to another window
@@ -166,7 +151,7 @@ class Controls:
         ]
         for names, action, description in table:
             for name in names.split():
-                self.keys.bind(name, action, description)
+                self.keys.bind_built_in(name, action, description)
 
     def _step(self) -> None:
         self._viewer.paused = True
@@ -185,6 +170,7 @@ class Controls:
     def _switch_building(self) -> None:
         self._builder = None if self._builder else Builder(self._painter)
         if self._builder:
+            self._painter.layers.add("obstacles")
             self._hud.say("Click to build.  [ and ] resize,  T turns,  B stops")
 
     def _next_graph(self) -> None:

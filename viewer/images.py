@@ -16,7 +16,7 @@ _PALETTE_FRAMES = 12  # how many frames have a say in an animation's colours
 
 def save_png(picture: NDArray[np.uint8], path: str | os.PathLike[str]) -> None:
     """Write an RGB array."""
-    image = _pillow().fromarray(picture)
+    image = pillow().fromarray(picture)
     with write_atomically(path) as file:
         image.save(file, "PNG")
 
@@ -27,11 +27,10 @@ def save_gif(frames: Iterable[NDArray[np.uint8]], path: str | os.PathLike[str], 
     All frames share one palette and none is dithered, so what stands still does not flicker and is
     stored once.
     """
-    pillow = _pillow()
     packed = [(frame.shape, zlib.compress(frame.data, 1)) for frame in frames]
     colours = _palette([_unpack(*frame) for frame in packed[:: len(packed) // _PALETTE_FRAMES + 1]])
     images = (
-        pillow.fromarray(_unpack(*frame)).quantize(palette=colours, dither=pillow.Dither.NONE)
+        pillow().fromarray(_unpack(*frame)).quantize(palette=colours, dither=pillow().Dither.NONE)
         for frame in packed
     )
     # A GIF counts in hundredths of a second; rounding the running total keeps the pace true.
@@ -40,7 +39,8 @@ def save_gif(frames: Iterable[NDArray[np.uint8]], path: str | os.PathLike[str], 
         next(images).save(file, "GIF", save_all=True, append_images=images, duration=list(durations), loop=0)
 
 
-def _pillow() -> Any:
+def pillow() -> Any:
+    """Pillow's Image module."""
     require("PIL")
     from PIL import Image
 
@@ -56,4 +56,4 @@ def _palette(frames: list[NDArray[np.uint8]]) -> Any:
     codes = np.concatenate([frame.reshape(-1, 3) @ np.array([1, 1 << 8, 1 << 16], "<u4") for frame in frames])
     distinct, counts = np.unique(codes, return_counts=True)
     sample = np.repeat(distinct, np.sqrt(counts).astype(int)).astype("<u4").view(np.uint8).reshape(1, -1, 4)
-    return _pillow().fromarray(np.ascontiguousarray(sample[..., :3])).quantize(255, kmeans=2)
+    return pillow().fromarray(np.ascontiguousarray(sample[..., :3])).quantize(255, kmeans=2)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pyglet import gl
+from pyglet import gl, shapes
 from pyglet.graphics.shader import Shader, ShaderProgram
 from pyglet.graphics.vertexarray import VertexArray
 from pyglet.graphics.vertexbuffer import BufferObject
+from pyglet.text import layout
 
 from .camera import RISE, Camera
 from .shaders import sources
@@ -28,6 +29,20 @@ def _program(name: str) -> ShaderProgram:
         vertex, fragment = sources(name)
         compiled[name] = ShaderProgram(Shader(vertex, "vertex"), Shader(fragment, "fragment"))
     return compiled[name]
+
+
+def keep_pyglets_programs() -> None:
+    """Hold on to the shaders of text and shapes. pyglet would delete them with the last label, whenever that
+    is collected, and Mesa's software driver crashes in the next draw if it had used them last."""
+    assert gl.current_context
+    kept = _programs.setdefault(gl.current_context.object_space, {})
+    for make in (
+        layout.get_default_layout_shader,
+        layout.get_default_decoration_shader,
+        shapes.get_default_shader,
+    ):
+        program = make()
+        kept[f"pyglet {program.id}"] = program
 
 
 def uniforms(camera: Camera, origin: NDArray[np.float64], raised: bool) -> dict[str, Any]:
@@ -158,10 +173,22 @@ def depth_test(passes: int, *, write: bool) -> Iterator[None]:
         gl.glDisable(gl.GL_DEPTH_TEST)
 
 
-def clear(colour: tuple[int, int, int, int]) -> None:
+def clear(colour: tuple[int, ...]) -> None:
     """Fill the framebuffer."""
     gl.glClearColor(*(channel / 255 for channel in colour))
     gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+
+
+def fill_viewport(colour: tuple[int, ...]) -> None:
+    """Fill the part of the framebuffer that is being painted."""
+    viewport, usual = (gl.GLint * 4)(), (gl.GLfloat * 4)()
+    gl.glGetIntegerv(gl.GL_VIEWPORT, viewport)
+    gl.glGetFloatv(gl.GL_COLOR_CLEAR_VALUE, usual)
+    gl.glScissor(*viewport)
+    gl.glEnable(gl.GL_SCISSOR_TEST)
+    clear(colour)
+    gl.glDisable(gl.GL_SCISSOR_TEST)
+    gl.glClearColor(*usual)
 
 
 def _switch(states: dict[int, bool]) -> None:

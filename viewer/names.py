@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..components import Area, Body, Link, Obstacle, Position, Region
+from ..components import Area, Body, Hidden, Link, Obstacle, Position, Region
 from ..ecs import Name, World
+from ..ecs.subtrees import Subtrees
 from .camera import Camera
 from .sketch import Sketch
 from .watch import Watch, outline
@@ -26,6 +27,7 @@ class Names:
         world = self._world
         self._catch_up()
         rows = world.rows(Name)
+        rows = rows[~world.resource(Subtrees).mask(Hidden)[rows]]
         shaped = np.any([world.mask(kind)[rows] for kind in _SHAPES], axis=0)
         shapes, bodies = rows[shaped], rows[~shaped & world.mask(Position)[rows]]
         middles = np.reshape([self._middles[entity] for entity in world.ids[shapes].tolist()], (-1, 3))

@@ -9,16 +9,18 @@ import pyglet
 import shapely
 from pyglet import gl
 
-from ..components import Area, Body, Link, Obstacle, Position, Region
+from ..components import Area, Body, Hidden, Link, Obstacle, Position, Region
 from ..ecs import World
+from ..ecs.subtrees import Subtrees
 from ..nav import Zone
 from ..nav.geometry import Floats, as_size
 from ..scenes import View, view_of
 from . import fixtures, meshes, palette
 from .agents import AGENT, Agents
+from .art import Art
 from .camera import Camera
 from .captions import Captions, in_pixels
-from .layers import choose_layers
+from .layers import checked_layers
 from .meshes import Drawing, Mesh
 from .names import Names
 from .polygons import lifted
@@ -30,7 +32,8 @@ from .watch import commonest_profile, outline, zone_of
 
 Overlay = Callable[[Sketch], object]
 
-_SHOWN = ("obstacles", "areas", "links", "agents", "paths")
+_SHOWN = ("obstacles", "areas", "links", "agents", "paths", "art")
+_IN_THE_ART = {"obstacles", "areas", "cells", "heights"}
 _BEHIND_WALLS = 0.22  # how much shows of an agent that a building hides
 
 
@@ -46,6 +49,8 @@ class Painter:
     """The layers that are drawn."""
     overlays: list[Overlay]
     """Functions that add to a `Sketch` each frame, which is drawn over the world."""
+    underlays: list[Overlay]
+    """The same, but drawn on the ground, under buildings and agents."""
     selected: set[int]
     """The entities that are highlighted."""
 
@@ -70,15 +75,18 @@ class Painter:
             self.usual_layers |= {"cells", "heights"}
         if self.camera.view.projection == "isometric":
             self.usual_layers.add("heights")
-        self.layers = choose_layers(self.usual_layers, show, hide)
+        show, hide = checked_layers(show), checked_layers(hide)
         self.radius = None if radius is None else as_size(radius, "radius")
         self.nav_layers = 1
-        self.overlays, self.selected = [], set()
+        self.overlays, self.underlays, self.selected = [], [], set()
         self.clock: Callable[[], float] = time.perf_counter
         self.graph: GraphView | None = None
         self._first_extent = _first_extent(world, zone)
         self._origin = origin = self._first_extent[:, :2].mean(axis=0)
         window.switch_to()
+        meshes.keep_pyglets_programs()
+        self.art = Art(world, self.camera, origin)
+        self._choose_layers(show, hide)
         self._terrain = Terrain(world, self.camera, origin)
         self._regions = Fixtures(world, Region, fixtures.sketch_regions, self.camera, origin)
         self._areas = Fixtures(world, Area, fixtures.sketch_areas, self.camera, origin)
@@ -86,13 +94,19 @@ class Painter:
         self._obstacles = Fixtures(world, Obstacle, fixtures.sketch_obstacles, self.camera, origin)
         self.agents, self._bodies = Agents(world), Mesh("agent", AGENT)
         self._names = Names(world)
-        self._under, self._over = (Drawing(), Captions()), (Drawing(), Captions())
+        self._floor, self._under, self._over = ((Drawing(), Captions()) for _ in range(3))
         self.fit()
 
     @property
     def raised(self) -> bool:
         """Whether things stand up from the ground."""
         return "heights" in self.layers
+
+    def _choose_layers(self, show: Iterable[str] = (), hide: Iterable[str] = ()) -> None:
+        """Draw the usual layers, with some more and some fewer. A map's art stands for its shapes."""
+        show, hide = checked_layers(show), checked_layers(hide)
+        depicted = _IN_THE_ART if self.art.map.covers and "art" not in hide else set()
+        self.layers = ((self.usual_layers - depicted) | show) - hide
 
     def fit(self, left: float = 0) -> None:
         """Point the camera at the whole map, leaving `left` pixels free at the left.
@@ -108,32 +122,41 @@ class Painter:
         with meshes.painting(viewport or (0, 0, *self.window.get_framebuffer_size())):
             uniforms = meshes.uniforms(self.camera, self._origin, self.raised)
             self.agents.refresh()
+            self._pictured = self.art.sprites.refresh() & ("art" in self.layers)
             self._draw_ground(uniforms)
+            self._draw_sketch(self._sketched(self.underlays), *self._floor, uniforms)
             self._draw_routes(uniforms)
             self._draw_standing(uniforms)
+            if "art" in self.layers:
+                self.art.draw_above(uniforms)
             self._draw_overlays(uniforms)
 
     def close(self) -> None:
         """Stop listening to the world."""
         self._drop_graph()
         self._names.close()
+        self.art.sprites.close()
         for each in (self._regions, self._areas, self._links, self._obstacles):
             each.watch.close()
 
     def _draw_ground(self, uniforms: dict[str, Any]) -> None:
-        if self._regions.refresh():
+        unseen = self._pictured | self.world.resource(Subtrees).mask(Hidden)
+        if self._regions.refresh(np.zeros_like(unseen)):
             self._terrain.forget_regions()
-        self._terrain.ground.draw(uniforms)
+        if "art" not in self.layers or not self.art.map.covers:
+            self._terrain.ground.draw(uniforms)
+        if "art" in self.layers:
+            self.art.draw_below(uniforms)
         self._regions.flat.draw(uniforms)
         if "obstacles" in self.layers:
-            self._obstacles.refresh()
+            self._obstacles.refresh(unseen)
             with meshes.darkening():
                 self._obstacles.shadows.draw(uniforms)
         if "cells" in self.layers:
             self._terrain.cells().draw(uniforms)
         for layer, each in (("areas", self._areas), ("obstacles", self._obstacles), ("links", self._links)):
             if layer in self.layers:
-                each.refresh()
+                each.refresh(unseen)
                 each.flat.draw(uniforms)
 
     def _draw_routes(self, uniforms: dict[str, Any]) -> None:
@@ -143,7 +166,7 @@ class Painter:
         if "paths" in self.layers:
             self.agents.sketch_paths(sketch, self.selected)
         if "agents" in self.layers:
-            self.agents.sketch_markers(sketch)
+            self.agents.sketch_markers(sketch, self._pictured)
         if self.selected:
             self._sketch_selection(sketch)
         if "ids" in self.layers:
@@ -154,26 +177,35 @@ class Painter:
         """Buildings fill the depth buffer. Agents are sorted, since their edges are see-through."""
         records = np.zeros(0, AGENT)
         if "agents" in self.layers:
-            records = self.agents.records(self._origin, self.camera if self.raised else None)
+            records = self.agents.records(self._origin, self.camera if self.raised else None, self._pictured)
         self._bodies.upload(records)
+        self.art.arrange(self.agents.places, self._pictured, objects="art" in self.layers)
         if "obstacles" not in self.layers or not self.raised:
             if "obstacles" in self.layers:
                 self._obstacles.solid.draw(uniforms)
-            self._bodies.draw(uniforms)
+            self._draw_agents(uniforms)
             return
         with meshes.depth_test(gl.GL_LEQUAL, write=True):
             self._obstacles.solid.draw(uniforms)
         with meshes.depth_test(gl.GL_GREATER, write=False):
-            self._bodies.draw(uniforms | {"opacity": _BEHIND_WALLS})
+            self._draw_agents(uniforms | {"opacity": _BEHIND_WALLS})
         with meshes.depth_test(gl.GL_LEQUAL, write=False):
-            self._bodies.draw(uniforms)
+            self._draw_agents(uniforms)
+
+    def _draw_agents(self, uniforms: dict[str, Any]) -> None:
+        self._bodies.draw(uniforms)
+        self.art.standing.draw(uniforms)
+
+    def _sketched(self, functions: list[Overlay]) -> Sketch:
+        sketch = Sketch(self._origin)
+        if functions:
+            with in_pixels(self.window, self.camera.size):
+                for function in functions:
+                    function(sketch)
+        return sketch
 
     def _draw_overlays(self, uniforms: dict[str, Any]) -> None:
-        sketch = Sketch(self._origin)
-        if self.overlays:
-            with in_pixels(self.window, self.camera.size):
-                for overlay in self.overlays:
-                    overlay(sketch)
+        sketch = self._sketched(self.overlays)
         if "names" in self.layers:
             self._names.sketch(sketch, self.camera)
         self._draw_sketch(sketch, *self._over, uniforms)
@@ -189,7 +221,9 @@ class Painter:
 
     def _sketch_selection(self, sketch: Sketch) -> None:
         world, rows = self.world, self.agents.rows
-        chosen = np.isin(world.ids, np.fromiter(self.selected, np.int64))
+        chosen = np.isin(world.ids, np.fromiter(self.selected, np.int64)) & ~world.resource(Subtrees).mask(
+            Hidden
+        )
         rows = np.concatenate([rows, self.agents.markers])
         rows = rows[chosen[rows]]
         reach = np.maximum(world.column(Body)[rows] * 1.25, 3.5 / self.camera.zoom) + 2 / self.camera.zoom

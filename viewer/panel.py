@@ -9,7 +9,7 @@ from . import palette
 from .captions import font
 from .readouts import Row
 
-_PADDING, _LINE, _HEADING_GAP, _BULLET = 12, 16, 9, 13
+_PADDING, _LINE, _HEADING_GAP, _BULLET, _GUTTER = 12, 16, 9, 13, 6
 
 
 class Panel:
@@ -66,11 +66,21 @@ class _Line:
         indent, weight = _PADDING + _BULLET * bool(row.dot), "bold" if row.heading else "normal"
         _edit(self._left, text=row.left, color=row.colour, weight=weight, position=(indent, y, 0))
         _edit(self._right, text=row.right, y=y)
+        room = self._right.x - indent - _GUTTER * bool(row.right)
+        _shrink(self._right, max(room - self._left.content_width, room / 2))
+        _shrink(self._left, room - self._right.content_width)
         self._dot.color, self._dot.y = row.dot or (0, 0, 0, 0), y + 4
 
     def delete(self) -> None:
         for part in (self._left, self._right, self._dot):
             part.delete()
+
+
+def _shrink(label: pyglet.text.Label, room: float) -> None:
+    """Cut a label's text short until it fits in so many pixels."""
+    while label.content_width > room and len(label.text) > 1:
+        kept = min(int(len(label.text) * room / label.content_width), len(label.text) - 1)
+        label.text = label.text[: max(kept - 1, 0)] + "…"
 
 
 def _edit(label: pyglet.text.Label, **values: object) -> None:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from ..components import Area, Body, Link, Obstacle, Region
+from ..components import Area, Body, Hidden, Link, Obstacle, Region
+from ..ecs.subtrees import Subtrees
 from ..nav.geometry import Point
 from .camera import RISE
 from .watch import outline
@@ -20,8 +21,10 @@ _PAWN_HEIGHT = 3.0  # in radii
 
 
 def entity_at(painter: Painter, pixel: Point) -> int | None:
-    """The agent under a pixel; or else the obstacle, link, area or region."""
-    found = _agent_at(painter, pixel) if "agents" in painter.layers else None
+    """The sprite or the agent under a pixel; or else the obstacle, link, area or region."""
+    found = painter.art.entity_at(painter.camera.to_ground(pixel))
+    if found is None and "agents" in painter.layers:
+        found = _agent_at(painter, pixel)
     for kind, layer in ((Obstacle, "obstacles"), (Link, "links"), (Area, "areas"), (Region, None)):
         if found is None and (layer is None or layer in painter.layers):
             found = shape_at(painter, pixel, kind)
@@ -42,7 +45,10 @@ def shape_at(painter: Painter, pixel: Point, kind: type[Obstacle | Area | Region
     world, camera, hits = painter.world, painter.camera, []
     point, slack = camera.to_ground(pixel), _SLACK / camera.zoom
     nearer = camera.to_ground((pixel[0], pixel[1] - RISE * camera.zoom)) - point  # for each unit of height
+    hidden = world.resource(Subtrees).mask(Hidden)
     for entity, part in world.query(kind):
+        if hidden[world.row(entity)]:
+            continue
         points = outline(world, entity, kind)
         height = part.height if isinstance(part, Obstacle) and part.enabled and painter.raised else 0
         sight = np.array([point, point + nearer * height])

@@ -115,3 +115,8 @@ def strips(near: Floats, far: Floats) -> Floats:
 
 def _cross(a: Floats, b: Floats) -> Floats:
     return a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
+
+
+def pairs(points: NDArray[Any]) -> Any:
+    """An (n, 2) array seen as n complex numbers, which numpy gathers and copies several times faster."""
+    return points.view(np.complex64 if points.dtype == np.float32 else np.complex128)[:, 0]

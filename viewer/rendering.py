@@ -14,7 +14,6 @@ from ..ecs import World
 from ..nav.geometry import as_size
 from ..scenes import Scene
 from . import backend
-from .layers import choose_layers
 from .sketch import Sketch
 
 if TYPE_CHECKING:
@@ -36,21 +35,24 @@ def render(
     bounds: tuple[float, float, float, float] | None = None,
     draw: Callable[[Sketch], object] | None = None,
     multisample: bool = True,
+    draw_under: Callable[[Sketch], object] | None = None,
 ) -> NDArray[np.uint8]:
     """A picture of a world as a (height, width, 3) array of RGB, for a `size` of (width, height).
 
     It holds the whole map, or the ground within `bounds`: the least x and y, then the greatest.
-    `draw(sketch)` adds your own shapes; the other options are those of `Painter`. What is static stays
-    on the graphics card with the world, so a second picture costs only what moves. Without
-    `multisample`, buildings have hard edges, and a software driver is several times quicker.
+    `draw(sketch)` adds your own shapes over the agents, and `draw_under` under them; the other options are
+    those of `Painter`. What is static stays on the graphics card with the world, so a second picture costs
+    only what moves. Without `multisample`,
+    buildings have hard edges, and a software driver is several times quicker.
     """
     check_world(world)
     size = checked_size(size)
     radius = None if radius is None else as_size(radius, "radius")
     with _offscreen().current():
         painter = world.resource(_Painters).get(projection, y_up)
-        painter.layers = choose_layers(painter.usual_layers, show, hide)
+        painter._choose_layers(show, hide)
         painter.overlays = [draw] if draw else []
+        painter.underlays = [draw_under] if draw_under else []
         painter.radius, painter.nav_layers = radius, 1
         painter.camera.size = size
         if bounds is None:

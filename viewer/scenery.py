@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..components import Region
 from ..ecs import World
@@ -35,12 +36,14 @@ class Fixtures:
         self.watch = Watch(world, kind, MARKS)
         self.flat, self.shadows, self.solid = Drawing(), Drawing(), Drawing()
 
-    def refresh(self) -> bool:
-        """Catch up with the world, and say whether anything had changed."""
-        stale = {entity // _BATCH for entity in self.watch.changes()}
+    def refresh(self, unseen: NDArray[np.bool_]) -> bool:
+        """Catch up with the world but for the `unseen` rows, and say whether anything had changed."""
+        rows = self._world.rows(self._kind)
+        rows = rows[~unseen.take(rows)]
+        stale = {entity // _BATCH for entity in self.watch.changes(rows)}
         if not stale:
             return False
-        ids = self._world.ids[self._world.rows(self._kind)]
+        ids = self._world.ids[rows]
         for batch in stale:
             self._batches.pop(batch, None)
             first, last = np.searchsorted(ids, [batch * _BATCH, (batch + 1) * _BATCH])

@@ -1,4 +1,4 @@
-"""The GLSL for fills, lines, discs and agents. Each works in pixels, and smooths its own edges."""
+"""The GLSL for fills, lines, discs, agents and pictures. Each works in pixels, and smooths its own edges."""
 
 from ..components import NavState
 from . import palette
@@ -161,6 +161,32 @@ void main() {
 )
 
 
+_QUAD = (
+    """
+in vec2 foot; in vec2 start; in vec2 across; in vec2 down; in vec4 source; in vec4 colour;
+out vec2 texel; flat out vec4 inside; flat out vec4 tint;
+void main() {
+    // A hair larger than it is, so that rounding opens no cracks between tiles.
+    vec2 spans = max(vec2(length(on_screen(across)), length(on_screen(down))), 1.0);
+    vec2 at = 0.5 + corner() * (0.5 + 0.01 / spans);
+    gl_Position = clip(pixel_of(vec3(start + across * at.x + down * at.y, 0.0)), vec3(foot, 0.0));
+    texel = source.xy + source.zw * at;
+    inside = vec4(source.xy + 0.5, source.xy + source.zw - 0.5);
+    tint = vec4(colour.rgb, colour.a * opacity);
+}""",
+    """
+uniform sampler2D image;
+in vec2 texel; flat in vec4 inside; flat in vec4 tint; out vec4 result;
+void main() {
+    // Texels blend only in the one pixel where they meet, so pixel art is sharp and even at any zoom.
+    vec2 seam = floor(texel + 0.5);
+    vec2 at = seam + clamp((texel - seam) / clamp(fwidth(texel), 1e-4, 1.0), -0.5, 0.5);
+    vec4 found = textureLod(image, clamp(at, inside.xy, inside.zw) / vec2(textureSize(image, 0)), 0.0);
+    result = vec4(found.rgb / max(found.a, 1e-4), found.a) * tint;
+}""",
+)
+
+
 def _constants() -> str:
     numbers = "".join(f"const int {each.name} = {each.value};\n" for each in (*Pattern, *NavState))
     colours = ", ".join(f"vec3{palette.STATES[state][:3]} / 255.0" for state in NavState)
@@ -168,7 +194,7 @@ def _constants() -> str:
 
 
 def sources(name: str) -> tuple[str, str]:
-    """The vertex and fragment source of "fill", "line", "disc" or "agent"."""
-    vertex, fragment = {"fill": _FILL, "line": _LINE, "disc": _DISC, "agent": _AGENT}[name]
+    """The vertex and fragment source of "fill", "line", "disc", "agent" or "quad"."""
+    vertex, fragment = {"fill": _FILL, "line": _LINE, "disc": _DISC, "agent": _AGENT, "quad": _QUAD}[name]
     head = _COMMON + _constants()
     return head + _VERTEX + vertex, head + fragment

@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from ..nav.geometry import Floats, as_polygon
@@ -56,9 +57,13 @@ class Sketch:
         through = np.asarray(points, float)
         self.lines(np.stack([through[:-1], through[1:]], axis=1), colour, width, dash)
 
-    def polygon(self, points: ArrayLike, colour: ArrayLike) -> None:
-        """A filled polygon on the ground, which may be concave."""
-        self.triangles(Polygons.of([as_polygon(points, "the polygon to draw")]).triangles()[0], colour)
+    def polygon(self, points: ArrayLike | shapely.Geometry, colour: ArrayLike) -> None:
+        """A filled polygon on the ground, which may be concave; or any shapely area, holes and all."""
+        if isinstance(points, shapely.Geometry):
+            pieces = shapely.constrained_delaunay_triangles(shapely.make_valid(points))
+            self.triangles(shapely.get_coordinates(pieces).reshape(-1, 4, 2)[:, :3], colour)
+        else:
+            self.triangles(Polygons.of([as_polygon(points, "the polygon to draw")]).triangles()[0], colour)
 
     def triangles(self, corners: ArrayLike, colour: ArrayLike, pattern: Pattern = Pattern.PLAIN) -> None:
         """Filled triangles, of shape (n, 3, 2)."""

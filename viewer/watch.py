@@ -24,7 +24,7 @@ from ..components import (
 from ..components.areas import AreaChanged
 from ..ecs import World
 from ..nav import Zone
-from ..nav.geometry import Floats
+from ..nav.geometry import Floats, Ints
 
 _EDITS: dict[type, tuple[type, ...]] = {
     Obstacle: (ObstacleSpawned, ObstacleChanged),
@@ -73,10 +73,10 @@ class Watch:
         self._edited: set[int] = set()
         self._connections = [world.connect(edit, self._note, immediate=True) for edit in _EDITS[kind]]
 
-    def changes(self) -> set[int]:
-        """The entities that have changed since the last call."""
+    def changes(self, rows: Ints | None = None) -> set[int]:
+        """The entities that have changed since the last call. Those not in `rows` count as gone."""
         world = self._world
-        rows = world.rows(self._kind)
+        rows = world.rows(self._kind) if rows is None else rows
         changed, self._edited = self._edited, set()
         if not len(rows) and not self._known:
             return changed

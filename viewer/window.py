@@ -2,27 +2,33 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar, overload
 
 import pyglet
 
+from ..components import Vector
 from ..ecs import World
 from ..scenes.origin import Origin
 from . import backend, meshes, palette, readouts
 from .controls import Controls
 from .hud import Hud
+from .keymap import Keymap, usual_name
+from .layers import checked_layers
 from .painter import Overlay, Painter
+from .player import Player
 from .rendering import check_world, checked_size
 
-Action = TypeVar("Action", bound=Callable[[], object])
+Action = TypeVar("Action", bound=Callable[..., object])
 
 _LONGEST_FRAME = 0.25  # seconds; after a longer stall, the simulation does not try to catch up
 
 
 class Viewer:
-    """Opens a window on a world. The options after `paused` are those of `Painter`.
+    """Opens a window on a world. The options from `show` to `radius` are those of `Painter`.
 
-    The world keeps its fixed step whatever the frame rate, and changes only by your input.
+    The world keeps its fixed step whatever the frame rate, and changes only by your input. Without `tools`
+    there are no panels, paths, or built-in keys and clicks, which leaves the window to a game.
     """
 
     def __init__(
@@ -36,9 +42,10 @@ class Viewer:
         projection: str | None = None,
         y_up: bool | None = None,
         radius: float | None = None,
+        tools: bool = True,
     ) -> None:
         check_world(world)
-        self.world, self.paused = world, paused
+        self.paused = paused
         self.speed = 1.0
         """Simulated seconds to a real one."""
         self.step_budget = 0.05
@@ -46,39 +53,103 @@ class Viewer:
         self._title = world.resource(Origin).name or "World"
         self._frame_seconds = 1 / 60
         self.window = _open(checked_size(size), f"{self._title} - Wayfold")
+        self._tools = tools
+        self._options: dict[str, Any] = {"projection": projection, "y_up": y_up, "radius": radius}
         try:
-            self.painter = Painter(
-                world, self.window, show=show, hide=hide, projection=projection, y_up=y_up, radius=radius
-            )
+            hidden = checked_layers(hide) | (set() if tools or "paths" in checked_layers(show) else {"paths"})
+            self.painter = Painter(world, self.window, show=show, hide=hidden, **self._options)
         except BaseException:
             self.window.close()
             raise
-        self.hud = Hud(self.painter, self._status, lambda: self._controls.help())
-        self._controls = Controls(
-            self, self.painter, self.hud, (self.window.width / 2, self.window.height / 2)
-        )
-        self.painter.overlays.append(self._controls.sketch)
-        self.window.push_handlers(self._controls)
+        self._keys = Keymap(lambda: self.hud.invalidate())
+        self._middle = self.window.width / 2, self.window.height / 2
+        self._player = Player(lambda: self.painter, self._keys, self._middle)
+        self._frame_handlers: list[Callable[[float], object]] = []
+        self._equip()
+        if tools:  # by name, since each world gets controls of its own
+            events = [name for name in vars(Controls) if name.startswith("on_")]
+            self.window.push_handlers(**{event: partial(self._relay, event) for event in events})
+        self.window.push_handlers(self._player)
         self.window.push_handlers(on_draw=self._draw, on_resize=self._resized, on_close=self.close)
         self.closed = self._running = False
         self.fit()
         self.window.set_visible()  # only now, since a large map takes seconds to prepare
 
-    def on_key(self, name: str, description: str = "") -> Callable[[Action], Action]:
-        """A decorator that has a key call a function. With a description it is listed under `?`.
+    @property
+    def world(self) -> World:
+        """The world on show. Assign another, such as a loaded one: the camera and your functions stay."""
+        return self.painter.world
 
-        The name is a character, or one of pyglet's such as "F5". It replaces a built-in key.
+    @world.setter
+    def world(self, world: World) -> None:
+        check_world(world)
+        old, new = self.painter, Painter(world, self.window, **self._options)
+        new.layers, new.overlays, new.underlays, new.clock = (
+            old.layers,
+            old.overlays,
+            old.underlays,
+            old.clock,
+        )
+        new.camera.centre, new.camera.zoom = old.camera.centre, old.camera.zoom
+        self._unequip()
+        self.painter, self._title, visible = new, world.resource(Origin).name or "World", self.hud.visible
+        self._equip()
+        self.hud.visible = visible
+        self._player.tell_direction(again=True)
+
+    @property
+    def cursor(self) -> Vector:
+        """The point of the ground that the mouse is over."""
+        return self._player.point
+
+    def held(self, name: str) -> bool:
+        """Whether a key is down now. It is named as for `on_key`."""
+        return usual_name(name) in self._keys.down
+
+    def on_key(
+        self, name: str, description: str = "", *, released: bool = False
+    ) -> Callable[[Action], Action]:
+        """A decorator that has a key call a function, as it goes down or when it is `released`.
+
+        The name is a character, or one of pyglet's such as "F5". It replaces a built-in key. With a
+        description it is listed under `?`.
         """
 
         def bind(action: Action) -> Action:
-            self._controls.keys.bind(name, action, description)
+            self._keys.bind(name, action, description, released=released)
             return action
 
         return bind
 
-    def on_draw(self, overlay: Overlay) -> Overlay:
-        """A decorator that has a function add to a `Sketch` on each frame."""
-        self.painter.overlays.append(overlay)
+    def on_direction(self, handler: Action) -> Action:
+        """A decorator that gives a function the way that the arrows or W A S D point, whenever that changes.
+
+        It is a `Vector` on the ground, of length 1 or 0.
+        """
+        self._player.direction_handlers.append(handler)
+        return handler
+
+    def on_mouse(self, handler: Action) -> Action:
+        """A decorator that gives a function each `Mouse` event."""
+        self._player.mouse_handlers.append(handler)
+        return handler
+
+    def on_frame(self, handler: Action) -> Action:
+        """A decorator that gives a function each frame's real seconds, after its ticks and before it is
+        drawn."""
+        self._frame_handlers.append(handler)
+        return handler
+
+    @overload
+    def on_draw(self, overlay: Action, *, under: bool = False) -> Action: ...
+    @overload
+    def on_draw(self, *, under: bool) -> Callable[[Action], Action]: ...
+    def on_draw(self, overlay: Overlay | None = None, *, under: bool = False) -> Any:
+        """A decorator that has a function add to a `Sketch` on each frame: over the agents, or `under`
+        them."""
+        if overlay is None:
+            return partial(self.on_draw, under=under)
+        (self.painter.underlays if under else self.painter.overlays).append(overlay)
         return overlay
 
     def fit(self) -> None:
@@ -109,11 +180,14 @@ class Viewer:
             return
         self._frame_seconds += (seconds - self._frame_seconds) * min(4 * seconds, 1)
         seconds = min(seconds, _LONGEST_FRAME)
-        self._controls.update(seconds)
+        if self._controls:
+            self._controls.update(seconds)
         if not self.paused:
             tick_seconds = max(sum(self.world.timings.values()), 1e-5)
             self.world.advance(seconds * self.speed, max(1, int(self.step_budget / tick_seconds)))
-        if not self.closed:  # by a handler, in one of those ticks
+        for handler in self._frame_handlers:
+            handler(seconds)
+        if not self.closed:  # by one of those, or by a handler in a tick
             self._show()
 
     def close(self) -> bool:
@@ -125,10 +199,27 @@ class Viewer:
             self._release()
         return pyglet.event.EVENT_HANDLED
 
+    def _equip(self) -> None:
+        """Give the painter its panels and its controls."""
+        self.hud = Hud(self.painter, self._status, lambda: self._controls.help() if self._controls else [])
+        self.hud.visible, self._controls = self._tools, None
+        if self._tools:
+            self._controls = Controls(self, self.painter, self.hud, self._keys, self._middle)
+            self.painter.overlays.insert(0, self._controls.sketch)
+
+    def _unequip(self) -> None:
+        if self._controls:
+            self._controls.let_go()
+            with suppress(ValueError):
+                self.painter.overlays.remove(self._controls.sketch)
+        self.painter.close()
+
+    def _relay(self, event: str, *details: Any) -> None:
+        getattr(self._controls, event)(*details)
+
     def _release(self) -> None:
         self.closed = True
-        self._controls.let_go()
-        self.painter.close()
+        self._unequip()
         self.window.close()
 
     def _show(self) -> None:

@@ -30,6 +30,7 @@ FIELDS = {
     "Exit": "targeted_only count",
     "Groups": "names",
     "Heading": "angle turn_rate",
+    "Hidden": "",
     "Link": "start end cost two_way layers enabled scripted",
     "Name": "text",
     "NavAgent": "speed target arrive_distance state target_x target_y target_entity has_point trip at_target",
@@ -41,6 +42,7 @@ FIELDS = {
     "Region": "polygon",
     "Script": "behaviour args kwargs",
     "Spawner": "template count rate gap spawned owed",
+    "Sprite": "sheet animation tint depth scale",
     "Timer": "seconds repeat paused left finished",
     "Velocity": "x y",
     # Targets and behaviours
@@ -53,6 +55,7 @@ FIELDS = {
     "Patrol": "points pause loop stop walking",
     "Repeat": "action times begun",
     "Sequence": "actions begun",
+    "Sheet": "image frame animations facings fps once anchor scale rotates",
     "StateMachine": "states then state waiting",
     "Vector": "x y",
     "Wander": "radius pause home walking",

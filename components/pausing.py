@@ -1,0 +1,9 @@
+"""Stopping time for some entities."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Paused:
+    """An entity and its descendants stand still, with their scripts, timers and spawners, until it is
+    removed."""
