@@ -9,7 +9,19 @@ import click
 from .options import finite
 
 # The same as in wayfold.viewer, which --help must not import.
-LAYERS = ("cells", "ids", "obstacles", "areas", "links", "agents", "paths", "graph", "names", "heights")
+LAYERS = (
+    "cells",
+    "ids",
+    "obstacles",
+    "areas",
+    "links",
+    "agents",
+    "paths",
+    "graph",
+    "names",
+    "heights",
+    "art",
+)
 
 _LAYER, _PIXELS = click.Choice(LAYERS), click.IntRange(min=1)
 _LOOKS = [

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 import pyglet
 
@@ -140,17 +140,15 @@ class Viewer:
         self._frame_handlers.append(handler)
         return handler
 
-    @overload
-    def on_draw(self, overlay: Action, *, under: bool = False) -> Action: ...
-    @overload
-    def on_draw(self, *, under: bool) -> Callable[[Action], Action]: ...
-    def on_draw(self, overlay: Overlay | None = None, *, under: bool = False) -> Any:
-        """A decorator that has a function add to a `Sketch` on each frame: over the agents, or `under`
-        them."""
-        if overlay is None:
-            return partial(self.on_draw, under=under)
-        (self.painter.underlays if under else self.painter.overlays).append(overlay)
+    def on_draw(self, overlay: Overlay) -> Overlay:
+        """A decorator that has a function add to a `Sketch` on each frame."""
+        self.painter.overlays.append(overlay)
         return overlay
+
+    def on_draw_under(self, underlay: Overlay) -> Overlay:
+        """Like `on_draw`, but on the ground, under buildings and agents."""
+        self.painter.underlays.append(underlay)
+        return underlay
 
     def fit(self) -> None:
         """Show the whole map."""

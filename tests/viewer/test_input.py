@@ -86,7 +86,7 @@ def test_another_world_takes_the_window_and_the_games_functions(player):
     hero = second.spawn(Position(5, 5), Body(1))
     viewer = player.open(first)
     viewer.on_frame(lambda seconds: frames.append(viewer.world.tick))
-    viewer.on_draw(under=True)(lambda sketch: sketch.discs([(5, 5)], (255, 0, 0), radius=3))
+    viewer.on_draw_under(lambda sketch: sketch.discs([(5, 5)], (255, 0, 0), radius=3))
     viewer.on_key("l")(lambda: setattr(viewer, "world", second))
     viewer.on_direction(ways.append)
     player.wait(0.2)
