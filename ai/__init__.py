@@ -18,6 +18,7 @@ from .perception import (
     within_each,
 )
 from .places import locate
+from .sight import field_of_view
 
 __all__ = [
     "Behaviour",
@@ -39,6 +40,7 @@ __all__ = [
     "can_see_each",
     "cast_ray",
     "cast_ray_each",
+    "field_of_view",
     "free_point",
     "free_point_each",
     "locate",

@@ -3,6 +3,7 @@
 A *place* is a point or an entity. Each question has a form for one place, and one that ends in
 `_each` for many: a list of places, an (n, 2) array of points or an (n,) array of entities. An entity
 never finds itself, and its own obstacle never blocks it. Distances are between positions.
+A `group` is the name of one, or a component class for the entities that have it.
 """
 
 import math
@@ -20,6 +21,9 @@ from ..systems.nav_graph import graphs_of
 from ..systems.shared.ground import Ground
 from ..systems.shared.neighbours import Neighbours
 from .places import Place, Places, locate_each
+from .sight import as_reach, headings
+
+Group = str | type | None
 
 
 class Hit(NamedTuple):
@@ -30,25 +34,25 @@ class Hit(NamedTuple):
     entity: int | None
 
 
-def within(world: World, place: Place, radius: float, group: str | None = None) -> list[int]:
+def within(world: World, place: Place, radius: float, group: Group = None) -> list[int]:
     """The entities within a radius of a place, nearest first."""
     return within_each(world, [place], radius, group)[1].tolist()
 
 
-def within_each(world: World, places: Places, radius: float, group: str | None = None) -> tuple[Ints, Ints]:
+def within_each(world: World, places: Places, radius: float, group: Group = None) -> tuple[Ints, Ints]:
     """Two arrays of pairs: the index of a place, and an entity within the radius. Nearest first for each."""
-    pairs = world.resource(Neighbours).within(*locate_each(world, places), _reach(radius), _group(group))
+    pairs = world.resource(Neighbours).within(*locate_each(world, places), as_reach(radius), _group(group))
     order = np.lexsort((pairs["body"], pairs["distance"], pairs["place"]))
     return pairs["place"][order], pairs["body"][order]
 
 
-def nearest(world: World, place: Place, group: str | None = None, radius: float = math.inf) -> int | None:
+def nearest(world: World, place: Place, group: Group = None, radius: float = math.inf) -> int | None:
     """The entity nearest to a place, or None if there is none within the radius."""
     return nearest_each(world, [place], group, radius)[0].item() or None
 
 
 def nearest_each(
-    world: World, places: Places, group: str | None = None, radius: float = math.inf, count: int = 1
+    world: World, places: Places, group: Group = None, radius: float = math.inf, count: int = 1
 ) -> tuple[Ints, Floats]:
     """The `count` nearest entities to each place and their distances, as two (n, count) arrays.
 
@@ -58,20 +62,37 @@ def nearest_each(
     if count < 1:
         raise ValueError(f"count must be at least 1, but is {count!r}")
     return world.resource(Neighbours).nearest(
-        *locate_each(world, places), _reach(radius), _group(group), count
+        *locate_each(world, places), as_reach(radius), _group(group), count
     )
 
 
-def can_see(world: World, looker: Place, target: Place) -> bool:
-    """Whether no wall, and no other entity's obstacle that blocks sight, is between two places."""
-    return can_see_each(world, [looker], [target]).item()
+def can_see(
+    world: World, looker: Place, target: Place, radius: float = math.inf, cone: float = math.tau
+) -> bool:
+    """Whether no wall, and no other entity's obstacle that blocks sight, is between two places.
+
+    The target must also be within `radius`, and within a `cone` of so many radians round the looker's
+    Heading.
+    """
+    return can_see_each(world, [looker], [target], radius, cone).item()
 
 
-def can_see_each(world: World, lookers: Places, targets: Places) -> NDArray[np.bool_]:
+def can_see_each(
+    world: World, lookers: Places, targets: Places, radius: float = math.inf, cone: float = math.tau
+) -> NDArray[np.bool_]:
     """`can_see` for each looker and the target with the same index."""
     ends, entities = locate_each(world, targets)
     _, hits = cast_ray_each(world, lookers, ends)
-    return (hits == NOTHING) | ((hits == entities) & (entities != 0))
+    seen = (hits == NOTHING) | ((hits == entities) & (entities != 0))
+    if (as_reach(radius), as_size(cone, "cone")) == (math.inf, math.tau):
+        return seen
+    eyes, owners = locate_each(world, lookers)
+    offsets = (ends - eyes) @ np.array([1, 1j])
+    if cone < math.tau:
+        seen &= (np.abs(np.angle(offsets * np.exp(-1j * headings(world, owners)))) <= cone / 2) | (
+            offsets == 0
+        )
+    return seen & (np.abs(offsets) <= radius)
 
 
 def cast_ray(world: World, start: Place, end: Place, bodies: bool | str = False) -> Hit | None:
@@ -131,16 +152,12 @@ def random_point_each(
     world: World, places: Places, radius: float = math.inf, body: int | None = None
 ) -> Floats:
     """`random_point` for each place, as an (n, 2) array, drawn from `world.rng`."""
-    radius = _reach(radius)
+    radius = as_reach(radius)
     graph = graphs_of(world).graph_of(world.resource(Ground).classes.of_entity(body))
     return reachable_points(graph, locate_each(world, places)[0], radius, world.rng)
 
 
-def _reach(radius: float) -> float:
-    return math.inf if radius == math.inf else as_size(radius, "radius")
-
-
-def _group(name: str | None) -> str | None:
-    if name is not None and not isinstance(name, str):
-        raise TypeError(f"group must be a group's name or None, not {name!r}")
+def _group(name: Group) -> Group:
+    if name is not None and not isinstance(name, str | type):
+        raise TypeError(f"group must be a group's name, a component class or None, not {name!r}")
     return name

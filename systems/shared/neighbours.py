@@ -25,7 +25,8 @@ class _Entry:
 class Neighbours:
     """One index for each group that is asked about.
 
-    A named group's obstacles and areas count without a Position too, at their `inner_point`.
+    The obstacles and areas of a group, or with a component, count without a Position too, at their
+    `inner_point`.
 
     Positions can be written at any time, so every search first checks that none has moved. In
     each search, `places` is a C-contiguous (n, 2) array of floats, and `skip` names the entity, or 0,
@@ -77,7 +78,7 @@ class Neighbours:
         world, shapes = self._world, np.zeros(0, np.int64)
         rows = world.rows(Position)
         rows = rows.copy() if among is None else rows[world.mask(among)[rows]]
-        if isinstance(among, str):
+        if among is not None and among is not Body:  # A Body with no Position is nowhere.
             shaped = world.mask(Obstacle) | world.mask(Area)
             shapes = np.flatnonzero(world.mask(among) & shaped & ~world.mask(Position))
         inner_points = np.array([inner_point(world, entity) for entity in world.ids[shapes].tolist()])
