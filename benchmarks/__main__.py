@@ -11,7 +11,7 @@ import click
 
 from wayfold.systems import warm_up
 
-from . import bad_shapes, building, floors, movement, queries, ticks
+from . import bad_shapes, building, country, floors, movement, queries, ticks
 from .harness import Bench, Missing, WrongAnswer
 from .table import FAILED, HEADER, MET, MISSED, UNJUDGED, Row, hardware
 
@@ -32,6 +32,7 @@ BENCHMARKS = {
     "towns": queries.in_towns,
     "edits": building.edits,
     "build": building.build,
+    "terrain": country.over_terrain,
     "tick": ticks.walking,
     "planners": queries.against_planners,
     "orders": ticks.orders,

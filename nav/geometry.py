@@ -18,6 +18,7 @@ Ints = NDArray[np.int64]
 
 # Products of a few coordinates must stay finite.
 LARGEST = 1e60
+LARGEST_RATE = 1e6
 _NO_NUMBER: Any = None
 
 
@@ -42,6 +43,23 @@ def as_size(value: Any, what: str = "size") -> float:
     if not 0 <= value < LARGEST:
         cause = "must not be negative" if value < 0 else out_of_range(value)
         raise ValueError(f"{what} {cause}, but is {reprlib.repr(value)}")
+    return float(value)
+
+
+def as_number(value: Any, what: str = "number") -> float:
+    """A finite number."""
+    if not _is_number(value):
+        raise TypeError(f"{what} must be a number, not {reprlib.repr(value)}")
+    if not abs(value) < LARGEST:
+        raise ValueError(f"{what} {out_of_range(value)}, but is {reprlib.repr(value)}")
+    return float(value)
+
+
+def as_rate(value: Any, what: str = "rate") -> float:
+    """A cost or a speed, as a multiple of bare ground's."""
+    if not 1 / LARGEST_RATE <= as_number(value, what) <= LARGEST_RATE:
+        limits = f"from {1 / LARGEST_RATE:g} to {LARGEST_RATE:g}"
+        raise ValueError(f"{what} must be {limits}, but is {value!r}; use an obstacle to bar ground")
     return float(value)
 
 

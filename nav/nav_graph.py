@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 import shapely
 
-from .geometry import Floats, as_point, as_points, as_polygon, as_size
+from .cheapest import Planner
+from .geometry import Floats, as_number, as_point, as_points, as_polygon, as_rate, as_size
 from .graph.links import Link, Links
 from .graph.visibility import VisibilityGraph
 from .jit import Array
 from .jit.lists import resized
 from .path import Path
-from .planar import Box
+from .planar import Box, box_of
 from .search import Places, Router, Routes, StandingQueries
 from .search.landmark_choice import FEWEST_NODES, choose_landmarks, no_landmarks
 from .search.landmarks import LANDMARKS, measure_nodes
@@ -23,6 +24,7 @@ from .search.tree import Roadmap
 from .space.free_space import FreeSpace, Obstacles
 from .space.inflate import NOTHING
 from .space.walls import TOUCH
+from .terrain import Patch, TerrainMap
 from .zone.zone import Zone
 
 _NO_SLOTS = np.zeros(0, np.int64)
@@ -48,6 +50,7 @@ class NavGraph:
     def __init__(self, zone: Zone, obstacles: Obstacles = (), radius: float = 0) -> None:
         self.space = FreeSpace(zone, obstacles, radius)
         self._next_obstacle, self._next_link = max(self.space.obstacles, default=-1) + 1, 0
+        self.terrain, self._next_terrain = TerrainMap(self.space), 0
         self._visibility = VisibilityGraph(self.space)
         self._landmarks = no_landmarks(self._visibility)
         if shapely.get_num_coordinates(zone.shape) >= FEWEST_NODES:
@@ -69,14 +72,13 @@ class NavGraph:
         return self.space.radius
 
     def find_path(self, start: Any, goal: Any) -> Path:
-        """The shortest path between two points. A blocked start moves to the nearest free point."""
+        """The cheapest path between two points. A blocked start moves to the nearest free point."""
         x, y = as_point(start, "start")
         goal_x, goal_y = as_point(goal, "goal")
         found = self._searcher.one(x, y, goal_x, goal_y, self._at_corners)
         if found is None:
             return self.find_paths([(x, y)], [(goal_x, goal_y)])[0]
-        points, links, length = found
-        return Path(points.copy(), length, True, _crossings(links) if self.links.given else ())
+        return self._path(*found, True)
 
     def find_paths(self, starts: Any, goals: Any, *, threads: int = 1) -> list[Path]:
         """A path for each start and its goal. Starts that have the same goal share one search.
@@ -89,7 +91,7 @@ class NavGraph:
         return self._paths(self._corner_router.to_points(starts, goals, threads), starts, goals)
 
     def find_nearest(self, start: Any, points: Any = (), areas: Iterable[Any] = ()) -> Path:
-        """The shortest path to any of some points or into any of some polygons, in one search."""
+        """The cheapest path to any of some points or into any of some polygons, in one search."""
         starts = np.array([as_point(start, "start")])
         places = Places(
             as_points(points), areas=[as_polygon(area, f"area {n}") for n, area in enumerate(areas)]
@@ -128,6 +130,22 @@ class NavGraph:
             raise KeyError(f"the graph has no link {link!r}: it was removed or never added")
         self.take_link(link)
 
+    def add_terrain(self, polygon: Any, cost: float, priority: float = 0) -> int:
+        """Make each unit of length within a polygon cost `cost`, where bare ground costs 1, and return the
+        patch's id. Where patches overlap the highest `priority` counts, then the dearest."""
+        self._check_editable("spawn an entity with a Terrain")
+        cost, priority = as_rate(cost, "the terrain's cost"), as_number(priority, "the terrain's priority")
+        key = self._next_terrain
+        self.put_terrain(key, Patch(as_polygon(polygon, "the terrain"), cost, priority, 1 / cost))
+        return key
+
+    def remove_terrain(self, terrain: int) -> None:
+        """Take a patch of terrain away."""
+        self._check_editable("despawn the entity, or remove its Terrain")
+        if terrain not in self.terrain.given:
+            raise KeyError(f"the graph has no terrain {terrain!r}: it was removed or never added")
+        self.take_terrain(terrain)
+
     def edges(self) -> Floats:
         """The (n, 2, 2) end points of the edges, for drawing and tests. Which are kept is not promised."""
         return self._visibility.segments()
@@ -138,6 +156,7 @@ class NavGraph:
         vars(twin).update(vars(self), read_only=False)
         twin.space, twin._levels = self.space.copy(), self._levels.copy()
         twin._visibility = self._visibility.copy(twin.space)
+        twin.terrain = self.terrain.copy(twin.space)
         twin._start_searching()
         twin.links = self.links.copy(twin._visibility)
         twin._patched(_NO_SLOTS)
@@ -151,11 +170,14 @@ class NavGraph:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds what the graph was made from, which is far smaller than the graph."""
-        state = self.links.given, self._next_obstacle, self._next_link
+        state = self.links.given, self._next_obstacle, self._next_link, self.terrain.given, self._next_terrain
         return type(self), (self.zone, self.space.obstacles, self.radius), state
 
-    def __setstate__(self, state: tuple[dict[int, Link], int, int]) -> None:
-        links, self._next_obstacle, self._next_link = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        links, self._next_obstacle, self._next_link = state[:3]
+        terrain, self._next_terrain = state[3:] or ({}, 0)  # The first release pickled no terrain.
+        for key, patch in terrain.items():
+            self.put_terrain(key, patch)
         for key, link in links.items():
             self.put_link(key, link)
 
@@ -165,6 +187,11 @@ class NavGraph:
     def standing_queries(self, count: int) -> StandingQueries:
         """Queries that keep their goals while their starts move."""
         return StandingQueries(self._searcher, count)
+
+    def catch_up(self) -> None:
+        """Do now what edits to terrain leave for the next query."""
+        if self._searcher.by_cost:
+            self._planner.catch_up()
 
     @contextmanager
     def trying(self, put: Mapping[int, Floats] = {}, take: Iterable[int] = ()) -> Iterator[Self]:
@@ -195,11 +222,36 @@ class NavGraph:
         """Add a checked link under an unused id."""
         self._next_link = max(self._next_link, key + 1)
         self._patched(self.links.put(key, link))
+        self._link_changed(link)
 
     def take_link(self, key: int) -> None:
         """Remove a link that is there."""
-        self.links.take(key)
+        self._link_changed(self.links.take(key))
         self._patched(_NO_SLOTS)
+
+    def put_terrain(self, key: int, patch: Patch) -> None:
+        """Add a checked patch under an unused id."""
+        self._next_terrain = max(self._next_terrain, key + 1)
+        self.terrain.put(key, patch)
+        if self._planner.is_spun:
+            self._planner.changed(box_of(patch.polygon))
+        self._choose_search()
+
+    def take_terrain(self, key: int) -> None:
+        """Remove a patch that is there."""
+        self._planner.changed(self.terrain.take(key))
+        self._choose_search()
+
+    def _link_changed(self, link: Link) -> None:
+        for box in self.links.boxes_of(link):
+            self._planner.changed(box)
+
+    def _choose_search(self) -> None:
+        """Bare, flat ground gets the exact search."""
+        self._searcher.by_cost = self._planner.answer if self.terrain.given else None
+        self._searcher.holder = None
+        if not self._searcher.by_cost:
+            self._planner.forget()
 
     def _check_editable(self, instead: str) -> None:
         if self.read_only:
@@ -210,6 +262,8 @@ class NavGraph:
         self._searcher = Searcher(
             Roadmap(self.space.arrays, self._visibility.arrays, self._landmarks, self._levels, _NO_SLOTS)
         )
+        self._planner = Planner(self._visibility, self.terrain)
+        self._choose_search()
         self._corner_router = Router(self.space, self._searcher, self._at_corners)
         self.router = Router(self.space, self._searcher)
 
@@ -217,7 +271,10 @@ class NavGraph:
         """Bring all that a search reads up to date with an edit."""
         links, exits = self.links, _NO_SLOTS
         if links.given:
-            moved = [links.put(key, links.take(key)) for key in (links.near(box) if box else [])]
+            moved = []
+            for key in links.near(box) if box else []:
+                self._link_changed(links.given[key])
+                moved.append(links.put(key, links.take(key)))
             new_slots, exits = np.concatenate([new_slots, *moved]), links.exits()
         graph, landmarks = self._visibility.arrays, self._landmarks
         if landmarks.unit:
@@ -226,6 +283,9 @@ class NavGraph:
             memory = self._searcher.memory
             measure_nodes(landmarks, memory.scanner, graph.nodes, new_slots, memory.walks, self._levels)
         self._searcher.use(Roadmap(self.space.arrays, graph, landmarks, self._levels, exits))
+        self._planner.exits = exits
+        if box:
+            self._planner.changed(box)
 
     def _paths(self, routes: Routes, starts: Floats, goals: Floats | None) -> list[Path]:
         """Routes as paths. An end that only touches a wall is given back as it came."""
@@ -245,11 +305,20 @@ class NavGraph:
             routes.reached.tolist(),
             strict=True,
         )
-        crossings = _crossings if self.links.given else lambda _: ()
         return [
-            Path(points[a:b].copy(), max(cost, 0.0), reached, crossings(routes.links[a:b]))
+            self._path(points[a:b], routes.links[a:b], max(cost, 0.0), reached)
             for a, b, cost, reached in spans
         ]
+
+    def _path(self, points: Floats, links: Array, cost: float, reached: bool) -> Path:
+        length, crossings = cost, _crossings(links) if self.links.given else ()
+        if self._searcher.by_cost:
+            corners = points.tolist()
+            legs = list(map(math.dist, corners, corners[1:]))
+            for index, link in crossings:
+                legs[index] = self.links.given[link].cost
+            length = math.fsum(legs)
+        return Path(points.copy(), length, reached, crossings, cost)
 
     def __repr__(self) -> str:
         return f"<NavGraph of radius {self.radius:g} with {len(self.space.obstacles)} obstacles>"

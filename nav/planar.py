@@ -9,6 +9,12 @@ Box = tuple[float, float, float, float]  # the least x and y, then the greatest
 Plane = tuple[float, float, float, float]  # a point and a unit normal
 
 
+def box_of(points: Any) -> Box:
+    """The bounds of a few (n, 2) points."""
+    xs, ys = points.T.tolist()
+    return min(xs), min(ys), max(xs), max(ys)
+
+
 @inline
 def distance(ax: float, ay: float, bx: float, by: float) -> float:
     return math.sqrt((bx - ax) ** 2 + (by - ay) ** 2)

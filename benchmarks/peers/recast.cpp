@@ -26,6 +26,12 @@ constexpr int REFERENCE_BITS = 22;  // what a 32-bit reference leaves for the ti
 
 using Footprint = std::array<float, 12>;  // four corners as x, height, z
 
+struct Patch {
+    std::vector<float> corners;
+    int area;
+    bool lying;
+};
+
 template <typename T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
@@ -34,7 +40,7 @@ public:
     Town(double size, const double* corners, int count, double radius, double tile, bool watershed, bool cpu_time)
         : size_(size), erosion_(std::ceil(radius / CELL)), border_(erosion_ + 3), tile_cells_(tile / CELL),
           side_(std::ceil(size / tile)), watershed_(watershed), cpu_time_(cpu_time), footprints_(count),
-          standing_(count, true), buildings_in_(side_ * side_) {
+          standing_(count, true), buildings_in_(side_ * side_), patches_in_(side_ * side_) {
         for (int building = 0; building < count; ++building) {
             for (int corner = 0; corner < 4; ++corner, corners += 2) {
                 footprints_[building][3 * corner] = corners[0];
@@ -69,13 +75,41 @@ public:
         return true;
     }
 
+    // Add a polygon of terrain, which covers the earlier ones. Call `build` afterwards.
+    void add_patch(const double* corners, int count, double cost) {
+        if (std::find(costs_.begin(), costs_.end(), cost) == costs_.end()) costs_.push_back(cost);
+        Patch patch{{}, 1 + int(std::find(costs_.begin(), costs_.end(), cost) - costs_.begin()), true};
+        for (int corner = 0; corner < count; ++corner, corners += 2)
+            patch.corners.insert(patch.corners.end(), {float(corners[0]), 0, float(corners[1])});
+        for (int index : tiles_under(patch.corners.data(), count)) patches_in_[index].push_back(patches_.size());
+        patches_.push_back(patch);
+        // Detour's estimate is the straight line, so it is a lower bound only if no area costs less than 1.
+        const double least = std::min(1.0, *std::min_element(costs_.begin(), costs_.end()));
+        filter_.setAreaCost(RC_WALKABLE_AREA, 1 / least);
+        for (size_t area = 0; area < costs_.size(); ++area) filter_.setAreaCost(1 + area, costs_[area] / least);
+    }
+
+    bool edit_patch(int patch, bool lying) {
+        patches_[patch].lying = lying;
+        for (int index : tiles_under(patches_[patch].corners.data(), patches_[patch].corners.size() / 3))
+            if (!build_tile(index)) return false;
+        return true;
+    }
+
+    // Copy out the x, z of the last path's points, and return how many there are.
+    int last_path(double* points) const {
+        for (int point = 0; point < points_; ++point)
+            points[2 * point] = path_[3 * point], points[2 * point + 1] = path_[3 * point + 2];
+        return points_;
+    }
+
     // The length of the path between x, z and x, z; NaN if there is none, or only a part of one.
     double find_path(const double* ends) {
         const float start[3] = {float(ends[0]), 0, float(ends[1])}, goal[3] = {float(ends[2]), 0, float(ends[3])};
         const float reach[3] = {1, 1, 1};
         float from[3], to[3];
         dtPolyRef first = 0, last = 0;
-        int polygons = 0, points = 0;
+        int polygons = 0, &points = points_ = 0;
         query_.findNearestPoly(start, reach, &filter_, &first, from);
         query_.findNearestPoly(goal, reach, &filter_, &last, to);
         query_.findPath(first, last, from, to, &filter_, corridor_, &polygons, MAX_PATH);
@@ -88,9 +122,11 @@ public:
 
 private:
     // The tiles whose polygons a building can change.
-    std::vector<int> tiles_under(int building) const {
+    std::vector<int> tiles_under(int building) const { return tiles_under(footprints_[building].data(), 4); }
+
+    std::vector<int> tiles_under(const float* corners, int count) const {
         float low[3], high[3];
-        rcCalcBounds(footprints_[building].data(), 4, low, high);
+        rcCalcBounds(corners, count, low, high);
         const float margin = (erosion_ + 1) * CELL;
         auto tile = [&](float at) { return std::clamp(int(at / (tile_cells_ * CELL)), 0, side_ - 1); };
         std::vector<int> tiles;
@@ -122,6 +158,10 @@ private:
             !rcRasterizeTriangles(&context_, floor, 4, triangles, areas, 2, *field) ||
             !rcBuildCompactHeightfield(&context_, HEADROOM, 1, *field, ground))
             return false;
+        for (int each : patches_in_[index])
+            if (const Patch& patch = patches_[each]; patch.lying)  // The marking takes concave polygons too.
+                rcMarkConvexPolyArea(&context_, patch.corners.data(), patch.corners.size() / 3, -1, 2, patch.area,
+                                     ground);
         for (int building : buildings_in_[index])
             if (standing_[building])
                 rcMarkConvexPolyArea(&context_, footprints_[building].data(), 4, -1, 2, RC_NULL_AREA, ground);
@@ -165,7 +205,10 @@ private:
     const bool watershed_, cpu_time_;
     std::vector<Footprint> footprints_;
     std::vector<bool> standing_;
-    std::vector<std::vector<int>> buildings_in_;
+    std::vector<std::vector<int>> buildings_in_, patches_in_;
+    std::vector<Patch> patches_;
+    std::vector<double> costs_;
+    int points_ = 0;
     rcContext context_{false};
     Owned<dtNavMesh> mesh_{nullptr, dtFreeNavMesh};
     dtNavMeshQuery query_;
@@ -197,6 +240,18 @@ double town_edit(void* handle, int building, bool standing) {
     const double start = town.now();
     return town.edit(building, standing) ? town.now() - start : NAN;
 }
+
+void town_add_patch(void* town, const double* corners, int count, double cost) {
+    static_cast<Town*>(town)->add_patch(corners, count, cost);
+}
+
+double town_edit_patch(void* handle, int patch, bool lying) {
+    Town& town = *static_cast<Town*>(handle);
+    const double start = town.now();
+    return town.edit_patch(patch, lying) ? town.now() - start : NAN;
+}
+
+int town_last_path(void* town, double* points) { return static_cast<Town*>(town)->last_path(points); }
 
 double town_find_paths(void* handle, const double* ends, int count, double* lengths) {
     Town& town = *static_cast<Town*>(handle);

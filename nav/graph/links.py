@@ -56,6 +56,10 @@ class Links:
         near: Array = (ends >= np.array(box[:2]) - self._reach) & (ends <= np.array(box[2:]) + self._reach)
         return np.array(list(self.given))[np.any(np.all(near, axis=2), axis=1)].tolist()
 
+    def boxes_of(self, link: Link) -> list[Box]:
+        """Boxes within which the two ends of a link stand."""
+        return [(x - self._reach, y - self._reach, x + self._reach, y + self._reach) for x, y in link[:2]]
+
     def exits(self) -> Array:
         """The slots of the nodes that a usable link leads to."""
         nodes, slots = self._lines.arrays.nodes, np.array(list(self._slots.values()), np.int64).reshape(-1, 2)

@@ -69,7 +69,7 @@ def slopes(right: tuple[float, float], left: tuple[float, float]) -> tuple[float
 
 
 @inline
-def _shadow(wall: Any, view: View, far: float) -> tuple[float, float, bool]:
+def shadow_of(wall: Any, view: View, far: float) -> tuple[float, float, bool]:
     """The slopes that a wall's near side shades from `far` on, and whether it does."""
     left_ahead, left_aside = turned(view, wall.ax - view.x, wall.ay - view.y)
     right_ahead, right_aside = turned(view, wall.bx - view.x, wall.by - view.y)
@@ -85,7 +85,7 @@ def _shadow(wall: Any, view: View, far: float) -> tuple[float, float, bool]:
 
 
 @inline
-def _shade(beams: Array, bottom: int, top: int, low: float, high: float) -> int:
+def shade(beams: Array, bottom: int, top: int, low: float, high: float) -> int:
     """Take a range of slopes out of `beams[bottom:top]`, and return the new top."""
     for at in range(top - 1, bottom - 1, -1):
         beam = beams[at]
@@ -122,7 +122,7 @@ def _cast(scanner: Scanner, count: int, bottom: int, top: int) -> int:
         shadows[last].low = next_low if apart else min(low, next_low)
         shadows[last].high = next_high if apart else max(high, next_high)
     for at in range(min(count, last + 1)):
-        top = _shade(scanner.beams, bottom, top, shadows[at].low, shadows[at].high)
+        top = shade(scanner.beams, bottom, top, shadows[at].low, shadows[at].high)
     return top
 
 
@@ -197,7 +197,7 @@ def scan(
                     count = _collect(graph, scanner.found, count, bucket, view, low, high, space.eps / 16)
                 for at in span(space.walls, bucket):
                     shadow = scanner.shadows[shadows]
-                    shadow.low, shadow.high, falls = _shadow(space.walls.items[at], view, far)
+                    shadow.low, shadow.high, falls = shadow_of(space.walls.items[at], view, far)
                     shadows += falls & (shadow.low < high) & (shadow.high > low)
                     if shadows == len(scanner.shadows):
                         top, shadows = _cast(scanner, shadows, bottom, top), 0

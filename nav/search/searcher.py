@@ -1,5 +1,6 @@
 """Runs the search kernels, and owns their working memory."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -36,6 +37,8 @@ class Searcher:
         self._cost = self._query["cost"].data
         self._others: list[Searcher] = []  # for more threads
         self.holder: object = None  # who may go on using the tree; any edit or other search resets it
+        self.by_cost: Callable[[Array, Array, Array, Array, bool, bool], int] | None = None
+        """What answers in place of the search by length, where there is terrain or a join."""
         self._allot(roadmap)
 
     def use(self, roadmap: Roadmap) -> None:
@@ -70,7 +73,7 @@ class Searcher:
     def each(self, starts: Floats, goals: Array, goal_of: Array, at_corners: bool, threads: int) -> Routes:
         """Like `many` with one goal a start, shared out among threads. Neighbours with the same goal stay
         together, so that the answers do not depend on how many threads there are."""
-        if threads == 1 or len(starts) < _LEAST_SHARE * threads:
+        if threads == 1 or self.by_cost or len(starts) < _LEAST_SHARE * threads:
             return self.many(starts, goals, goal_of, 1, at_corners)
         cuts = np.searchsorted(goal_of, goal_of[len(starts) * np.arange(1, threads) // threads])
         shares = np.split(np.arange(len(starts)), cuts)
@@ -99,6 +102,8 @@ class Searcher:
 
     def grow_whole_tree(self, goals: Array) -> None:
         """Grow the tree from some goals to every node."""
+        if self.by_cost:  # That search keeps no tree between calls.
+            return
         grid = self.roadmap.space.grid
         # Two starts that are never reached, and that share the tree, make it grow to every node.
         nowhere = np.array([[grid.x - grid.size, grid.y - grid.size]] * 2)
@@ -122,6 +127,8 @@ class Searcher:
         self.holder = None
         while True:
             try:
+                if self.by_cost:
+                    return self.by_cost(goals, queries, self._points, self._links, at_corners, check)
                 return answer(
                     self.roadmap,
                     self.memory,

@@ -1,0 +1,141 @@
+"""Answers batches of queries by cost: searches the web, lets the way settle, and writes out its points."""
+
+import math
+from typing import Any
+
+from ..graph.edges import link_of
+from ..jit import Array, fixed_kernel, helper
+from ..jit.grid import bucket_at
+from ..jit.lists import PoolFull, span
+from ..planar import distance, nearest_on
+from ..search.queries import BLOCKED
+from ..space.inflate import NOTHING
+from ..space.walls import is_clear, is_free
+from ..terrain.rates import cost_between
+from .relax import relax, try_near_borders
+from .search import Memory, aim_at, grow, plant, uproot
+from .ways import Draft, add_vertex, adopt_whole, cost_of, take_corner, walk_to
+from .web import ACROSS, NO_SPOT, Land, Web
+
+_CROWD = 8  # from this many starts with the same goals, one tree without a bound serves them sooner
+
+
+@helper
+def _straight(land: Land, goals: Array, x: float, y: float) -> tuple[float, float, float]:
+    """The cost of the best straight way from a point to any goal, or infinity, and where it ends."""
+    best = (math.inf, x, y)
+    for goal in goals:
+        to_x, to_y = nearest_on(goal.ax, goal.ay, goal.bx, goal.by, x, y)
+        if is_clear(land.space, x, y, to_x, to_y):
+            way = (cost_between(land.rates, land.space, x, y, to_x, to_y), to_x, to_y)
+            best = way if way < best else best
+    return best
+
+
+@helper
+def _toll(land: Land, link: int, x: float, y: float) -> float:
+    """The cost of coming to a point by a link."""
+    for at in span(land.graph.filed, bucket_at(land.space.grid, x, y)):
+        node = land.graph.nodes[land.graph.filed.items[at].node]
+        if link != ACROSS and link_of(node.owner) == link and node.x == x and node.y == y:
+            return node.toll
+    return 0.0
+
+
+@helper
+def _trace(land: Land, web: Web, memory: Memory, draft: Draft) -> None:
+    """Lengthen the trial along the best way through the web."""
+    slot = memory.state[0].spot
+    x, y, link = web.spots[slot].x, web.spots[slot].y, NOTHING
+    while True:
+        if link == NOTHING:
+            walk_to(land, draft, x, y)
+        else:
+            add_vertex(draft, x, y, _toll(land, link, x, y), link)
+        if slot == NO_SPOT:
+            return
+        take_corner(draft, web.spots[slot])
+        label = memory.labels[slot]
+        slot, link, x, y = label.parent, label.link, label.x, label.y
+
+
+@helper
+def _find(land: Land, web: Web, memory: Memory, draft: Draft, goals: Array, x: float, y: float) -> bool:
+    """Leave in the draft the way from a point to the goals at which the tree is rooted, if there is one."""
+    cost, to_x, to_y = _straight(land, goals, x, y)
+    if cost <= memory.state[0].best:
+        memory.state[0].best, memory.state[0].spot = cost, NO_SPOT
+    grow(land, web, memory)
+    draft.sizes[0].trial, draft.sizes[0].split = 0, False
+    add_vertex(draft, x, y, 0.0, NOTHING)
+    if memory.state[0].spot != NO_SPOT:
+        _trace(land, web, memory, draft)
+    elif cost < math.inf:
+        walk_to(land, draft, to_x, to_y)
+    else:
+        return False
+    draft.way[0] = draft.trial[0]
+    adopt_whole(draft)
+    for _ in range(2):
+        relax(land, draft, goals)
+        if not try_near_borders(land, draft):
+            break
+    return True
+
+
+@helper
+def _write(draft: Draft, query: Any, points: Array, links: Array, at_corners: bool) -> None:
+    count = draft.sizes[0].way
+    if query.first + count > len(points):
+        raise PoolFull
+    query.count, query.cost = count, cost_of(draft.way, 0, count - 1)
+    for index in range(count):
+        vertex, at = draft.way[index], query.first + index
+        snaps = at_corners and 0 < index < count - 1
+        points[at, 0], points[at, 1] = (vertex.corner_x, vertex.corner_y) if snaps else (vertex.x, vertex.y)
+        links[at] = vertex.link
+        if index > 0 and vertex.link == NOTHING and vertex.cost > 0:
+            before = draft.way[index - 1]
+            written = distance(points[at - 1, 0], points[at - 1, 1], points[at, 0], points[at, 1])
+            query.cost += vertex.cost * (written / distance(before.x, before.y, vertex.x, vertex.y) - 1)
+
+
+@fixed_kernel
+def answer(
+    land: Land,
+    web: Web,
+    memory: Memory,
+    draft: Draft,
+    goals: Array,
+    queries: Array,
+    points: Array,
+    links: Array,
+    at_corners: bool,
+    check: bool,
+    thrift: float,
+) -> int:
+    """As the search by length answers QUERYs. No unit of straight line costs less than `thrift`."""
+    used, planted, state = 0, -1, memory.state[0]
+    for index in range(len(queries)):
+        query = queries[index]
+        own = goals[query.first_goal : query.first_goal + query.goal_count]
+        query.first, query.count, query.cost = used, BLOCKED, math.inf
+        if check and not (
+            is_free(land.space, query.x, query.y) and is_free(land.space, own[0].ax, own[0].ay)
+        ):
+            continue
+        fresh = planted != query.first_goal
+        if fresh:
+            shared = (
+                index + _CROWD <= len(queries) and queries[index + _CROWD - 1].first_goal == query.first_goal
+            )
+            planted, state.thrift = (query.first_goal, -1.0) if shared else (-1, thrift)
+            uproot(memory)
+        aim_at(land, web, memory, query.x, query.y)
+        for goal in own[: len(own) * fresh]:
+            plant(land, web, memory, goal)
+        query.count = 0
+        if _find(land, web, memory, draft, own, query.x, query.y):
+            _write(draft, query, points, links, at_corners)
+            used += query.count
+    return used

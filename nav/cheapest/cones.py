@@ -1,0 +1,79 @@
+"""Finds the nearest spot in sight within a cone, by casting shadows as the graph's scan does."""
+
+import math
+from typing import Any
+
+from ..graph.scan import NO_HORIZON, View, shade, shadow_of, turned, view_from
+from ..jit import Array, helper, inline
+from ..jit.grid import bucket_at, column_at, row_at
+from ..jit.lists import span
+from ..space.inflate import NO_NODE
+from ..space.walls import is_clear
+from ..terrain.rates import cost_between
+from .web import CONES, CONES_A_FACING, NO_SPOT, SLOPES, Land, Web
+
+
+@inline
+def _lit_range(beams: Array, top: int) -> tuple[float, float]:
+    low, high = math.inf, -math.inf
+    for at in range(top):
+        low, high = min(low, beams[at].low), max(high, beams[at].high)
+    return low, high
+
+
+@helper
+def _nearest(land: Land, web: Web, beams: Array, view: View, step: int) -> tuple[int, float]:
+    """The nearest spot that can be seen in one cone of a view, and how far ahead that was decided."""
+    space, grid, right, left = land.space, land.space.grid, SLOPES[step] - 1e-12, SLOPES[step + 1]
+    column, row = column_at(grid, view.x), row_at(grid, view.y)
+    middle_x, middle_y = grid.x + (column + 0.5) * grid.size, grid.y + (row + 0.5) * grid.size
+    middle_ahead, middle_aside = turned(view, middle_x - view.x, middle_y - view.y)
+    beams[0].low, beams[0].high = right - 1e-9, left + 1e-9
+    found, least, least_aside, top, line, far = NO_SPOT, math.inf, 0.0, 1, 0, 0.0
+    while top > 0:
+        low, high = _lit_range(beams, top)
+        near, far, inside = far, max(middle_ahead + (line + 0.5) * grid.size, space.eps), False
+        rightmost = (min(low * near, low * far) - middle_aside - space.eps) * grid.per_unit + 0.5
+        leftmost = (max(high * near, high * far) - middle_aside + space.eps) * grid.per_unit + 0.5
+        for offset in range(math.floor(rightmost), math.floor(leftmost) + 1):
+            x, y = column + line * view.fx - offset * view.fy, row + line * view.fy + offset * view.fx
+            if not (0 <= x < grid.columns and 0 <= y < grid.rows):
+                continue
+            inside = True
+            for at in span(web.filed, y * grid.columns + x):
+                entry = web.filed.items[at]
+                ahead, aside = turned(view, entry.x - view.x, entry.y - view.y)
+                held = (ahead > 0) & (aside >= right * ahead) & (aside <= left * ahead)
+                lit = (aside >= low * ahead - space.eps) & (aside <= high * ahead + space.eps)
+                nearer = (ahead < least) | ((ahead == least) & (aside < least_aside))
+                if held & lit & nearer and is_clear(space, view.x, view.y, entry.x, entry.y):
+                    found, least, least_aside = entry.spot, ahead, aside
+            for at in span(space.walls, y * grid.columns + x):
+                if found == NO_SPOT:
+                    shadow_low, shadow_high, falls = shadow_of(space.walls.items[at], view, far)
+                    if falls & (shadow_low < high) & (shadow_high > low):
+                        top = shade(beams, 0, top, shadow_low, shadow_high)
+        if least < far - space.eps or not inside:
+            break
+        line += 1
+    return found, min(least, far)
+
+
+@helper
+def look_round(land: Land, web: Web, beams: Array, spot: Any, arcs: Array) -> None:
+    """Fill in a SPOT's `arcs` (CONES,) for each of its stale cones."""
+    sight = web.sight[bucket_at(land.space.grid, spot.x, spot.y)]
+    for cone in range(CONES):
+        if not spot.stale >> cone & 1:
+            continue
+        view = view_from(spot.x, spot.y, cone // CONES_A_FACING, NO_HORIZON, NO_NODE, 0.0)
+        found, reach = _nearest(land, web, beams, view, cone % CONES_A_FACING)
+        arcs[cone].spot, arcs[cone].cost = max(found, 0), math.inf
+        if found != NO_SPOT:
+            end = web.spots[found]
+            arcs[cone].cost = cost_between(land.rates, land.space, spot.x, spot.y, end.x, end.y)
+        spot.reach[cone] = reach
+        if spot.live:
+            sight[0], sight[1] = min(sight[0], spot.x - reach), min(sight[1], spot.y - reach)
+            sight[2], sight[3] = max(sight[2], spot.x + reach), max(sight[3], spot.y + reach)
+    spot.stale = 0

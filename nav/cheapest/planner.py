@@ -1,0 +1,164 @@
+"""Runs the kernels of the search by cost, and owns the web and their memory."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..graph.scan import BEAM
+from ..graph.visibility import VisibilityGraph
+from ..jit import Array
+from ..jit.lists import PoolFull, empty_lists, resized, with_room
+from ..planar import Box
+from ..space.boundary import SEGMENT
+from ..terrain import TerrainMap
+from ..terrain.rates import BESIDE
+from .answers import answer
+from .search import BEACONS, LABEL, STATE, WAITING, Memory, light_beacon
+from .ways import SIZES, VERTEX, Draft
+from .web import ARC, CONES, FILED_SPOT, SPOT, Land, Web, renew
+
+_SPACINGS_A_SIDE = 64  # of a square as large as the zone
+_MOST_BOXES = 256  # after more edits than this with no query, starting afresh is quicker
+_EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
+
+
+def spacing_in(area: float) -> float:
+    """The most between the spots of a border or a join, in a zone of some area."""
+    return math.sqrt(area) / _SPACINGS_A_SIDE
+
+
+class Spun(NamedTuple):
+    web: Web
+    memory: Memory
+    draft: Draft
+
+
+class Planner:
+    """Finds cheapest ways. It makes nothing until it is first asked, and takes in edits when next asked."""
+
+    def __init__(self, lines: VisibilityGraph, terrain: TerrainMap) -> None:
+        self._lines, self._terrain, self._spacing = lines, terrain, spacing_in(lines.space.zone.area)
+        self.exits: Array = np.zeros(0, np.int64)
+        """The slots of the graph's nodes that a link leads to."""
+        self.joins: Array = np.zeros(0, SEGMENT)
+        """Where a body can cross a join."""
+        self._spun: Spun | None = None
+        self._boxes: list[Box] = []
+
+    @property
+    def is_spun(self) -> bool:
+        """Whether there is a web to tell of edits."""
+        return self._spun is not None
+
+    def forget(self) -> None:
+        """Drop the web."""
+        self._spun, self._boxes = None, []
+
+    def changed(self, box: Box) -> None:
+        """Note that something has changed within a box."""
+        if self._spun:
+            margin = 8 * BESIDE * self._lines.space.eps
+            self._boxes.append((box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin))
+            if len(self._boxes) > _MOST_BOXES:
+                self.forget()
+
+    def answer(
+        self, goals: Array, queries: Array, points: Array, links: Array, at_corners: bool, check: bool
+    ) -> int:
+        """Answer QUERYs as `search.queries.answer` does."""
+        self.catch_up()
+        while True:
+            assert self._spun
+            web, memory, draft = self._spun
+            try:
+                # Each beacon is paid for by searches that have done as much work as it takes.
+                if self._state[_BEACONS] < BEACONS and self._state[_WORK] >= self._spots:
+                    light_beacon(self._land, web, memory)
+                return answer(
+                    self._land,
+                    web,
+                    memory,
+                    draft,
+                    goals,
+                    queries,
+                    points,
+                    links,
+                    at_corners,
+                    check,
+                    self._thrift,
+                )
+            except PoolFull:
+                if memory.state["size"][0] == len(memory.heap):
+                    memory = memory._replace(heap=np.zeros(4 * len(memory.heap), WAITING))
+                elif draft.sizes["way"][0] + draft.sizes["trial"][0] >= len(draft.way):
+                    draft = _draft(4 * len(draft.way))
+                else:
+                    raise
+                self._spun = Spun(web, memory, draft)
+
+    def catch_up(self) -> None:
+        """Bring the web up to date."""
+        if self._spun and not self._boxes:
+            return
+        space = self._lines.space.arrays
+        self._land = Land(space, self._lines.arrays, self._terrain.arrays, self.joins, self._spacing)
+        if not self._spun:
+            buckets = space.grid.columns * space.grid.rows
+            sight = np.tile(np.negative(_EVERYWHERE), (buckets, 1))
+            filed, unused = empty_lists(buckets, FILED_SPOT, 4096), np.zeros(1, np.int64)
+            self._allot(Web(np.zeros(0, SPOT), np.zeros((0, CONES), ARC), filed, sight, unused))
+            self._boxes = [_EVERYWHERE]
+        while self._boxes:
+            assert self._spun
+            web = self._spun.web
+            try:
+                renew(self._land, web, self._boxes[-1])
+                self._boxes.pop()
+            except PoolFull:
+                self._spun = self._spun._replace(web=(web := web._replace(filed=with_room(web.filed))))
+                if web.unused[0] == 0:
+                    self._allot(web)
+            self._spots = len(web.spots) - web.unused.item(0)
+        self._state[_BEACONS] = self._state[_WORK] = 0
+        self._thrift = min(self._terrain.least_cost, self._cheapest_link())
+
+    def _cheapest_link(self) -> float:
+        """The least that a link costs for each unit of its span."""
+        if not len(self.exits):
+            return math.inf
+        ends = self._lines.arrays.nodes.take(self.exits)
+        starts = self._lines.arrays.nodes.take(ends["partner"])
+        spans = np.hypot(ends["x"] - starts["x"], ends["y"] - starts["y"])
+        wide = spans > self._lines.space.eps
+        return float((ends["toll"][wide] / spans[wide]).min(initial=math.inf))
+
+    def _allot(self, web: Web) -> None:
+        """Give the web more slots, and make memory to match."""
+        old, count = len(web.spots), max(4 * len(web.spots), 2 * len(self._lines.arrays.nodes), 256)
+        unused = np.zeros(count + 1, np.int64)
+        unused[0], unused[1 : count - old + 1] = count - old, np.arange(count - 1, old - 1, -1)
+        web = web._replace(spots=resized(web.spots, count), arcs=resized(web.arcs, count), unused=unused)
+        labels = np.zeros(count, LABEL)
+        labels["last"] = math.inf
+        memory = Memory(
+            np.zeros(1, STATE),
+            np.full(count, math.inf),
+            labels,
+            np.zeros(count, np.int64),
+            np.zeros(2 * count, WAITING),
+            np.zeros((count, BEACONS)),
+            np.zeros(BEACONS),
+            np.zeros(1, SPOT),
+            np.zeros((2, CONES + 1), ARC),
+            np.zeros(64, BEAM),
+        )
+        self._state: Array = memory.state.view(np.int64).data  # quicker to read than a record's fields
+        self._spun = Spun(web, memory, _draft(256))
+
+
+_WORK, _BEACONS = (STATE.fields[name][1] // 8 for name in ("work", "beacons"))  # type: ignore
+
+
+def _draft(room: int) -> Draft:
+    return Draft(np.zeros(room, VERTEX), np.zeros(room, VERTEX), np.zeros(1, SIZES))

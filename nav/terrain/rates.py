@@ -1,0 +1,256 @@
+"""Terrain as the sides of its patches in a grid: the rate at a point, and the borders along a move.
+
+Patches are never merged. A move is cut wherever it meets a side, and each piece takes the rate at its middle,
+so no error at one border can carry on past the next.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from ..jit import Array, fixed_kernel, helper, inline
+from ..jit.grid import Grid, buckets_along, buckets_between, column_at, covers, row_at, rows_near
+from ..jit.lists import Lists, append, discard, record, span
+from ..planar import Box, distance
+from ..space.walls import Space, is_clear, is_free
+
+PATCH = record(start="i8", count="i8", owner="i8", cost="f8", speed="f8", priority="f8", filed="?")
+
+# The sides of one patch lie together in a bucket's list. A patch that covers the whole bucket has one, of no
+# length. `spacing` is how far apart paths first try to cross it.
+SIDE = record(
+    ax="f8",
+    ay="f8",
+    bx="f8",
+    by="f8",
+    length="f8",
+    cost="f8",
+    speed="f8",
+    priority="f8",
+    spacing="f8",
+    owner="i4",
+    covers="?",  # whether the patch covers the bucket's probe point
+)
+
+# Where in each bucket its probe stands. No round coordinate falls there.
+_PROBE_X, _PROBE_Y = 0.41421356237, 0.57721566490
+# A point within this many eps of a border is on it, and its two sides are looked at from this many.
+ON_BORDER, BESIDE = 8.0, 24.0
+
+
+class Rates(NamedTuple):
+    """The terrain of one set of layers."""
+
+    grid: Grid
+    eps: float
+    sides: Lists  # for each bucket, the SIDEs that touch it
+
+
+@inline
+def lies_on(side: Any, x: float, y: float, eps: float) -> bool:
+    ax, ay, wx, wy = x - side.ax, y - side.ay, side.bx - side.ax, side.by - side.ay
+    slack, along = ON_BORDER * eps * side.length, ax * wx + ay * wy
+    return (abs(ax * wy - ay * wx) < slack) & (along > -slack) & (along < side.length**2 + slack)
+
+
+@helper
+def rate_at(rates: Rates, x: float, y: float) -> tuple[float, float, bool]:
+    """The cost and the speed at a point, and whether it is on the side of a patch."""
+    grid, sides = rates.grid, rates.sides.items
+    column, row = column_at(grid, x), row_at(grid, y)
+    dx, dy = grid.x + (column + _PROBE_X) * grid.size - x, grid.y + (row + _PROBE_Y) * grid.size - y
+    head = rates.sides.heads[row * grid.columns + column]
+    end = head.start + head.count if covers(grid, x, y) else 0
+    priority, cost, speed, crossed, on_side = -math.inf, 1.0, 1.0, False, False
+    for at in range(head.start, end):
+        side = sides[at]
+        ax, ay, bx, by = side.ax - x, side.ay - y, side.bx - x, side.by - y
+        left, right, ahead = dx * ay - dy * ax, dx * by - dy * bx, ax * by - ay * bx
+        crossed ^= ((left > 0) != (right > 0)) & ((ahead > 0) != (ahead > right - left))
+        on_side |= lies_on(side, x, y, rates.eps)
+        if at + 1 == end or sides[at + 1].owner != side.owner:
+            dearer = (side.cost > cost) | ((side.cost == cost) & (side.speed < speed))
+            if (crossed != side.covers) & (
+                (side.priority > priority) | ((side.priority == priority) & dearer)
+            ):
+                priority, cost, speed = side.priority, side.cost, side.speed
+            crossed = False
+    return cost, speed, on_side
+
+
+@inline
+def rate_along(rates: Rates, space: Space, x: float, y: float, dx: float, dy: float) -> tuple[float, float]:
+    """The cost and the speed on a move that meets no border, and has its middle at a point."""
+    cost, speed, on_side = rate_at(rates, x, y)
+    return _cheaper_flank(rates, space, x, y, dx, dy) if on_side else (cost, speed)
+
+
+@helper
+def _cheaper_flank(
+    rates: Rates, space: Space, x: float, y: float, dx: float, dy: float
+) -> tuple[float, float]:
+    """Along a border the cheaper side counts, unless it is walled off: a wall's far side is no short cut."""
+    ux, uy = (dx, dy) if dx != 0 or dy != 0 else (_PROBE_X, _PROBE_Y)
+    step, best = BESIDE * rates.eps / math.sqrt(ux * ux + uy * uy), (True, math.inf, 0.0)
+    for way in (step, -step):
+        px, py = x - way * uy, y + way * ux
+        cost, speed, _ = rate_at(rates, px, py)
+        if (False, cost, -speed) < best:
+            ax, ay, bx, by = px - 0.499 * dx, py - 0.499 * dy, px + 0.499 * dx, py + 0.499 * dy
+            flank = (not (is_free(space, ax, ay) and is_clear(space, ax, ay, bx, by)), cost, -speed)
+            best = flank if flank < best else best
+    return best[1], -best[2]
+
+
+@helper
+def next_border(rates: Rates, x: float, y: float, dx: float, dy: float, after: float) -> float:
+    """The first fraction of a move beyond `after` at which it meets the side of a patch, or 1."""
+    grid, sides = rates.grid, rates.sides.items
+    column, row = column_at(grid, x + after * dx), row_at(grid, y + after * dy)
+    next_x = (grid.x + (column + (dx > 0)) * grid.size - x) / dx if dx != 0 else math.inf
+    next_y = (grid.y + (row + (dy > 0)) * grid.size - y) / dy if dy != 0 else math.inf
+    each_x, each_y = grid.size / abs(dx), grid.size / abs(dy)
+    slack = ON_BORDER * rates.eps * math.sqrt(dx * dx + dy * dy)
+    hair, first = slack / (dx * dx + dy * dy), 1.0
+    while 0 <= column < grid.columns and 0 <= row < grid.rows:
+        for at in span(rates.sides, row * grid.columns + column):
+            side = sides[at]
+            ax, ay, bx, by = side.ax - x, side.ay - y, side.bx - x, side.by - y
+            left, right = dx * ay - dy * ax, dx * by - dy * bx
+            if (min(left, right) < slack) & (max(left, right) > -slack) & (abs(left - right) > slack):
+                share = min(max(left / (left - right), 0.0), 1.0)
+                px, py = ax + share * (bx - ax), ay + share * (by - ay)
+                fraction = (px * dx + py * dy) / (dx * dx + dy * dy)
+                if (fraction > after + hair) & (fraction < min(first, 1 - hair)):
+                    first = fraction
+        if min(next_x, next_y) > first:
+            break
+        if next_x < next_y:
+            column, next_x = column + (1 if dx > 0 else -1), next_x + each_x
+        else:
+            row, next_y = row + (1 if dy > 0 else -1), next_y + each_y
+    return first
+
+
+@inline
+def next_piece(
+    rates: Rates, space: Space, x: float, y: float, dx: float, dy: float, after: float
+) -> tuple[float, float, float]:
+    """The fraction at which the piece of a move that begins at `after` ends, and its cost and speed."""
+    end = next_border(rates, x, y, dx, dy, after) if dx != 0 or dy != 0 else 1.0
+    middle = (after + end) / 2
+    cost, speed = rate_along(
+        rates, space, x + middle * dx, y + middle * dy, (end - after) * dx, (end - after) * dy
+    )
+    return end, cost, speed
+
+
+@helper
+def cost_between(rates: Rates, space: Space, ax: float, ay: float, bx: float, by: float) -> float:
+    """What a straight move costs, whatever stands in its way."""
+    done = total = 0.0
+    while done < 1:
+        end, cost, _ = next_piece(rates, space, ax, ay, bx - ax, by - ay, done)
+        done, total = end, total + cost * (end - done)
+    return total * distance(ax, ay, bx, by)
+
+
+@helper
+def travel(
+    rates: Rates, space: Space, x: float, y: float, dx: float, dy: float, stride: float
+) -> tuple[float, float]:
+    """How far along a move one gets, as a fraction, with a stride that would cover this length of bare
+    ground; and how much of the stride is left at the move's end."""
+    done, length = 0.0, math.sqrt(dx * dx + dy * dy)
+    while done < 1:
+        end, _, speed = next_piece(rates, space, x, y, dx, dy, done)
+        needed = (end - done) * length / speed
+        if needed > stride:
+            return done + (end - done) * stride / needed, 0.0
+        done, stride = end, stride - needed
+    return 1.0, stride
+
+
+@fixed_kernel
+def measure_moves(rates: Rates, space: Space, moves: Array, costs: Array, strides: Array) -> None:
+    """For `moves` (n, 4), fill in their `costs` (n,), and cut `strides` (n,) to the fractions covered."""
+    for at in range(len(moves)):
+        ax, ay, bx, by = moves[at, 0], moves[at, 1], moves[at, 2], moves[at, 3]
+        costs[at] = cost_between(rates, space, ax, ay, bx, by)
+        strides[at] = travel(rates, space, ax, ay, bx - ax, by - ay, strides[at])[0]
+
+
+@fixed_kernel
+def unfile(rates: Rates, owner: int, box: Box) -> None:
+    """Take out the patch that lies within a box."""
+    _unfile(rates, owner, box)
+
+
+@helper
+def _unfile(rates: Rates, owner: int, box: Box) -> None:
+    reach = 2 * BESIDE * rates.eps
+    for row in rows_near(rates.grid, box[1], box[3], reach):
+        for bucket in buckets_between(rates.grid, row, box[0], box[2], reach):
+            discard(rates.sides, bucket, owner)
+
+
+@helper
+def _measure(ring: Array) -> tuple[Box, float]:
+    """A ring's bounds, and the size of its features: its width if it is thin, or a part of its breadth."""
+    x0, y0, x1, y1, area, length = math.inf, math.inf, -math.inf, -math.inf, 0.0, 0.0
+    for at in range(len(ring)):
+        x, y, px, py = ring[at, 0], ring[at, 1], ring[at - 1, 0], ring[at - 1, 1]
+        x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x), max(y1, y)
+        area += (x - px) * (y + py - 2 * ring[0, 1]) / 2
+        length += distance(px, py, x, y)
+    return (x0, y0, x1, y1), min(2 * abs(area) / length, math.sqrt(abs(area)) / 4)
+
+
+@inline
+def _add_side(rates: Rates, bucket: int, patch: Any, line: Box, spacing: float) -> None:
+    side = append(rates.sides, bucket)
+    side.ax, side.ay, side.bx, side.by = line
+    side.length, side.spacing, side.covers = distance(*line), spacing, False
+    side.cost, side.speed, side.priority, side.owner = patch.cost, patch.speed, patch.priority, patch.owner
+
+
+@helper
+def _mark_covered(rates: Rates, patch: Any, ring: Array, box: Box, flips: Array) -> None:
+    """Note the probes that a patch covers: those with an odd number of its sides to their left."""
+    grid = rates.grid
+    for row in rows_near(grid, box[1], box[3], 0.0):
+        y, inside = grid.y + (row + _PROBE_Y) * grid.size, False
+        first, last = column_at(grid, box[0]), column_at(grid, box[2])
+        for column in range(first, last + 2):
+            flips[column] = False
+        for at in range(len(ring)):
+            ax, ay, bx, by = ring[at - 1, 0], ring[at - 1, 1], ring[at, 0], ring[at, 1]
+            if (ay <= y) != (by <= y):
+                x = ax + (y - ay) / (by - ay) * (bx - ax)
+                column = min(max(column_at(grid, x), first), last)
+                flips[column + (grid.x + (column + _PROBE_X) * grid.size < x)] ^= True
+        for column in range(first, last + 1):
+            inside ^= flips[column]
+            if inside:
+                head = rates.sides.heads[row * grid.columns + column]
+                if head.count == 0 or rates.sides.items[head.start + head.count - 1].owner != patch.owner:
+                    _add_side(rates, row * grid.columns + column, patch, (box[0], y, box[0], y), 0.0)
+                rates.sides.items[head.start + head.count - 1].covers = True
+
+
+@fixed_kernel
+def file_patches(rates: Rates, points: Array, patches: Array, flips: Array) -> None:
+    """Put in PATCHes of (n, 2) `points`. `flips` (columns + 1,) is working memory."""
+    reach = BESIDE * rates.eps
+    for patch in patches:
+        if patch.filed:
+            continue
+        ring = points[patch.start : patch.start + patch.count]
+        box, spacing = _measure(ring)
+        _unfile(rates, patch.owner, box)  # in case an earlier call ran out of room
+        for at in range(len(ring)):
+            ax, ay, bx, by = ring[at - 1, 0], ring[at - 1, 1], ring[at, 0], ring[at, 1]
+            for row in rows_near(rates.grid, ay, by, reach):
+                for bucket in buckets_along(rates.grid, row, ax, ay, bx, by, reach):
+                    _add_side(rates, bucket, patch, (ax, ay, bx, by), spacing)
+        _mark_covered(rates, patch, ring, box, flips)
+        patch.filed = True

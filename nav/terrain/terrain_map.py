@@ -1,0 +1,114 @@
+"""The patches of terrain that count for one class of body."""
+
+import copy
+import math
+from collections import Counter
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..geometry import Floats
+from ..jit.grid import grid_over
+from ..jit.lists import PoolFull, empty_lists, with_room
+from ..planar import Box, box_of
+from ..space.free_space import FreeSpace
+from .rates import PATCH, SIDE, Rates, file_patches, measure_moves, unfile
+
+_FEWEST_BUCKETS = 4096
+_CORNERS_A_BUCKET = 2
+
+
+class Patch(NamedTuple):
+    """A checked polygon of terrain. Where patches overlap the highest priority counts, then the dearest."""
+
+    polygon: Floats
+    cost: float
+    priority: float = 0.0
+    speed: float = 1.0
+
+
+class TerrainMap:
+    """Patches by id, over a free space. They are filed when next read, so that many load as one batch."""
+
+    def __init__(self, space: FreeSpace) -> None:
+        self.space = space
+        self.given: dict[int, Patch] = {}
+        self._unfiled: dict[int, Patch] = {}
+        self._costs, self._corners = Counter([1.0]), 0
+        self._rates: Rates | None = None
+        self._room = 0  # the corners for which the grid is fine enough
+
+    @property
+    def least_cost(self) -> float:
+        """No unit of length costs less."""
+        return min(self._costs)
+
+    @property
+    def arrays(self) -> Rates:
+        """The terrain as kernels read it. Ask again after an edit."""
+        if self._rates is None or self._corners > self._room:
+            grid, buckets = self.space.arrays.grid, max(self._corners / _CORNERS_A_BUCKET, _FEWEST_BUCKETS)
+            bounds = grid.x, grid.y, grid.x + grid.columns * grid.size, grid.y + grid.rows * grid.size
+            grid = grid_over(bounds, math.sqrt(self.space.zone.area / buckets))
+            sides = empty_lists(grid.columns * grid.rows, SIDE, 6 * self._corners + 64)
+            self._rates, self._unfiled = Rates(grid, self.space.eps, sides), dict(self.given)
+            self._room = int(4 * _CORNERS_A_BUCKET * buckets)
+        if self._unfiled:
+            self._rates = _filed(self._rates, self._unfiled)
+            self._unfiled = {}
+        return self._rates
+
+    def put(self, key: int, patch: Patch) -> None:
+        """Add a patch under an unused id."""
+        self.given[key] = self._unfiled[key] = patch
+        self._costs[patch.cost] += 1
+        self._corners += len(patch.polygon)
+
+    def take(self, key: int) -> Box:
+        """Remove a patch, and return its bounds."""
+        patch = self.given.pop(key)
+        box = box_of(patch.polygon)
+        if self._unfiled.pop(key, None) is None and self._rates is not None:
+            unfile(self._rates, key, box)
+        self._costs[patch.cost] -= 1
+        if not self._costs[patch.cost]:
+            del self._costs[patch.cost]
+        self._corners -= len(patch.polygon)
+        return box
+
+    def costs(self, starts: Floats, ends: Floats) -> Floats:
+        """What the straight move from each of (n, 2) starts to its end costs, whatever stands in its way."""
+        return self._measure(starts, ends, 0.0)[0]
+
+    def covered(self, starts: Floats, ends: Floats, strides: Floats | float) -> Floats:
+        """The fraction of each straight move that is walked in the time that a stride takes on bare
+        ground."""
+        return self._measure(starts, ends, strides)[1]
+
+    def copy(self, space: FreeSpace) -> Self:
+        """An equal map over a copy of the space."""
+        twin = copy.copy(self)
+        twin.space, twin.given, twin._unfiled = space, dict(self.given), dict(self._unfiled)
+        twin._costs = self._costs.copy()
+        twin._rates = self._rates and self._rates._replace(sides=self._rates.sides.copy())
+        return twin
+
+    def _measure(self, starts: Floats, ends: Floats, strides: Floats | float) -> tuple[Floats, Floats]:
+        moves = np.ascontiguousarray(np.hstack([starts, ends]), float)
+        costs, fractions = np.empty(len(moves)), np.full(len(moves), strides, float)
+        measure_moves(self.arrays, self.space.arrays, moves, costs, fractions)
+        return costs, fractions
+
+
+def _filed(rates: Rates, patches: dict[int, Patch]) -> Rates:
+    rows, start = [], 0
+    for key, (polygon, cost, priority, speed) in patches.items():
+        rows.append((start, len(polygon), key, cost, speed, priority, False))
+        start += len(polygon)
+    points, records = np.concatenate([patch.polygon for patch in patches.values()]), np.array(rows, PATCH)
+    while True:
+        try:
+            file_patches(rates, points, records, np.empty(rates.grid.columns + 1, bool))
+            return rates
+        except PoolFull:
+            rates = rates._replace(sides=with_room(rates.sides))

@@ -1,0 +1,214 @@
+"""Paths over terrain, against Snell's law, an independent integrator and a fine search."""
+
+import copy
+import json
+import math
+import pickle
+from itertools import combinations
+
+import numpy as np
+import pytest
+import shapely
+from fine_search import Country
+from layouts import Layout, box, room, seeds
+
+from wayfold.nav import NavGraph, Zone
+
+
+def landscape(seed, side=40):
+    """Buildings and patches: blobs and roads for even seeds, and boxes with shared sides for odd ones."""
+    rng = np.random.default_rng(seed)
+
+    def blob(radius, corners):
+        angles = (np.arange(corners) + rng.uniform(0, 0.8, corners)) * 2 * math.pi / corners
+        reach = radius * rng.uniform(0.5, 1, (corners, 1))
+        return rng.uniform(0, side, 2) + reach * np.column_stack([np.cos(angles), np.sin(angles)])
+
+    def road():
+        strip = shapely.LineString(rng.uniform(0, side, (2, 2))).buffer(rng.uniform(0.2, 1), cap_style="flat")
+        return shapely.get_coordinates(strip)[:-1]
+
+    def tiles(most):
+        x, y = 4 * rng.integers(0, side // 4, 2)
+        return np.array(box(x, y, x + 4 * rng.integers(1, most), y + 4 * rng.integers(1, most)), float)
+
+    if seed % 2:
+        patches = [(tiles(5), rng.choice([0.3, 2, 5]), rng.integers(2)) for _ in range(5)]
+        return [np.add(tiles(2), (0, shift)) for shift in (0, 0.5, 1)], patches
+    patches = [(blob(10, 6), rng.choice([0.5, 1.5, 3, 10]), rng.integers(2)) for _ in range(3)]
+    return [blob(4, 4) for _ in range(5)], [*patches, (road(), 0.3, 2)]
+
+
+def graph_of(zone, buildings, patches, radius=0):
+    graph = NavGraph(zone, buildings, radius)
+    for patch in patches:
+        graph.add_terrain(*patch)
+    return graph
+
+
+def excesses(seed, spacing=1.5, count=8):
+    """By what share each of some paths costs more than a fine search's."""
+    (buildings, patches), zone = landscape(seed), room(40, 40)
+    graph, rng = graph_of(zone, buildings, patches), np.random.default_rng(seed)
+    country = Country(zone.shape.difference(shapely.union_all(shapely.polygons(buildings))), patches)
+    places = rng.uniform(2, 38, (count, 2))
+    places = np.vstack([places, places[:3] + rng.uniform(-2, 2, (3, 2))])
+    places = places[graph.space.contains(places)]
+    best, shares = country.cheapest(places, spacing), []
+    for a, b in combinations(range(len(places)), 2):
+        path = graph.find_path(places[a], places[b])
+        assert path.reached == (best[a, b] < math.inf)
+        if path.reached:
+            assert country.roomy.covers(line := shapely.LineString(path.points))
+            assert path.cost == pytest.approx(country.cost(path.points), rel=1e-4)
+            assert path.length == pytest.approx(line.length)
+            shares.append(path.cost / best[a, b] - 1)
+    return np.array(shares)
+
+
+@pytest.mark.parametrize("seed", seeds(6))
+def test_paths_cost_what_they_say_and_hardly_more_than_a_fine_search_finds(seed):
+    shares = excesses(seed)
+    assert shares.mean() < 0.005 and shares.max() < 0.04
+
+
+@pytest.mark.parametrize("cost", [0.25, 0.8, 1.5, 6])
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e4])
+def test_a_path_bends_at_a_straight_border_by_snells_law(cost, scale):
+    graph = NavGraph(room(100 * scale, 100 * scale))
+    graph.add_terrain(np.array(box(0, 50, 100, 100)) * scale, cost)
+    start, bend, goal = graph.find_path((12 * scale, 9 * scale), (83 * scale, 77 * scale)).points / scale
+    sines = [(b - a)[0] / math.dist(a, b) for a, b in ((start, bend), (bend, goal))]
+    assert bend[1] == pytest.approx(50) and sines[0] == pytest.approx(cost * sines[1], rel=5e-3)
+
+
+@pytest.mark.parametrize("span", [0.3, 3, 60])
+def test_a_road_is_joined_at_the_critical_angle_however_short_the_trip(span):
+    graph, off = NavGraph(room(100, 100)), span / 10
+    graph.add_terrain(box(0, 50, 100, 55), 0.5)
+    path = graph.find_path((20.1, 50 - off), (20.1 + span, 50 - off))
+    assert path.cost == pytest.approx(0.5 * span + 2 * off * math.sqrt(0.75), rel=1e-4)
+
+
+def test_the_highest_priority_counts_then_the_dearest_and_along_a_border_the_cheaper_side():
+    graph = NavGraph(room(10, 2))
+    graph.add_terrain(box(0, 0, 10, 2), 2)
+    assert graph.find_path((0, 0), (10, 0)).cost == pytest.approx(20)  # The far side of a wall is no side.
+    graph.add_terrain(box(0, 0, 4, 2), 3)
+    assert graph.find_path((0, 1), (10, 1)).cost == pytest.approx(24)
+    road = graph.add_terrain(box(0, 1, 10, 2), 0.5, priority=1)
+    assert graph.find_path((0, 1), (10, 1)).cost == pytest.approx(5)
+    graph.remove_terrain(road)
+    assert graph.find_path((0, 1), (10, 1)).cost == pytest.approx(24)
+
+
+def test_the_nearest_place_is_the_cheapest_and_links_and_no_way_go_by_cost():
+    graph = NavGraph(room(30, 10), [box(27, 0, 28, 10)])
+    graph.add_terrain(box(5, 0, 9, 10), 5)
+    assert graph.find_nearest((10, 5), [(4, 5), (22, 5)]).points[-1].tolist() == [22, 5]
+    entered = graph.find_nearest((10, 5), [(4, 5)], [box(20, 0, 22, 7.3)])
+    assert entered.cost == pytest.approx(10, rel=1e-5) and entered.reached
+    stopped = graph.find_path((2, 5), (29, 5))
+    assert not stopped.reached and stopped.cost == pytest.approx(41) and stopped.length == pytest.approx(25)
+    ferry = graph.add_link((9, 1), (5, 1), cost=3, two_way=False)
+    over = graph.find_path((12, 5), (2, 5))
+    assert over.links == ((1, ferry),) and (over.cost, over.length) == pytest.approx((13, 13))
+    assert graph.find_path((2, 5), (12, 5)).cost == pytest.approx(26)
+
+
+def answers(graph, pairs):
+    return [
+        (path.points.tolist(), path.cost, path.reached) for path in (graph.find_path(*each) for each in pairs)
+    ]
+
+
+@pytest.mark.parametrize("seed", seeds(24))
+def test_answers_do_not_depend_on_the_order_of_edits_or_on_earlier_queries(seed):
+    layout = Layout(seed)
+    rng, radius = layout.rng, [0, 0, 0.1, 0.5][seed % 4] * layout.scale
+    graph, standing, patches, links = NavGraph(layout.zone, radius=radius), {}, {}, []
+    pairs = [(layout.point(layout.whole and n % 2), layout.point(layout.whole and n % 3)) for n in range(8)]
+    for step in range(20):
+        if step % 5 == 3:
+            graph.remove_terrain(gone := int(rng.choice(list(patches))))
+            del patches[gone]
+        elif step % 10 == 9:
+            graph.remove_obstacle(gone := int(rng.choice(list(standing))))
+            del standing[gone]
+        elif step % 5 == 1 or step % 10 == 4:
+            polygon = layout.polygon()
+            standing[graph.add_obstacle(polygon)] = polygon
+        else:
+            patch = (layout.polygon(), rng.choice([0.5, 3]), step % 2)
+            patches[graph.add_terrain(*patch)] = patch
+        if step == 12 and seed % 3 == 0:
+            links.append(layout.link())
+            graph.add_link(*links[0])
+        answers(graph, pairs[step % 4 :: 4])
+    fresh = graph_of(layout.zone, dict(reversed(standing.items())), reversed(patches.values()), radius)
+    bare = NavGraph(layout.zone, standing, radius)
+    for link in links:
+        fresh.add_link(*link), bare.add_link(*link)
+    expected = answers(fresh, pairs)
+    for each in (graph, graph, copy.copy(graph), pickle.loads(pickle.dumps(graph))):
+        assert answers(each, pairs) == expected
+    for (points, _, reached), plain in zip(expected, answers(bare, pairs), strict=True):
+        assert reached == plain[2]
+        if radius and not links:
+            assert (graph.space.cast(points[1:-1], points[2:])[0] > 1 - 1e-6).all()
+    starts, goal = [start for start, _ in pairs] * 2, pairs[0][1]
+    together = [path.cost for path in graph.find_paths(starts, [goal] * len(starts), threads=2)]
+    assert together == pytest.approx([graph.find_path(start, goal).cost for start in starts], rel=1e-9)
+    for key in patches:
+        graph.remove_terrain(key)
+    assert answers(graph, pairs) == answers(bare, pairs)
+
+
+def test_painted_tiles_are_one_patch_where_they_agree():
+    kinds = np.random.default_rng(0).choice([0.5, 1, 2, 4], (6, 6))
+    coarse = [(box(x * 4, y * 4, x * 4 + 4, y * 4 + 4), kinds[y, x], 0) for y in range(6) for x in range(6)]
+    fine = [(box(x, y, x + 1, y + 1), kinds[y // 4, x // 4], 0) for y in range(24) for x in range(24)]
+    zone, places = room(24, 24), np.random.default_rng(1).integers(0, 24, (6, 2)) + 0.5
+    graph, country = graph_of(zone, [], fine), Country(zone.shape, coarse)
+    best = country.cheapest(places, 2)
+    for a, b in combinations(range(6), 2):
+        path = graph.find_path(places[a], places[b])
+        assert (
+            path.cost == pytest.approx(country.cost(path.points), rel=1e-5) and path.cost < best[a, b] * 1.005
+        )
+
+
+def test_a_stride_is_spent_at_the_speed_of_each_piece_of_ground():
+    graph = NavGraph(room(10, 2))
+    graph.add_terrain(box(2, 0, 4, 2), 4)
+    starts, ends = np.array([(0, 1.0)] * 3), np.array([(10, 1.0)] * 3)
+    assert graph.terrain.covered(starts, ends, np.array([1, 6, 11.0])) == pytest.approx([0.1, 0.3, 0.5])
+    assert graph.terrain.costs(starts, ends) == pytest.approx([16] * 3)
+
+
+@pytest.mark.parametrize(
+    ("cost", "priority", "cause"),
+    [
+        (0, 0, "cost must be from"),
+        (math.inf, 0, "cost must be finite"),
+        ("a", 0, "a number"),
+        (2, math.nan, "priority"),
+    ],
+)
+def test_bad_terrain_is_refused_and_changes_nothing(cost, priority, cause):
+    graph = NavGraph(room())
+    with pytest.raises((ValueError, TypeError), match=cause):
+        graph.add_terrain(box(0, 0, 5, 5), cost, priority)
+    with pytest.raises(KeyError, match="no terrain 0"):
+        graph.remove_terrain(0)
+    assert graph.find_path((1, 1), (4, 1)).cost == 3
+
+
+def test_the_country_is_crossed_within_rule_12(shared_data):
+    given = json.loads((shared_data / "terrain" / "country_300.json").read_text())
+    patches = [(patch["polygon"], patch["cost"], n) for n, patch in enumerate(given["terrain"])]
+    graph = graph_of(
+        Zone.from_polygons([box(0, 0, given["size"], given["size"])]), given["buildings"], patches
+    )
+    shares = [graph.find_path(query[:2], query[2:4]).cost / query[4] - 1 for query in given["queries"]]
+    assert min(shares) > -0.005 and np.mean(shares) < 0.005 and max(shares) < 0.04
