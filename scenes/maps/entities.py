@@ -27,11 +27,12 @@ class Entity:
     parent: "Entity | None" = None
     groups: list[str] = field(default_factory=list)
     obstacle: Shape = EMPTY
-    enabled: bool = True
+    terms: dict[str, Any] = field(default_factory=dict)  # the obstacle's other fields
     area: Shape = EMPTY
     components: dict[str, Any] = field(default_factory=dict)
     kind: str = ""
     id: int | str = 0
+    shows_id: bool = True
     source: str = ""
     properties: dict[str, Any] = field(default_factory=dict)
     route: Array | None = None
@@ -64,8 +65,8 @@ class EntityWriter:
             route = {} if entity.route is None else {"route": Located(entity.route)}
             values = escaped(route | data.get(entity, {}), partial(self._as_written, entity, known))
             said = {"data": values, "kind": escaped(printable(entity.kind), str)}
-            if values or entity.kind or (entity.id and entity.name):
-                said["id"] = escaped(plain(entity.id, entity.place), str)
+            said["id"] = escaped(plain(entity.id, entity.place), str) if entity.shows_id else 0
+            if values or entity.kind or (said["id"] and entity.name):
                 table["Properties"] = {key: value for key, value in said.items() if value}
 
     def _linked(self, entity: Entity, known: Known) -> dict[str, Any]:
@@ -140,12 +141,11 @@ class EntityWriter:
         return name
 
     def _shapes(self, entity: Entity, origin: Array) -> list[dict[str, Any]]:
-        switch = {} if entity.enabled else {"enabled": False}
         obstacles = self._rings(entity.obstacle, origin, entity.place)
         areas = self._rings(entity.area, origin, entity.place)
         if len(areas) > 1:
             self._report.warn("an area with holes or separate parts became several areas", entity.place)
-        return [{"Obstacle": {"polygon": ring} | switch} for ring in obstacles] + [
+        return [{"Obstacle": {"polygon": ring} | entity.terms} for ring in obstacles] + [
             {"Area": {"polygon": ring}} for ring in areas
         ]
 

@@ -11,7 +11,7 @@ from ..shapes import EMPTY, IDENTITY, Array, Shape, flipping, moved, translation
 from .outlines import navigation_area, shape_area
 from .project import Project, Resource
 from .properties import Properties, numbers_in
-from .tiles import Stamp, TileLayer, records, warn_of_partial_walls
+from .tiles import ONE_WAY, Stamp, TileLayer, records
 
 _FLIP_H, _FLIP_V, _TRANSPOSE = 1 << 29, 1 << 30, 1 << 31
 # Godot 3.1 added the place within an atlas to each cell.
@@ -69,9 +69,9 @@ class LegacyTileMap:
         flip = flipping(tile & _FLIP_H, tile & _FLIP_V, tile & _TRANSPOSE)
         to_cell = translation(*centre) @ flip @ translation(*-size / 2)
         chosen = spot if in_atlas else None
-        return Stamp(
-            origins, self._collision(prefix, chosen, to_cell), self._navigation(prefix, chosen, to_cell)
-        )
+        collision = {self._node.integer("collision_layer", 1): self._collision(prefix, chosen, to_cell)}
+        navigation = {self._node.integer("navigation_layers", 1): self._navigation(prefix, chosen, to_cell)}
+        return Stamp(origins, collision, navigation)
 
     def _region(self, prefix: str) -> Array:
         """The size of a tile's picture. One that uses a whole texture is taken to fill its cell."""
@@ -88,8 +88,8 @@ class LegacyTileMap:
             if shape is not None and spot in (None, tuple(entry.vector("autotile_coord"))):
                 transform = to_cell @ entry.transform("shape_transform")
                 shapes.append(shape_area(shape, True, transform, place, self._report))
-                layers = self._node.integer("collision_layer", 1) or 1
-                warn_of_partial_walls(layers, entry.flag("one_way"), self._node.place, self._report)
+                if entry.flag("one_way"):
+                    self._report.warn(ONE_WAY, self._node.place)
         return union(shapes)
 
     def _navigation(self, prefix: str, spot: tuple[int, int] | None, to_cell: Array) -> Shape:

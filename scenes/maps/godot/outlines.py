@@ -18,6 +18,7 @@ from ..shapes import (
     ellipse,
     moved,
     polygons,
+    rotation,
     thin_wall,
     union,
 )
@@ -26,6 +27,8 @@ from .properties import Properties, numbers_in, points_in
 
 # Godot's default for how far apart the edges of two regions may be and still join.
 _EDGE_CONNECTION_MARGIN = 1.0
+# How far a world boundary reaches, until the ground is known and it can be trimmed.
+_FAR = 1e8
 
 
 def shape_area(shape: Resource, legacy: bool, transform: Array, place: Place, report: Report) -> Shape:
@@ -44,6 +47,10 @@ def shape_area(shape: Resource, legacy: bool, transform: Array, place: Place, re
             )
         case "ConvexPolygonShape2D":
             area = enclosed(shape.points("points"), shape.place, report)
+        case "WorldBoundaryShape2D" | "LineShape2D":
+            x, y = shape.vector("normal", (0, -1))
+            edge = shape.number("distance", shape.number("d", 0)) / (np.hypot(x, y) or 1)
+            area = moved(rotation(np.arctan2(y, x)), shapely.box(-_FAR, -_FAR, edge, _FAR))
         case "SegmentShape2D":
             return thin_wall(apply(transform, [shape.vector("a"), shape.vector("b", (0, 10))]), WALL_PIXELS)
         case "ConcavePolygonShape2D":
@@ -56,6 +63,11 @@ def shape_area(shape: Resource, legacy: bool, transform: Array, place: Place, re
     if area.is_empty:
         report.warn("skipped, because it has no area", place)
     return area
+
+
+def is_endless(area: Shape) -> bool:
+    """Whether an area holds the half plane behind a world boundary."""
+    return area.length > _FAR / 100
 
 
 def polygon_area(node: Properties, transform: Array, report: Report) -> Shape:

@@ -9,6 +9,7 @@ from ...errors import SceneError
 from ...files import decode, exists, read_bytes
 from ..report import Place, Report, brief
 from ..tables import Table
+from .index import Index
 from .properties import Properties
 from .syntax import Call, Section, parse_sections
 
@@ -41,6 +42,7 @@ class Project:
         self._report = report
         self._documents: dict[Path, Document] = {}
         self._root: Path | None = None
+        self._index: Index | None = None
 
     def open(self, path: Path) -> Document:
         """The scene or resource file at a path."""
@@ -69,26 +71,35 @@ class Project:
 
     def address(self, reference: Any, place: Place) -> str:
         """The path that an `ExtResource(...)` gives, as it is written."""
+        entry = self._entry(reference, place)
+        return entry.text("path", entry.text("uid") if "uid" in entry else None)
+
+    def follow(self, reference: Any, place: Place) -> Document:
+        """The file behind an `ExtResource(...)`. As in the editor, its uid counts before its path."""
+        address, document = self.address(reference, place), self._documents[reference.file]
+        uid = address if address.startswith("uid://") else self._entry(reference, place).text("uid", "")
+        if address.startswith((_PREFIX, "uid://")):
+            root = self._root_for(document, address, place)
+            saved = Path(os.path.normpath(root / _relative(address)))
+            self._index = self._index or Index(root)
+            if (path := self._index.find(saved, uid)) != saved:
+                self._report.note(f"{address!r} was found at {path.relative_to(root).as_posix()!r}")
+        else:
+            path = Path(os.path.normpath(reference.file.parent / address))
+        try:
+            return self.open(path)
+        except SceneError as error:
+            raise place.error(f"{address!r} cannot be used: {error}") from None
+
+    def _entry(self, reference: Any, place: Place) -> Table:
         match reference:
             case Call(name="ExtResource", arguments=[str() | float() as key]):
                 entry = self._documents[reference.file].external.get(key)
                 if entry is None:
                     raise place.error(f"there is no ext_resource with the id {_id(key)}")
-                return entry.text("path")
+                return entry
             case _:
                 raise place.error(f"expected a reference to a resource, not {brief(reference)}")
-
-    def follow(self, reference: Any, place: Place) -> Document:
-        """The file behind an `ExtResource(...)`."""
-        address = self.address(reference, place)
-        if address.startswith(_PREFIX):
-            path = self._root_for(self._documents[reference.file], address, place) / _relative(address)
-        else:
-            path = reference.file.parent / address
-        try:
-            return self.open(Path(os.path.normpath(path)))
-        except SceneError as error:
-            raise place.error(f"{address!r} cannot be used: {error}") from None
 
     def _root_for(self, document: Document, address: str, place: Place) -> Path:
         """The nearest folder with a project.godot, or else the nearest in which the most paths resolve."""

@@ -1,90 +1,33 @@
 """Deciding what each node of a Godot scene is in a Wayfold scene."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from ...errors import SceneError
 from ..draft import Draft
-from ..entities import Entity
-from ..limits import MAX_NESTING
 from ..model import ImportedMap, MapOptions
-from ..repair import enclosed, require_finite
+from ..repair import enclosed
 from ..report import Place
-from ..shapes import EMPTY, IDENTITY, Array, Shape, ellipse, moved, union
+from ..shapes import EMPTY, Shape, apply, ellipse, moved, union
+from .access import EVERY_LAYER, Walker
 from .legacy_tiles import LegacyTileMap
+from .metadata import route_of
 from .navigation import agent_components, link_component, radius_of
 from .outlines import navigation_area, polygon_area, shape_area
 from .project import Project, Resource
 from .properties import Properties
 from .terrain import Terrain
-from .tiles import TileLayer, TileSet, warn_of_partial_walls
-from .tree import Builder, Node, local_transform
+from .tiles import ONE_WAY, TileLayer, TileSet
+from .tree import Builder, Node
+from .visits import Visit, enter, why_intangible
 
 _MOVING_BODIES = ("CharacterBody2D", "KinematicBody2D", "RigidBody2D")
 _STATIC_BODIES = ("StaticBody2D", "AnimatableBody2D")
 _SHAPES = ("CollisionShape2D", "CollisionPolygon2D")
-# These have no place in the plane, so their children start again from the origin.
-_UNPLACED = frozenset(
-    [
-        "AnimationPlayer",
-        "AnimationTree",
-        "AudioStreamPlayer",
-        "CanvasLayer",
-        "HTTPRequest",
-        "MultiplayerSpawner",
-        "MultiplayerSynchronizer",
-        "NavigationAgent2D",
-        "Node",
-        "ResourcePreloader",
-        "SubViewport",
-        "Timer",
-        "Tween",
-        "Viewport",
-        "Window",
-        "WorldEnvironment",
-    ]
-)
-_PROCESS_INHERIT, _PROCESS_DISABLED = 0, 4
 
 
 def read_godot(path: Path, options: MapOptions) -> ImportedMap:
     """Read a text scene, or a NavigationPolygon that was saved on its own. No script is ever run."""
     return _Reader(path, options).read()
-
-
-@dataclass
-class _Visit:
-    """A node in its place in the tree. The options may call it by any of its `labels`, or its ancestors'."""
-
-    node: Node
-    path: str
-    properties: Properties
-    transform: Array
-    entity: Entity
-    labels: tuple[str, ...]
-    parent: "_Visit | None"
-    depth: int
-
-    @property
-    def place(self) -> Place:
-        return self.properties.place
-
-    @property
-    def own_labels(self) -> tuple[str, ...]:
-        return (self.node.name, self.path, *self.node.groups)
-
-    @property
-    def is_frozen(self) -> bool:
-        """Whether this is a rigid body that was made to stand still."""
-        values = self.node.values
-        return self.node.kind == "RigidBody2D" and (values.get("freeze") is True or values.get("mode") == 1)
-
-    @property
-    def is_processed(self) -> bool:
-        """False under a disabled process mode, which takes bodies out of the physics."""
-        mode = self.properties.integer("process_mode", _PROCESS_INHERIT)
-        if mode == _PROCESS_INHERIT and self.parent:
-            return self.parent.is_processed
-        return mode != _PROCESS_DISABLED
 
 
 class _Reader:
@@ -115,44 +58,25 @@ class _Reader:
                 f"this is a {document.main.kind} resource; open a scene that uses it"
             )
         self.draft.require_selections_found("node or group")
-        for place in self.wide_agents if self.draft.ground else ():
+        for place in self.wide_agents if self.draft.ground or self.terrain.access.has_floors else ():
             self.report.warn(
                 "keeps its radius clear of the ground's edge, which Godot's agents do not", place
             )
         self.terrain.settle(self.has_3d)
         return self.draft.finish({"y_up": False}, cell_size or self.terrain.tile_size)
 
-    def _walk(self, node: Node, parent: _Visit | None) -> None:
+    def _walk(self, node: Node, parent: Visit | None) -> None:
         if node.is_3d:
             self.has_3d = True
             self.report.warn("3D nodes were skipped", self.draft.place.within(f"node {node.name!r}"))
             return
-        visit = self._enter(node, parent)
+        visit = enter(node, parent, self.draft.place)
         if not self.draft.take_cell(node.name, visit.transform[:2, 2], visit.place):
             self._read_node(visit)
         for child in node.children.values():
             self._walk(child, visit)
 
-    def _enter(self, node: Node, parent: _Visit | None) -> _Visit:
-        """Paths leave out the root, as in `get_node`, so its children are entities without a parent."""
-        above = parent if parent and parent.parent else None
-        path = f"{above.path}/{node.name}" if above else node.name
-        properties = Properties(node.values, self.draft.place.within(f"node {path!r}"))
-        depth = parent.depth + 1 if parent else 0
-        if depth > MAX_NESTING:
-            raise self.draft.place.error(f"nodes are nested more than {MAX_NESTING} deep, which is the limit")
-        transform = IDENTITY if node.kind in _UNPLACED else local_transform(properties)
-        if node.kind == "CanvasLayer":
-            transform = properties.transform("transform")
-        if parent and node.kind not in _UNPLACED and not properties.flag("top_level"):
-            transform = parent.transform @ transform
-        require_finite(transform, properties.place)
-        position = None if node.kind in _UNPLACED else transform[:2, 2]
-        entity = Entity(properties.place, node.name, position, above.entity if above else None, node.groups)
-        labels = (*(parent.labels if parent else ()), node.name, path, *node.groups)
-        return _Visit(node, path, properties, transform, entity, labels, parent, depth)
-
-    def _read_node(self, visit: _Visit) -> None:
+    def _read_node(self, visit: Visit) -> None:
         node, entity = visit.node, visit.entity
         walkable, blocked = self.draft.walkable.takes(visit.labels), self.draft.blocked.takes(visit.labels)
         if "script" in visit.properties:
@@ -163,6 +87,9 @@ class _Reader:
             self._read_region(visit, walkable, blocked)
         elif node.kind == "NavigationLink2D":
             entity.components["Link"] = link_component(visit.properties, visit.transform)
+        elif node.kind in ("Line2D", "Path2D"):
+            route = route_of(node, visit.properties, self._curve(visit))
+            entity.route = None if route is None else apply(visit.transform, route)
         elif node.kind == "AnimationPlayer" and visit.properties.values.get("autoplay"):
             self.report.warn(
                 "animations are not played, so what they move stays as it was saved", visit.place
@@ -176,16 +103,23 @@ class _Reader:
             self._read_area(visit)
         self._read_mover(visit)
         shaped = not (entity.obstacle.is_empty and entity.area.is_empty)
-        if shaped or entity.components or node.groups or node.kind in ("Marker2D", "Position2D"):
-            self.draft.entities.append(entity)
+        counts = shaped or entity.components or node.groups or node.kind in ("Marker2D", "Position2D")
+        (self.draft.entities if counts else self.draft.extras).append(entity)
 
-    def _is_solid(self, visit: _Visit) -> bool:
+    def _curve(self, visit: Visit) -> Resource | None:
+        try:
+            return self.project.resource(visit.properties, "curve")
+        except SceneError as error:
+            self.report.warn(f"has no route, because {error.cause}", visit.place)
+            return None
+
+    def _is_solid(self, visit: Visit) -> bool:
         """Whether a node stands in the way. A moving body does if it is frozen, or named in the options."""
         if visit.node.kind in _MOVING_BODIES:
             return visit.is_frozen or self.draft.blocked.takes(visit.own_labels)
         return visit.node.kind in (*_STATIC_BODIES, "NavigationObstacle2D")
 
-    def _read_region(self, visit: _Visit, walkable: bool, blocked: bool) -> None:
+    def _read_region(self, visit: Visit, walkable: bool, blocked: bool) -> None:
         properties = visit.properties
         if not properties.flag("enabled", True) and not walkable:
             self.report.warn("skipped, because it is disabled", visit.place)
@@ -199,15 +133,15 @@ class _Reader:
         elif blocked:
             self._block(visit, area)
         elif walkable or not self.draft.walkable:
-            self.terrain.add_ground(area, "regions", visit.place)
+            layers = EVERY_LAYER if walkable else properties.integer("navigation_layers", 1)
+            baked = mesh.integer("parsed_collision_mask", EVERY_LAYER) if mesh else EVERY_LAYER
+            self.terrain.add_mesh(area, "regions", visit.place, layers, baked)
             if properties.number("enter_cost", 0) != 0 or properties.number("travel_cost", 1) != 1:
                 self.report.warn("the costs of regions are ignored", visit.place)
-            if properties.integer("navigation_layers", 1) != 1:
-                self.report.warn("all navigation layers are open to every agent", visit.place)
         else:
             self.report.warn("skipped, because --walkable does not list it", visit.place)
 
-    def _read_solid(self, visit: _Visit, blocked: bool) -> None:
+    def _read_solid(self, visit: Visit, blocked: bool) -> None:
         if visit.parent and visit.parent.node.kind in _MOVING_BODIES and not visit.parent.is_frozen:
             self.report.warn("skipped, because it is carried by a moving body", visit.place)
             return
@@ -220,20 +154,23 @@ class _Reader:
             self._switch_off(visit, dormant, "its shapes are disabled")
         elif area.is_empty:
             self.report.warn("skipped, because it has no area", visit.place)
-        elif not blocked and (cause := _why_intangible(visit)):
+        elif not blocked and (cause := why_intangible(visit)):
             self._switch_off(visit, area, cause)
-        else:
-            shapes = visit.node.children.values()
-            one_way = any(shape.values.get("one_way_collision") is True for shape in shapes)
-            layers = visit.properties.integer("collision_layer", 1)
-            warn_of_partial_walls(layers, one_way, visit.place, self.report)
+        elif blocked or visit.properties.flag("affect_navigation_mesh"):
             self._block(visit, area)
+        else:
+            if any(shape.values.get("one_way_collision") is True for shape in visit.node.children.values()):
+                self.report.warn(ONE_WAY, visit.place)
+            avoided = visit.node.kind == "NavigationObstacle2D"
+            layers = 0 if avoided else visit.properties.integer("collision_layer", 1)
+            visit.entity.obstacle = area
+            self.terrain.access.add_wall(area, visit.place, layers, visit.entity)
 
-    def _switch_off(self, visit: _Visit, area: Shape, cause: str) -> None:
-        visit.entity.obstacle, visit.entity.enabled = area, False
+    def _switch_off(self, visit: Visit, area: Shape, cause: str) -> None:
+        visit.entity.obstacle, visit.entity.terms = area, {"enabled": False}
         self.report.warn(f"{cause}, so it is an obstacle that is switched off", visit.place)
 
-    def _read_area(self, visit: _Visit) -> None:
+    def _read_area(self, visit: Visit) -> None:
         """An Area2D or a Polygon2D. A polygon is only a picture, unless an option names it itself."""
         walkable = self.draft.walkable.takes(visit.own_labels)
         blocked = self.draft.blocked.takes(visit.own_labels)
@@ -250,23 +187,22 @@ class _Reader:
         else:
             visit.entity.area = area
 
-    def _block(self, visit: _Visit, area: Shape) -> None:
+    def _block(self, visit: Visit, area: Shape) -> None:
         visit.entity.obstacle = area
         self.report.note(f"blocked ({visit.node.kind})", visit.place)
 
-    def _read_mover(self, visit: _Visit) -> None:
+    def _read_mover(self, visit: Visit) -> None:
         """A moving body, or any node that a NavigationAgent2D steers."""
         agents = [child for child in visit.node.children.values() if child.kind == "NavigationAgent2D"]
         body = self._collision(visit) if visit.node.kind in _MOVING_BODIES else EMPTY
         if agents and visit.entity.position is not None:
-            agent = self._enter(agents[0], visit)
+            agent = enter(agents[0], visit, self.draft.place)
             visit.entity.components |= agent_components(agent.properties, agents[0].legacy, body)
             if "Body" in visit.entity.components:
                 self.wide_agents.append(visit.place)
-            if visit.node.kind in _MOVING_BODIES and not visit.properties.integer("collision_mask", 1) & 1:
-                self.report.warn(
-                    "every wall blocks it, although its collision mask lacks layer 1", visit.place
-                )
+            mask = visit.properties.integer("collision_mask", 1) if visit.node.kind in _MOVING_BODIES else 1
+            walker = Walker(agent.properties.integer("navigation_layers", 1), mask)
+            self.terrain.access.add_agent(visit.entity, walker)
             if len(agents) > 1:
                 self.report.warn("only the first of its navigation agents was read", visit.place)
         elif agents:
@@ -275,11 +211,13 @@ class _Reader:
             visit.entity.components["Body"] = {"radius": 0.0 if body.is_empty else radius_of(body)}
             self.report.warn("a moving body without a navigation agent neither walks nor blocks", visit.place)
 
-    def _collision(self, visit: _Visit, disabled: bool = False) -> Shape:
+    def _collision(self, visit: Visit, disabled: bool = False) -> Shape:
         """The area of a body's or an Area2D's own shapes: the active ones, or else the `disabled` ones."""
         areas = []
         for child in (
-            self._enter(node, visit) for node in visit.node.children.values() if node.kind in _SHAPES
+            enter(node, visit, self.draft.place)
+            for node in visit.node.children.values()
+            if node.kind in _SHAPES
         ):
             if child.properties.flag("disabled") != disabled:
                 self.report.note("disabled shapes do not block", child.place)
@@ -291,13 +229,13 @@ class _Reader:
                 self.report.warn("skipped, because it has no shape", child.place)
         return union(areas)
 
-    def _avoided(self, visit: _Visit) -> Shape:
+    def _avoided(self, visit: Visit) -> Shape:
         """The area of a NavigationObstacle2D: its outline and its radius."""
         diameter, vertices = 2 * visit.properties.size("radius", 0), visit.properties.points("vertices")
         outline = enclosed(vertices, visit.place, self.report) if len(vertices) else EMPTY
         return moved(visit.transform, union([outline, ellipse(diameter, diameter)]))
 
-    def _read_tile_map(self, visit: _Visit) -> None:
+    def _read_tile_map(self, visit: Visit) -> None:
         tiles = self.project.resource(visit.properties, "tile_set")
         if tiles is None:
             self.report.warn("skipped, because it has no tile set", visit.place)
@@ -314,7 +252,7 @@ class _Reader:
             self.terrain.add_tiles(layer, visit.transform, *chosen)
             self._read_scene_tiles(layer, visit)
 
-    def _read_scene_tiles(self, layer: TileLayer, visit: _Visit) -> None:
+    def _read_scene_tiles(self, layer: TileLayer, visit: Visit) -> None:
         for stamp in layer.stamps:
             if stamp.scene is None:
                 continue
@@ -324,19 +262,6 @@ class _Reader:
                 position = Properties(node.values, layer.place).vector("position") + origin
                 node.values["position"] = position.tolist()
                 self._walk(node, visit)
-
-
-def _why_intangible(visit: _Visit) -> str:
-    """Why nothing in Godot would meet this body or obstacle; empty if something would."""
-    properties = visit.properties
-    if visit.node.kind == "NavigationObstacle2D":
-        counts = properties.flag("avoidance_enabled", True) or properties.flag("affect_navigation_mesh")
-        return "" if counts else "its avoidance is disabled"
-    if properties.integer("collision_layer", 1) == 0:
-        return "it is on no collision layer"
-    if not visit.is_processed and properties.integer("disable_mode", 0) == 0:
-        return "its process mode is disabled"
-    return ""
 
 
 def _declared_cell_size(root: Properties) -> tuple[float, float] | None:

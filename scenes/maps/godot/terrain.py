@@ -1,12 +1,14 @@
 """The ground of a Godot scene: its navigation regions and tiles, or the best that can be made of the rest."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..draft import Draft
-from ..mosaic import Mason
 from ..report import Place
 from ..shapes import EMPTY, Array, Shape, filled, moved, polygons, surroundings, union
-from .outlines import seams
+from .access import EVERY_LAYER, Access
+from .outlines import is_endless, seams
 from .tiles import TileLayer
 
 
@@ -15,7 +17,7 @@ class Terrain:
 
     def __init__(self, draft: Draft) -> None:
         self._draft, self._report = draft, draft.report
-        self._mason = Mason()
+        self.access = Access(draft)
         self._layers: list[tuple[TileLayer, Array]] = []
 
     @property
@@ -28,36 +30,54 @@ class Terrain:
         return width, height
 
     def add_ground(self, area: Shape, what: str, place: Place) -> None:
-        """Make an area walkable."""
+        """Make an area walkable for all."""
         if not area.is_empty:
             self._draft.ground.append(area)
+            self._report.note(f"walkable ({what})", place)
+
+    def add_mesh(self, area: Shape, what: str, place: Place, layers: int, baked: int = EVERY_LAYER) -> None:
+        """Make an area walkable on some navigation layers. It was `baked` round some collision layers."""
+        if not area.is_empty:
+            self.access.add_floor(area, place, layers, baked)
             self._report.note(f"walkable ({what})", place)
 
     def add_tiles(self, layer: TileLayer, transform: Array, walkable: bool, blocked: bool) -> None:
         """Take a layer's shapes. One that was chosen by name and has no such shapes counts cell by cell."""
         self._layers.append((layer, transform))
-        if walkable or (layer.navigates and not self._draft.walkable and not blocked):
-            area, what = self._lay(layer, [stamp.navigation for stamp in layer.stamps], walkable)
-            self.add_ground(moved(transform, area), what, layer.place)
-        shapes = [stamp.collision for stamp in layer.stamps]
-        if blocked or (layer.collides and not self._draft.blocked):
-            area, what = self._lay(layer, shapes, blocked)
-            if not area.is_empty:
-                self._draft.walls.append(moved(transform, area))
-                self._report.note(f"blocked ({what})", layer.place)
-        elif not all(shape.is_empty for shape in shapes):
+        floors, walls = [each.navigation for each in layer.stamps], [each.collision for each in layer.stamps]
+        if walkable:
+            area, what = self._lay(layer, [union(shapes.values()) for shapes in floors], True)
+            self.add_mesh(moved(transform, area), what, layer.place, EVERY_LAYER)
+        elif layer.navigates and not self._draft.walkable and not blocked:
+            for layers, area in self._by_layers(layer, floors):
+                self.add_mesh(moved(transform, area), "tile shapes", layer.place, layers)
+        if blocked:
+            area, what = self._lay(layer, [union(shapes.values()) for shapes in walls], True)
+            self._draft.walls.append(moved(transform, area))
+            self._report.note(f"blocked ({what})", layer.place)
+        elif layer.collides and not self._draft.blocked:
+            for layers, area in self._by_layers(layer, walls):
+                self.access.add_wall(moved(transform, area), layer.place, layers)
+        elif not all(map(_is_bare, walls)):
             cause = "--blocked does not list it" if layer.collides else "its collisions are switched off"
             self._report.warn(f"left open, because {cause}", layer.place)
 
     def settle(self, has_3d: bool) -> None:
-        """Join the regions or, if there are none, find other ground."""
+        """Settle the walls and join the regions or, if there are none, find other ground."""
         draft = self._draft
+        self.access.settle()
         if strips := seams(draft.ground, draft.place):
             draft.ground += strips
             self._report.warn("gaps of up to a pixel between regions were closed, as Godot does")
-        if draft.ground or draft.cells or draft.walkable:
-            return
-        solid = [shape for shape in draft.walls + [e.obstacle for e in draft.entities] if not shape.is_empty]
+        if not (draft.ground or draft.cells or draft.walkable):
+            self._guess_ground(has_3d)
+        for entity in (each for each in draft.entities if draft.ground and is_endless(each.obstacle)):
+            entity.obstacle = union(polygons(entity.obstacle.intersection(surroundings(draft.ground))))
+
+    def _guess_ground(self, has_3d: bool) -> None:
+        draft = self._draft
+        walls = draft.walls + [entity.obstacle for entity in draft.entities]
+        solid = [shape for shape in walls if not shape.is_empty and not is_endless(shape)]
         if floor := self._painted_floor():
             draft.ground += floor
             self._fall_back("the painted tiles and what they enclose")
@@ -76,7 +96,7 @@ class Terrain:
         """The painted tiles and what they enclose, less the scraps that lie behind the walls' shapes."""
         painted, floor = [], []
         for layer, transform in self._layers:
-            cells = [layer.cell if s.collision.is_empty and not s.scene else EMPTY for s in layer.stamps]
+            cells = [layer.cell if _is_bare(s.collision) and not s.scene else EMPTY for s in layer.stamps]
             floor.append(moved(transform, self._lay(layer, cells, False)[0]))
             painted.append(moved(transform, self._lay(layer, [EMPTY] * len(cells), True)[0]))
         rooms, open_tiles = filled(union(painted)).difference(union(self._draft.walls)), union(floor)
@@ -86,9 +106,19 @@ class Terrain:
         self._report.note(f"walkable: {ground}")
         self._report.warn("there is no navigation polygon, so the ground is a guess; --walkable names it")
 
+    def _by_layers(self, layer: TileLayer, shapes: list[dict[int, Shape]]) -> Iterator[tuple[int, Shape]]:
+        for layers in sorted({key for each in shapes for key in each}):
+            area, _ = self._lay(layer, [each.get(layers, EMPTY) for each in shapes], False)
+            if not area.is_empty:
+                yield layers, area
+
     def _lay(self, layer: TileLayer, shapes: list[Shape], or_cells: bool) -> tuple[Shape, str]:
         what = "tile shapes"
         if or_cells and all(shape.is_empty for shape in shapes):
             shapes, what = [layer.cell] * len(layer.stamps), "tiles"
         stamps = [(shape, stamp.origins) for shape, stamp in zip(shapes, layer.stamps, strict=True)]
-        return self._mason.lay(stamps, layer.place), what
+        return self._draft.mason.lay(stamps, layer.place), what
+
+
+def _is_bare(shapes: dict[int, Shape]) -> bool:
+    return all(shape.is_empty for shape in shapes.values())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,12 @@ from ..limits import MAX_TILES
 from ..mosaic import by_kind
 from ..repair import enclosed
 from ..report import Place, Report
-from ..shapes import EMPTY, Array, Shape, flipping, hull, moved, union
+from ..shapes import Array, Shape, flipping, hull, moved, union
 from .outlines import navigation_area
 from .project import Project, Resource
 from .properties import Properties
+
+ONE_WAY = "a one-way collision blocks both ways"
 
 _FLIP_H, _FLIP_V, _TRANSPOSE = 1 << 12, 1 << 13, 1 << 14
 _RECORD = np.dtype([("cell", "<i2", 2), ("tile", "<u8")])
@@ -42,11 +44,14 @@ _COLUMN_STEPS = {
 
 @dataclass
 class Stamp:
-    """One kind of tile, and the (n, 2) `origins` of its cells. It may be a `scene` to instance there."""
+    """One kind of tile, and the (n, 2) `origins` of its cells. It may be a `scene` to instance there.
+
+    Its shapes are by the collision layers, or the navigation layers, that they are on.
+    """
 
     origins: Array
-    collision: Shape = EMPTY
-    navigation: Shape = EMPTY
+    collision: dict[int, Shape] = field(default_factory=dict)
+    navigation: dict[int, Shape] = field(default_factory=dict)
     scene: Any = None
 
 
@@ -152,7 +157,7 @@ class TileSet:
             self._report.warn("tiles that are not in the tile set have no shapes", place)
             return Stamp(origins)
         data = Properties(values, source.place.within(f"tile {column}:{row}/{alternative}"))
-        return Stamp(origins, moved(flip, self._collision(data)), moved(flip, self._navigation(data)))
+        return Stamp(origins, _merged(self._collision(data), flip), _merged(self._navigation(data), flip))
 
     def _atlas(self, number: int, source: Resource) -> dict[tuple[int, ...], dict[str, Any]]:
         """The properties of each tile in a source, by column, row and alternative."""
@@ -163,31 +168,24 @@ class TileSet:
                     tiles.setdefault(tuple(map(int, found.groups()[:3])), {})[found[4] or ""] = value
         return self._atlases[number]
 
-    def _collision(self, tile: Properties) -> Shape:
-        shapes = []
+    def _collision(self, tile: Properties) -> Iterator[tuple[int, Shape]]:
         for key in tile.values:
             if found := re.fullmatch(r"(physics_layer_\d+)/(polygon_\d+)/points", key):
                 layers = self._resource.integer(f"{found[1]}/collision_layer", 1)
                 if layers and len(points := tile.points(key)):
-                    shapes.append(enclosed(points, tile.place, self._report))
-                    warn_of_partial_walls(
-                        layers, tile.flag(f"{found[1]}/{found[2]}/one_way"), tile.place, self._report
-                    )
-        return union(shapes)
+                    if tile.flag(f"{found[1]}/{found[2]}/one_way"):
+                        self._report.warn(ONE_WAY, tile.place)
+                    yield layers, enclosed(points, tile.place, self._report)
 
-    def _navigation(self, tile: Properties) -> Shape:
-        keys = [
-            key for key in tile.values if re.fullmatch(r"navigation_layer_\d+/polygon", key) and key in tile
-        ]
-        if any(not key.startswith("navigation_layer_0/") for key in keys):
-            self._report.warn("all navigation layers are open to every agent", self._resource.place)
-        meshes = (self._project.resolve(tile.get(key), tile.place) for key in keys)
-        return union(navigation_area(mesh, self._report) for mesh in meshes)
+    def _navigation(self, tile: Properties) -> Iterator[tuple[int, Shape]]:
+        for key in tile.values:
+            if (found := re.fullmatch(r"(navigation_layer_\d+)/polygon", key)) and key in tile:
+                mesh = self._project.resolve(tile.get(key), tile.place)
+                yield self._resource.integer(f"{found[1]}/layers", 1), navigation_area(mesh, self._report)
 
 
-def warn_of_partial_walls(layers: int, one_way: bool, place: Place, report: Report) -> None:
-    """Say so if something that Godot lets some bodies through will block them all."""
-    if one_way:
-        report.warn("a one-way collision blocks both ways", place)
-    if not layers & 1:
-        report.warn("blocks every agent, although it is not on collision layer 1", place)
+def _merged(shapes: Iterator[tuple[int, Shape]], transform: Array) -> dict[int, Shape]:
+    alike: dict[int, list[Shape]] = {}
+    for layers, shape in shapes:
+        alike.setdefault(layers, []).append(shape)
+    return {layers: moved(transform, union(each)) for layers, each in alike.items()}

@@ -74,11 +74,8 @@ class Builder:
             self._report.warn("skipped, because only a script loads a placeholder", heading.place)
         if "instance" not in heading:
             return None
-        if (
-            not self._project.address(heading.get("instance"), heading.place)
-            .lower()
-            .endswith(_SCENE_SUFFIXES)
-        ):
+        address = self._project.address(heading.get("instance"), heading.place).lower()
+        if not address.endswith(_SCENE_SUFFIXES) and not address.startswith("uid://"):
             self._report.warn("skipped, because imported models are not read", heading.place)
             return None
         return self._project.follow(heading.get("instance"), heading.place)
@@ -90,17 +87,26 @@ class Builder:
         for section in document.nodes[1:]:
             heading = _heading(section, document)
             parent = _descend(root, heading.text("parent"))
+            is_new = "type" in heading or "instance" in heading
             if parent is None:
-                raise heading.place.error(f"its parent {heading.text('parent')!r} is not in the scene")
-            node = self._node(section, document, parent.children.get(heading.text("name")))
+                fate = "it hangs from the root" if is_new else "its changes are dropped"
+                self._report.warn(
+                    f"its parent is not in the scene, so as in the editor {fate}", heading.place
+                )
+                if not is_new:
+                    continue
+                parent = root
+            node = self._node(
+                section, document, None if is_new else parent.children.get(heading.text("name"))
+            )
+            while parent.children.get(node.name, node) is not node:  # An instanced scene has gained the name.
+                node.name += "2"
             parent.children[node.name] = node
         return root
 
     def _node(self, section: Section, document: Document, existing: Node | None) -> Node:
         """A new node or, for a heading with neither a type nor a scene, changes to an `existing` one."""
         heading = _heading(section, document)
-        if existing is not None and ("type" in heading or "instance" in heading):
-            raise heading.place.error("its parent already has a child of this name")
         scene = self._instanced(heading)
         node = existing or (
             self._tree(scene) if scene else Node("", heading.text("type", ""), document.legacy)

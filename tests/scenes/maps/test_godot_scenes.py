@@ -3,6 +3,9 @@ import math
 import pytest
 from map_files import mesh, node, resource, same, save, tscn
 
+from wayfold.components import NavAgent, NavState, Properties
+from wayfold.scenes import load_scene, run_world
+
 SQUARE = "PackedVector2Array(0, 0, 10, 0, 10, 10, 0, 10)"
 CRATE = (
     "[gd_scene format=3]\n"
@@ -123,12 +126,11 @@ def test_a_link_keeps_its_ends_direction_and_cost(read):
     }
 
 
-def test_navigation_obstacles_block(read):
-    nodes = node("A", "NavigationObstacle2D", vertices=SQUARE), node("B", "NavigationObstacle2D", radius=4)
-    assert [shape.bounds for shape in read("a.tscn", tscn(*nodes)).obstacles] == [
-        (0, 0, 10, 10),
-        (-4, -4, 4, 4),
-    ]
+def test_navigation_obstacles_cut_a_mesh_only_if_they_affect_it(read):
+    carving = node("A", "NavigationObstacle2D", vertices=SQUARE, affect_navigation_mesh="true")
+    nodes = carving, node("B", "NavigationObstacle2D", radius=4)
+    assert [shape.bounds for shape in read("a.tscn", tscn(*nodes)).obstacles] == [(0, 0, 10, 10)]
+    assert read("a.tscn", tscn(*nodes, floor=False)).obstacles[1].bounds == (-4, -4, 4, 4)
 
 
 def test_a_body_with_disabled_shapes_is_an_obstacle_that_is_switched_off(read):
@@ -146,7 +148,8 @@ def test_a_body_with_disabled_shapes_is_an_obstacle_that_is_switched_off(read):
         (node("A", "CollisionPolygon2D"), "its parent is not a body"),
         (node("A", heading='instance_placeholder="res://b.tscn"'), "only a script loads a placeholder"),
         (body(kind="RigidBody2D"), "neither walks nor blocks"),
-        (body(collision_layer=4), "not on collision layer 1"),
+        (body(collision_layer=4), "in no agent's mask"),
+        (body(parent="Gone"), "hangs from the root"),
         (body() + "one_way_collision = true\n", "blocks both ways"),
         (region("A", "floor", enabled="false"), "it is disabled"),
         (region("A", "floor", travel_cost=3), "costs of regions are ignored"),
@@ -264,7 +267,6 @@ def test_values_of_every_kind_are_passed_over(read):
         ("extends Node2D", "expected a heading"),
         (tscn(body(position="Vector2(nan, 0)")), "node 'Rock', position: nan is not a finite"),
         (tscn(body(position="Vector3(1, 2, 3)")), "'position' must be a Vector2"),
-        (tscn(body(parent="Gone")), "its parent 'Gone' is not in the scene"),
         (tscn(region("A", "gone")), "no sub_resource with the id 'gone'"),
         (tscn().replace("(0, 1, 2, 3)", "(0, 1, 7)"), "no vertex 7 among the 4"),
         (tscn(node("A", "Node2D", x="[" * 500)), "nested more than 64 deep"),
@@ -312,9 +314,80 @@ def test_what_godot_has_disabled_does_not_block(read, nodes):
     assert "switched off" in imported.warnings
 
 
-def test_an_agent_whose_mask_lets_it_through_walls_is_reported(read):
-    ghost = node("Ghost", "CharacterBody2D", collision_mask=2) + node("Nav", "NavigationAgent2D", "Ghost")
-    assert "collision mask lacks layer 1: node 'Ghost'" in read("a.tscn", tscn(ghost)).warnings
+def walker(name, mask=1, layers=1):
+    agent = node("Nav", "NavigationAgent2D", name, target_position="Vector2(50, 0)", navigation_layers=layers)
+    return node(name, "CharacterBody2D", position="Vector2(-50, 0)", collision_mask=mask) + agent
+
+
+def arrivals(tmp_path, content):
+    world = load_scene(save(tmp_path, "a.tscn", content)).build()
+    run_world(world)
+    return [world.path(entity) for entity, agent in world.query(NavAgent) if agent.state == NavState.ARRIVED]
+
+
+RIVER = {"position": "Vector2(0, -100)", "scale": "Vector2(1, 20)"}
+
+
+def test_a_wall_stops_those_whose_mask_has_its_layer(tmp_path):
+    nodes = walker("Bat"), walker("Rat", mask=3), body("River", collision_layer=2, **RIVER)
+    assert arrivals(tmp_path, tscn(*nodes)) == ["Bat"]
+    assert arrivals(tmp_path, tscn(walker("Ghost", mask=2), walker("Man"), body(**RIVER))) == ["Ghost"]
+
+
+def test_a_region_admits_those_on_its_navigation_layers(tmp_path):
+    meshes = mesh("w", -60, -9, 0, 9) + mesh("m", 0, -9, 10, 9) + mesh("e", 10, -9, 60, 9)
+    nodes = region("W", "w"), region("M", "m", navigation_layers=2), region("E", "e")
+    content = tscn(*nodes, walker("Cat"), walker("Duck", layers=3), resources=meshes, floor=False)
+    assert arrivals(tmp_path, content) == ["Duck"]
+
+
+def test_a_wall_that_was_not_baked_does_not_cut_the_mesh(read):
+    content = tscn(body()).replace("vertices =", "parsed_collision_mask = 2\nvertices =")
+    assert read("a.tscn", content).free.area == 40_000
+    assert read("a.tscn", content, blocked=["Rock"]).free.area == 39_900
+    assert read("a.tscn", tscn(body(collision_layer=2), floor=False)).obstacles
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "bounds"),
+    [
+        ("WorldBoundaryShape2D", "", (-100, -100, 100, 20)),
+        ("LineShape2D", "normal = Vector2( 1, 0 )\nd = 30.0", (30, -100, 100, 100)),
+    ],
+)
+def test_a_world_boundary_blocks_all_that_is_behind_it(read, kind, values, bounds):
+    edge = node("B", "StaticBody2D", position="Vector2(0, 20)")
+    edge += node("S", "CollisionShape2D", "B", shape='SubResource("s")')
+    assert same(read("a.tscn", tscn(edge, resources=resource(kind, "s", values))).free, bounds)
+
+
+@pytest.mark.parametrize("address", ['res://old.tscn" uid="uid://c1', "uid://c1", "res://PROPS/Crate.tscn"])
+def test_a_scene_that_has_moved_is_found_as_the_editor_finds_it(read, tmp_path, address):
+    save(tmp_path, "project.godot", "")
+    save(tmp_path, "props/crate.tscn", CRATE.replace("format=3", 'format=3 uid="uid://c1"'))
+    nodes = instance("A"), node("Sprite", parent="A/Gone"), node("Shape", "Node2D", "A")
+    assert read("a.tscn", tscn(*nodes, resources=external(address))).free.area == 39_900
+
+
+def test_metadata_becomes_properties(tmp_path):
+    said = {"class": '"Guard"', "hp": 3, "_edit_lock_": "true", "at": "Vector2(1, 2.5)"}
+    said |= {"post": 'NodePath("../Post")', "beat": 'NodePath("../Beat")'}
+    nodes = (
+        node("Hans", "Node2D", **{f"metadata/{key}": value for key, value in said.items()}),
+        node("Post", "Sprite2D"),
+        node("Beat", "Path2D", position="Vector2(1, 1)", curve='SubResource("c")'),
+    )
+    curve = resource("Curve2D", "c", '_data = {"points": PackedVector2Array(0,0, 0,0, 1,2, 0,0, 0,0, 3,4)}')
+    world = load_scene(save(tmp_path, "a.tscn", tscn(*nodes, resources=curve))).build()
+    found = world.get(world.find("Hans"), Properties)
+    assert found == {
+        "class": "Guard",
+        "hp": 3,
+        "at": [1, 2.5],
+        "post": world.find("Post"),
+        "beat": [(2, 3), (4, 5)],
+    }
+    assert found.kind == "Guard"
 
 
 def test_any_node_without_a_place_breaks_the_chain_of_transforms(read):

@@ -91,7 +91,10 @@ def test_a_layer_without_shapes_blocks_whole_cells_when_named(read):
 
 def test_scenes_that_are_painted_as_tiles_are_instanced(read, tmp_path):
     save(
-        tmp_path, "post.tscn", "[gd_scene format=3]\n" + node("Post", "NavigationObstacle2D", None, radius=2)
+        tmp_path,
+        "post.tscn",
+        "[gd_scene format=3]\n"
+        + node("Post", "NavigationObstacle2D", None, radius=2, affect_navigation_mesh="true"),
     )
     resources = (
         '[ext_resource type="PackedScene" path="res://post.tscn" id="p"]\n'
@@ -100,6 +103,12 @@ def test_scenes_that_are_painted_as_tiles_are_instanced(read, tmp_path):
     )
     imported = read("a.tscn", tscn(layer([(0, 0, 0, 0, 0, 1), (2, 0, 0, 0, 0, 1)]), resources=resources))
     assert [shape.bounds for shape in imported.obstacles] == [(6, 6, 10, 10), (38, 6, 42, 10)]
+
+
+def test_tiles_follow_their_collision_and_navigation_layers(read):
+    resources = tile_set("physics_layer_0/collision_layer = 2\nnavigation_layer_0/layers = 2")
+    tiles = layer([(0, 0, *WALL, 0), (50, 0, *FLOOR, 0)])
+    assert same(read("a.tscn", tscn(tiles, resources=resources)).free, (-100, -100, 100, 100))
 
 
 def test_tile_data_that_is_cut_short_is_refused(refusal):

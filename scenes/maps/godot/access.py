@@ -1,0 +1,151 @@
+"""Who may go where: Godot's collision layers and masks, and its navigation layers, as Wayfold's one set."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..draft import Draft
+from ..entities import Entity
+from ..report import Place
+from ..shapes import Shape, union
+
+EVERY_LAYER = 2**32 - 1
+
+
+class Walker(NamedTuple):
+    """A kind of agent: the `navigation` layers that it may use, and the collision layers that stop it."""
+
+    navigation: int
+    mask: int
+
+
+@dataclass
+class _Floor:
+    area: Shape
+    place: Place
+    layers: int
+    baked: int  # the collision layers that were taken into account when it was baked
+
+
+@dataclass
+class _Wall:
+    area: Shape
+    place: Place
+    layers: int  # none for an obstacle that is only avoided
+    entity: Entity | None
+
+
+class Access:
+    """Gathers floors, walls and agents, and settles which walls cut the ground, and for whom."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._report = draft, draft.report
+        self._floors: list[_Floor] = []
+        self._walls: list[_Wall] = []
+        self._agents: dict[Entity, Walker] = {}
+
+    @property
+    def has_floors(self) -> bool:
+        """Whether the scene has any navigation polygon."""
+        return bool(self._floors)
+
+    def add_floor(self, area: Shape, place: Place, layers: int, baked: int = EVERY_LAYER) -> None:
+        """Take a navigation polygon."""
+        self._floors.append(_Floor(area, place, layers, baked))
+
+    def add_wall(self, area: Shape, place: Place, layers: int, entity: Entity | None = None) -> None:
+        """Take an `entity` that is an obstacle, or else something to cut out of the ground."""
+        self._walls.append(_Wall(area, place, layers, entity))
+
+    def add_agent(self, entity: Entity, walker: Walker) -> None:
+        """Take an agent of this kind."""
+        self._agents[entity] = walker
+
+    def _admit_the_stranded(self) -> None:
+        for entity, walker in self._agents.items():
+            if self._floors and not any(floor.layers & walker.navigation for floor in self._floors):
+                self._report.warn(
+                    "no region is on its navigation layers, so all are open to it", entity.place
+                )
+                self._agents[entity] = walker._replace(navigation=EVERY_LAYER)
+
+    def settle(self) -> None:
+        """Put the floors and walls in the draft. Where kinds of agent differ, each gets a layer of its
+        own."""
+        self._admit_the_stranded()
+        walkers = list(dict.fromkeys([self._usual_walker(), *self._agents.values()]))
+        if len(walkers) > 32:
+            raise self._draft.place.error("its agents have more than 32 combinations of layers and masks")
+        everyone = 2 ** len(walkers) - 1
+
+        def those(test: Callable[[Walker], object]) -> int:
+            return sum(1 << number for number, walker in enumerate(walkers) if test(walker))
+
+        stopped = [
+            self._settle_wall(wall, those(lambda w, it=wall: w.mask & it.layers), everyone)
+            for wall in self._walls
+        ]
+        admitted = [those(lambda w, it=floor: w.navigation & it.layers) for floor in self._floors]
+        self._settle_floors(admitted, len(walkers))
+        if all(bits in (0, everyone) for bits in stopped + admitted):
+            return
+        for number, (navigation, mask) in enumerate(walkers):
+            kind = f"navigation layers {navigation} and collision mask {mask}"
+            self._report.note(f"NavLayers({1 << number}) stands for {kind}")
+        for entity, walker in self._agents.items():
+            entity.components["NavLayers"] = {"mask": 1 << walkers.index(walker)}
+        for link in filter(None, (entity.components.get("Link") for entity in self._draft.entities)):
+            link["layers"] = those(lambda w, it=link: w.navigation & it["layers"])
+
+    def _usual_walker(self) -> Walker:
+        """Those who come later have Godot's defaults. With no mesh to go by, every wall stops them."""
+        navigation = 1 if any(floor.layers & 1 for floor in self._floors) or not self._floors else EVERY_LAYER
+        return Walker(navigation, 1 if self._floors else EVERY_LAYER)
+
+    def _settle_floors(self, admitted: list[int], kinds: int) -> None:
+        floors = list(zip(self._floors, admitted, strict=True))
+        for floor, bits in floors:
+            if bits:
+                self._draft.ground.append(floor.area)
+            else:
+                self._report.warn(
+                    "skipped, being on no agent's navigation layers; --walkable takes it", floor.place
+                )
+        for bit in (1 << number for number in range(kinds)):
+            if closed := [floor.area for floor, bits in floors if bits and not bits & bit]:
+                area = union(closed).difference(union(floor.area for floor, bits in floors if bits & bit))
+                if area.area:
+                    terms = {"layers": bit, "blocks_sight": False}
+                    self._draft.entities.append(Entity(self._draft.place, obstacle=area, terms=terms))
+
+    def _settle_wall(self, wall: _Wall, bits: int, everyone: int) -> int:
+        """Make a wall stop the kinds of agent in `bits`, and return those that it does stop."""
+        area = wall.area
+        if not wall.layers and not self._floors:
+            bits = everyone
+        elif unaware := [
+            each.area for each in self._floors if not each.baked & wall.layers and each.area.intersects(area)
+        ]:
+            area = area.difference(union(unaware))
+            bits *= any(floor.area.intersection(area).area > 1e-6 for floor in self._floors)
+        if not bits:
+            cause = (
+                "its collision layers were not baked, or are in no agent's mask"
+                if wall.layers
+                else "it only affects avoidance"
+            )
+            self._report.warn(
+                f"does not cut the navigation mesh, because {cause}; --blocked takes it", wall.place
+            )
+            if wall.entity:
+                wall.entity.terms["enabled"] = False
+            return 0
+        self._report.note("blocked" if bits == everyone else "blocked for some agents", wall.place)
+        terms = {} if bits == everyone else {"layers": bits}
+        if wall.entity:
+            wall.entity.obstacle, wall.entity.terms = area, terms
+        elif terms:
+            self._draft.entities.append(Entity(wall.place, obstacle=area, terms=terms))
+        else:
+            self._draft.walls.append(area)
+        return bits
