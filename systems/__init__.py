@@ -5,10 +5,11 @@ from .avoidance import AvoidanceSystem
 from .blueprints import BlueprintSystem
 from .defaults import default_systems, warm_up
 from .exits import ExitSystem
+from .formations import FormationSystem, order_group
 from .movement import MovementSystem, teleport
 from .nav_graph import NavGraphSystem, Placement
 from .parents import ParentSystem
-from .path_follow import PathFollowSystem, order_group
+from .path_follow import PathFollowSystem
 from .scripts import ScriptSystem
 from .spawners import SpawnerSystem
 from .timers import TimerSystem
@@ -19,6 +20,7 @@ __all__ = [
     "AvoidanceSystem",
     "BlueprintSystem",
     "ExitSystem",
+    "FormationSystem",
     "MovementSystem",
     "NavGraphSystem",
     "ParentSystem",

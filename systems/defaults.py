@@ -11,6 +11,7 @@ from .areas import AreaSystem
 from .avoidance import AvoidanceSystem
 from .blueprints import BlueprintSystem
 from .exits import ExitSystem
+from .formations import FormationSystem, order_group
 from .movement import MovementSystem
 from .nav_graph import NavGraphSystem
 from .parents import ParentSystem
@@ -33,6 +34,7 @@ def default_systems(
         NavGraphSystem(zone, size_classes),
         BlueprintSystem(),
         PathFollowSystem(searches_per_tick),
+        FormationSystem(),
         AvoidanceSystem(threads),
         MovementSystem(),
         ZoneConstraintSystem(zone),
@@ -52,6 +54,10 @@ def warm_up() -> None:
     world.step()
     world.spawn(Obstacle([(20, 1), (21, 1), (21, 2)]))
     world.spawn(Area([(0, 0), (2, 0), (0, 2)]))
+    pair = [world.spawn(Position(x, 1), Body(0.1), NavAgent(speed=1)) for x in (30, 31)]
+    order_group(world, pair, (40, 1), formation=True)
+    world.add(wall, Position(1, 0))
+    world.step()
     world.despawn(wall)
     world.step()
     world.system(NavGraphSystem).graph(0.1).space.contains([(1, 1)])

@@ -105,10 +105,8 @@ class _Pens:
 
 def _free_pieces(space: FreeSpace, middle: Floats, reach: float) -> Any:
     """The connected pieces of free space in a square, as an array of polygons."""
-    square, walls = (
-        shapely.box(*np.append(middle - reach, middle + reach)),
-        space.walls_near(middle[0], middle[1], reach),
-    )
+    x, y = middle.tolist()
+    square, walls = shapely.box(x - reach, y - reach, x + reach, y + reach), space.walls_near(x, y, reach)
     # In order of coordinates, and only those in the square, so that the grid of walls leaves no trace.
     ends = np.unique(np.column_stack([walls[name] for name in ("ax", "ay", "bx", "by")]), axis=0)
     lines = np.asarray(shapely.linestrings(ends.reshape(-1, 2, 2)))

@@ -64,6 +64,13 @@ class Content:
             if saved["class"] == system:
                 saved["options"][option] = encode(value)
 
+    def add_system(self, system: str, after: str) -> None:
+        """Have a world that ran one built-in system run another right after it, which takes no arguments."""
+        if self.world and after in (saved := [each["class"] for each in self.world["systems"]]):
+            new = {"class": system, "options": {}, "zones": {}, "order": {}}
+            self.world["systems"].insert(saved.index(after) + 1, new)
+            self.world["all_systems"].insert(self.world["all_systems"].index(after) + 1, system)
+
     def states(self, system: str) -> Iterator[Table]:
         """The state of each system of this class that the world ran, to edit in place. It may be empty.
 

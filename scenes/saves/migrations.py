@@ -25,6 +25,7 @@ def _from_1_to_2(content: Content) -> None:
     content.add_field("NavAgent", "at_target", False)
     for agents in content.columns("NavAgent"):
         agents["at_target"] = np.equal(agents["state"], 5)  # ARRIVED
+    content.add_system("FormationSystem", after="PathFollowSystem")
     content.add_field("Exit", "targeted_only", False)
     crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
     for state in content.states("AvoidanceSystem"):

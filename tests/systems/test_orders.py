@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from crowding import agent, assert_orderly, ground, scenes
+from crowding import agent, assert_orderly, ground, places, scenes
 
 from wayfold.components import Body, Link, NavAgent, NavState, Obstacle, Position
 from wayfold.systems import NavGraphSystem, order_group
@@ -78,3 +78,23 @@ def test_a_refused_order_changes_nothing():
         order_group(world, [unit], (np.nan, 5))
     assert world.get(unit, NavAgent).state is NavState.IDLE
     assert order_group(world, [], (5, 5)).shape == (0, 2)
+
+
+@pytest.mark.parametrize("formation", [False, True])
+@pytest.mark.parametrize("goal", [(10, 0), (29, 29)])
+def test_the_same_order_again_changes_nothing_on_the_way_or_at_the_end(formation, goal):
+    calm, nagged = worlds = ground(dt=0.1), ground(dt=0.1)
+    for world in worlds:
+        world.spawn(Obstacle([(-3, -4), (0, -4), (0, 5), (-3, 5)]))
+        units = squad(world, np.resize([0.5, 0.3], 14))
+        given = order_group(world, units, goal, formation=formation)
+    for _ in range(5):
+        for world in worlds:
+            world.step(20)
+        assert np.array_equal(order_group(nagged, units, goal, formation=formation), given)
+    assert nagged.checksum() == calm.checksum()
+    nagged.step(600)
+    settled = places(nagged)
+    assert np.array_equal(order_group(nagged, units, goal, formation=formation), given)
+    nagged.step(30)
+    assert np.abs(places(nagged) - settled).max() < 0.1

@@ -1,7 +1,6 @@
-"""Sends a group to a goal, each unit to a place of its own."""
+"""Finds each unit of a group a place of its own round a goal."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,56 +8,63 @@ import shapely
 
 from ...components import Body, NavAgent, NavState, Position
 from ...ecs import World
-from ...nav import NOTHING, NavGraph, as_point, as_size
-from ...nav.geometry import Array, Floats
+from ...nav import NOTHING, NavGraph
+from ...nav.geometry import Array, Floats, Ints
 from ..nav_graph import graphs_of
 from ..shared.body_classes import BodyClasses
 
 # Among places, each step that a wall adds to the walk from the goal counts as this many more.
 _DETOUR = 8.0
-_TRAVELLING = (NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CROSSING)
+TRAVELLING = (NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CROSSING)
 
 
-def order_group(world: World, entities: Iterable[int], goal: Any, gap: float | None = None) -> Floats:
-    """Give each agent a free place near `goal` as its target, and return the (n, 2) places in order.
-
-    Places are the nearest by walking, so they keep to the goal's side of a wall. They are `gap` clear of
-    each other and of bodies that stand there; by default, by the unit's own radius. Units that cannot reach
-    the goal gather as near to it as they can, and those that find no room are sent to the goal itself.
-    """
-    point, gap = np.array(as_point(goal, "goal")), None if gap is None else as_size(gap, "gap")
-    entities = list(entities)
-    for entity in entities:
-        world.get(entity, Position)
-        world.get(entity, NavAgent)
-    units = sorted(set(entities))
-    rows = np.array([world.row(entity) for entity in units], np.int64)
-    places, taken = np.zeros((world.capacity, 2)), _standing(world, rows)
+def gather(world: World, rows: Ints, goal: Floats, gap: float | None, taken: Floats) -> Floats:
+    """A place for each of some rows round a goal, clear of the (n, 3) discs that are taken."""
+    places = np.zeros((world.capacity, 2))
     # The large choose first, since the small fit in between them.
     for body_class, group in reversed(world.resource(BodyClasses).among(rows).items()):
         graph, starts = graphs_of(world).graph_of(body_class), world.column(Position)[group]
-        routes = graph.router.to_points(starts, np.tile(point, (len(group), 1)))
+        routes = graph.router.to_points(starts, np.tile(goal, (len(group), 1)))
         last = routes.first + routes.count - 1
         arrivals = routes.points[last] - routes.points[np.maximum(last - 1, routes.first)]
         room = body_class.radius + (body_class.radius if gap is None else gap) / 2
         for end in np.unique(routes.points[last], axis=0):
-            party = (routes.points[last] == end).all(axis=1)
-            found = _places_round(graph, end, int(party.sum()), room, taken)
+            party = np.flatnonzero((routes.points[last] == end).all(axis=1))
+            found = _places_round(graph, end, len(party), room, taken)
             taken = np.vstack([taken, np.c_[found, np.full(len(found), body_class.radius)]])
-            found = np.vstack([found, np.tile(point, (party.sum() - len(found), 1))])
-            places[group[party]] = _share_out(found, starts[party], routes.cost[party], arrivals[party], end)
-    given, targets = places[[world.row(entity) for entity in entities]], places[rows].tolist()
-    for entity, target in zip(units, targets, strict=True):
+            found = np.vstack([found, np.tile(goal, (len(party) - len(found), 1))])
+            held = _held(world.column(NavAgent)[group[party]], found)
+            places[group[party[held >= 0]]] = found[held[held >= 0]]
+            if len(rest := party[held < 0]):
+                free = np.delete(found, held[held >= 0], axis=0)
+                places[group[rest]] = _share_out(free, starts[rest], routes.cost[rest], arrivals[rest], end)
+    return places[rows]
+
+
+def send(world: World, rows: Ints, places: Floats) -> None:
+    """Make each place a row's target. One that is on its way there already is left alone."""
+    agents = world.column(NavAgent)[rows]
+    same = agents["has_point"] & (np.c_[agents["target_x"], agents["target_y"]] == places).all(axis=1)
+    news = ~(same & np.isin(agents["state"], TRAVELLING))
+    for entity, place in zip(world.ids[rows[news]].tolist(), places[news].tolist(), strict=True):
         if world.alive(entity):  # A handler of TargetChanged may have despawned it.
-            world.get(entity, NavAgent).target = target
-    return given
+            world.get(entity, NavAgent).target = place
 
 
-def _standing(world: World, ordered: Array) -> Floats:
+def _held(agents: Array, places: Floats) -> Ints:
+    """The index of the place that each agent has as its target already, or -1."""
+    vacant: dict[Any, list[int]] = {}
+    for index, place in enumerate(places.tolist()):
+        vacant.setdefault((True, *place), []).append(index)
+    targets = agents[["has_point", "target_x", "target_y"]].tolist()
+    return np.array([vacant[target].pop() if vacant.get(target) else -1 for target in targets], np.int64)
+
+
+def standing(world: World, ordered: Array) -> Floats:
     """The (n, 3) discs that other bodies hold: where they stand, or the point that they are walking to."""
     rows = np.setdiff1d(world.rows(Position, Body), ordered)
     agents, at = world.column(NavAgent)[rows], world.column(Position)[rows]
-    travelling = np.isin(agents["state"], _TRAVELLING)
+    travelling = np.isin(agents["state"], TRAVELLING)
     at[travelling] = np.c_[agents["target_x"], agents["target_y"]][travelling]
     return np.c_[at, world.column(Body)[rows]][~travelling | agents["has_point"]]
 
@@ -69,19 +75,19 @@ def _places_round(graph: NavGraph, middle: Floats, count: int, room: float, take
         return np.tile(middle, (count, 1))
     reach, usable = room * (2 + 1.2 * math.sqrt(count)), -1
     while True:
-        points = middle + _honeycomb(2 * room, reach)
+        points = middle + honeycomb(2 * room, reach)
         points = points[graph.space.contains(points)]
         walks = _walks(graph, points, middle)
         before, usable = usable, np.isfinite(walks).sum()
         costs = walks + _DETOUR * (walks - np.hypot(*(points - middle).T))
-        costs[_overlapping(points, 2 * room - graph.radius, taken)] = np.inf
+        costs[overlapping(points, 2 * room - graph.radius, taken)] = np.inf
         best = np.argsort(np.round(costs / room, 6), kind="stable")[: min(count, np.isfinite(costs).sum())]
         if usable <= before or (len(best) == count and costs[best[-1]] <= reach):
             return points[best]
         reach *= 2
 
 
-def _honeycomb(spacing: float, reach: float) -> Floats:
+def honeycomb(spacing: float, reach: float) -> Floats:
     """Points this far apart, within reach of the origin."""
     most = math.ceil(1.16 * reach / spacing)
     across, up = np.mgrid[-most : most + 1, -most : most + 1].reshape(2, -1)
@@ -97,7 +103,7 @@ def _walks(graph: NavGraph, points: Floats, goal: Floats) -> Floats:
     return np.where(routes.reached & (links[first + routes.count] == links[first]), routes.cost, np.inf)
 
 
-def _overlapping(points: Floats, radius: float, discs: Floats) -> Array:
+def overlapping(points: Floats, radius: float, discs: Floats) -> Array:
     """The indices of the points that are within a radius of any of (n, 3) discs."""
     tree = shapely.STRtree(np.asarray(shapely.points(points)))
     return tree.query(shapely.points(discs[:, :2]), "dwithin", (discs[:, 2] + radius) * (1 - 1e-9))[1]

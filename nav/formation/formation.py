@@ -1,0 +1,185 @@
+"""A group, its road, and how far along that it is."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import shapely
+
+from ..follow import PathFollower
+from ..geometry import Floats, Ints, Point
+from ..jit import Array
+from ..motion import BodyClass, Moves
+from ..nav_graph import NavGraph
+from ..space import NOTHING, FreeSpace
+from . import march, road
+from .march import MEMBER, PROGRESS
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+class Way(NamedTuple):
+    """The route of a formation's middle."""
+
+    points: Floats  # as far as the first link, with no two alike
+    end: Floats  # of the whole route
+    turn: complex  # from its first leg to its last, as a unit
+    on_foot: bool  # whether it has no link
+
+    @classmethod
+    def find(cls, graph: NavGraph, start: Floats, goal: Floats) -> Self:
+        route = graph.router.to_points(start[None], goal[None])
+        span = slice(route.first[0], route.first[0] + route.count[0])
+        points, crossed = route.points[span], route.links[span] != NOTHING
+        legs = np.diff(points, axis=0) @ (1, 1j)
+        real = np.abs(legs) > graph.space.touch
+        turn = legs[real][-1] / legs[real][0] if real.any() else 1 + 0j
+        walked = np.append(True, real) & (np.cumsum(crossed) == 0)
+        return cls(points[walked], points[-1], complex(turn / abs(turn)), not crossed.any())
+
+
+@dataclass(eq=False)
+class Formation:
+    """MEMBERs that march along STATIONs, with one PROGRESS. `last` is the station at which the route
+    ends, and `goal` is where they were sent."""
+
+    goal: Point
+    gap: float | None
+    members: Array
+    stations: Array
+    progress: Array
+    last: int
+    on_foot: bool
+    resting: bool = False
+
+    @classmethod
+    def along(
+        cls, space: FreeSpace, way: Way, shape: Floats, ids: Ints, rows: Ints, goal: Point, gap: float | None
+    ) -> Self:
+        """Members that stand at the (n, 2) offsets of a shape, as it lies at the start of a way."""
+        size, members = math.hypot(*np.ptp(shape, axis=0)), np.zeros(len(ids), MEMBER)
+        room = max(2.2 * space.radius or size / math.sqrt(8 * len(ids)), size / 1000, 1000 * space.touch)
+        route = way.points if len(way.points) > 1 else way.points[0] + [(0, 0), (space.touch, 0)]
+        heading = (route[1] - route[0]) @ (1, 1j)
+        offsets = shape @ (1, 1j) * (abs(heading) / heading)
+        members["id"], members["row"], members["ahead"], members["aside"] = (
+            ids,
+            rows,
+            offsets.real,
+            offsets.imag,
+        )
+        members["in_file"] = _single_file(members, room)
+        overhang = np.abs(offsets.real).max() + 2 * room
+        stations, first, last = road.stations_along(route, overhang, np.ptp(offsets.imag), room)
+        progress = np.zeros(1, PROGRESS)
+        progress["room"], progress["size"] = room, size
+        formation = cls(goal, gap, members, stations, progress, last, way.on_foot)
+        formation._measure(space, first)
+        if len(way.points) < 2:
+            progress["mark"] = progress["finish"]
+        return formation
+
+    @property
+    def marching(self) -> bool:
+        """Whether it has road left. After that, its members walk their own paths at its pace."""
+        return bool(self.progress["mark"][0] < self.progress["finish"][0])
+
+    @property
+    def places(self) -> Floats:
+        """The (n, 2) targets of the members."""
+        return np.column_stack([self.members["place_x"], self.members["place_y"]])
+
+    @places.setter
+    def places(self, points: Floats) -> None:
+        self.members["place_x"], self.members["place_y"] = points.T
+
+    def middle(self) -> Floats:
+        """The point of the route that it has come to."""
+        return road.points_of(self.stations[[round(self._station())]])[0]
+
+    def shape(self) -> Floats:
+        """The (n, 2) offsets of the members at full width, turned as the formation is now."""
+        station = self.stations[round(self._station())]
+        offsets = (self.members["ahead"] + 1j * self.members["aside"]) * (
+            station["left_y"] - 1j * station["left_x"]
+        )
+        return np.column_stack([offsets.real, offsets.imag])
+
+    def is_near(self, polygon: Floats) -> bool:
+        """Whether a polygon may be on or beside the road."""
+        reach = 2 * (self.progress["size"][0] + self.progress["room"][0])
+        points = road.points_of(self.stations)
+        return bool(
+            ((points >= polygon.min(axis=0) - reach) & (points <= polygon.max(axis=0) + reach))
+            .all(axis=1)
+            .any()
+        )
+
+    def keeps_road(self, graph: NavGraph) -> bool:
+        """After an edit, fit the road to the walls; or say that its route is cut, or is no longer the
+        best."""
+        ahead = self.stations[min(round(self._station()), self.last) : self.last + 1]
+        points, room = road.points_of(ahead), self.progress["room"][0]
+        route = graph.router.to_points(points[:1], points[-1:])
+        as_long = abs(route.cost[0] - road.lengths_of(ahead)[-1]) < room + 0.02 * route.cost[0]
+        if not (route.reached[0] and as_long and graph.space.contains(points).all()):
+            return False
+        self._measure(graph.space, self._station())
+        return True
+
+    def roll_call(self, follower: PathFollower) -> None:
+        """Drop the members that are gone or have other orders, and rest once none is walking."""
+        gone, walking = march.roll_call(follower.agents, self.members)
+        if gone:
+            self.members = self.members[~self.members["gone"]]
+        self.resting |= not walking
+
+    def advance(self, follower: PathFollower, dt: float) -> None:
+        """Move the slots on."""
+        march.advance(follower.agents, self.members, self.stations, self.progress, dt)
+
+    def steer(
+        self,
+        space: FreeSpace,
+        body_class: BodyClass,
+        follower: PathFollower,
+        moves: Moves,
+        tick: int,
+        dt: float,
+    ) -> int:
+        """Steer the members of one class toward their slots, and return how many they are."""
+        own, moving = (self.members, self.progress), (moves.steps, moves.corners)
+        return march.steer(space.arrays, follower.agents, body_class, own, moving, tick, dt)
+
+    def _station(self) -> float:
+        """The number of the station that it has come to, with a fraction."""
+        return float(
+            np.interp(self.progress["mark"][0], self.stations["mark"], np.arange(len(self.stations)))
+        )
+
+    def _measure(self, space: FreeSpace, station: float) -> None:
+        """Fit the road to the walls. The march ends at the route's end, or where the front meets a wall."""
+        stations, progress, last = self.stations, self.progress, self.last
+        road.measure(space, stations, self.members, progress["room"][0])
+        beyond, marks = road.points_of(stations[last:]), stations["mark"]
+        clear = space.cast(beyond[:1], beyond[-1:])[0][0] if self.on_foot else 0.0
+        front = marks[last + int(clear * (len(beyond) - 1))] - self.members["ahead"].max()
+        progress["finish"] = min(marks[last], front)
+        progress["mark"] = min(np.interp(station, np.arange(len(marks)), marks), progress["finish"][0])
+
+
+def _single_file(members: Array, room: float) -> Floats:
+    """How far ahead each member is when they are evenly spread over the formation's depth. In a rank,
+    neighbours are kept far apart, so that they do not meet when it is only partly narrowed."""
+    ahead, aside = members["ahead"], members["aside"]
+    points = np.asarray(shapely.points(ahead, aside))
+    apart = shapely.STRtree(points).query_nearest(points, return_distance=True, exclusive=True)[1]
+    pitch = float(np.median(apart)) if len(apart) else room
+    ranks, files = np.round(3 * (ahead - ahead.max()) / pitch), (aside - aside.min()) / pitch
+    order = np.lexsort(((files * _GOLDEN + 0.01) % 1, ranks))
+    in_file = np.empty(len(members))
+    in_file[order] = (
+        ahead.min() - room / 2 + (np.arange(len(order)) + 0.5) * (np.ptp(ahead) + room) / len(order)
+    )
+    return in_file

@@ -1,0 +1,237 @@
+"""A tick of a formation: its slots move on along its road, and each member is steered toward its own.
+
+Every member has an ordinary trip to its final place all the while. It walks that trip whenever it cannot see
+its slot, and once the march is over. The march never stops, so a formation ends if ordinary trips do.
+"""
+
+import math
+from typing import Any
+
+from ..follow.states import CROSSING, MOVING, NO_WAY, SEARCHING
+from ..follow.trips import BROKEN, JOSTLED, MAY_IMPROVE, Agents, ask, passable, waypoint
+from ..jit import Array, fixed_kernel, helper, inline
+from ..jit.lists import Lists, record
+from ..motion.bodies import BodyClass, fits
+from ..planar import distance
+from ..space.walls import Space, first_hit
+
+# A cross-section of the road.
+STATION = record(
+    x="f8",  # on the route
+    y="f8",
+    left_x="f8",  # a unit vector across it
+    left_y="f8",
+    shift="f8",  # how far to the left the formation's middle passes
+    squeeze="f8",  # the share of its width that it has here
+    mark="f8",  # how far along this is, by a measure in which ranks keep their distances
+)
+
+MEMBER = record(
+    id="i8",
+    row="i8",
+    ahead="f8",  # of the formation's middle
+    aside="f8",  # to the left of it
+    in_file="f8",  # how far ahead it is when no two are abreast
+    place_x="f8",  # its target, while it is a member
+    place_y="f8",
+    led="?",  # whether it was last steered to its slot, rather than along its own path
+    # These hold for one tick.
+    gone="?",
+    slot_x="f8",
+    slot_y="f8",
+    drift_x="f8",  # how far the slot moves for each unit of the mark
+    drift_y="f8",
+)
+
+PROGRESS = record(
+    mark="f8",  # where the middle is
+    finish="f8",  # and where the march ends
+    room="f8",  # the width that one member needs
+    size="f8",  # the formation's diagonal
+    waited="f8",  # the march that it has lost since all were last in their slots
+    # These hold for one tick.
+    pace="f8",  # the slowest member's speed
+    rate="f8",  # of the mark
+)
+
+# The least share of its pace that it keeps when members lag:
+_WAITING, _PRESSING_ON = 0.15, 0.75
+_NARROWED = 0.6  # the share of its width below which it is in a gap
+_STAGGERED = 0.25  # the loss of width at which no two are abreast any more
+# In rooms:
+_SLACK = 1.5  # how far a member must lag for the rest to slow right down
+_PATIENCE = 6.0  # and how far, beyond the formation's size, it may be off or they may wait for it
+_SNAP = 0.75  # the march in which a member makes up its distance from its slot
+
+
+@inline
+def _station_at(stations: Array, mark: float) -> tuple[int, float]:
+    """The station before a mark, and how far that is on the way to the next."""
+    low, high = 0, len(stations) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if stations[middle].mark <= mark else (low, middle)
+    share = (mark - stations[low].mark) / (stations[high].mark - stations[low].mark)
+    return low, min(max(share, 0.0), 1.0)
+
+
+@inline
+def _in_lane(station: Any, aside: float) -> tuple[float, float]:
+    across = station.shift + station.squeeze * aside
+    return station.x + across * station.left_x, station.y + across * station.left_y
+
+
+@helper
+def _slot(stations: Array, member: Any, mark: float) -> tuple[float, float]:
+    """Where a member belongs when the formation's middle is at a mark."""
+    at, share = _station_at(stations, mark + member.ahead)
+    squeeze = (1 - share) * stations[at].squeeze + share * stations[at + 1].squeeze
+    stagger = min((1 - squeeze) / _STAGGERED, 1.0) * (member.in_file - member.ahead)
+    at, share = _station_at(stations, mark + member.ahead + stagger)
+    (ax, ay), (bx, by) = _in_lane(stations[at], member.aside), _in_lane(stations[at + 1], member.aside)
+    return ax + share * (bx - ax), ay + share * (by - ay)
+
+
+@inline
+def _is_walking(agents: Agents, member: Any) -> bool:
+    return not member.gone and agents.settings[member.row].state in (MOVING, NO_WAY, SEARCHING, CROSSING)
+
+
+@fixed_kernel
+def roll_call(agents: Agents, members: Array) -> tuple[int, int]:
+    """Mark the members that are gone or have other orders. Returns how many are, and how many still walk."""
+    gone = walking = 0
+    for member in members:
+        agent = agents.settings[member.row]
+        loyal = agent.has_point and agent.target_x == member.place_x and agent.target_y == member.place_y
+        member.gone = not (loyal and agents.bodies.ids[member.row] == member.id and agents.placed[member.row])
+        gone, walking = gone + member.gone, walking + _is_walking(agents, member)
+    return gone, walking
+
+
+@inline
+def _place_slot(stations: Array, member: Any, progress: Any) -> float:
+    """Fill in a member's slot and its drift, and return the length of that."""
+    x, y = member.slot_x, member.slot_y = _slot(stations, member, progress.mark)
+    next_x, next_y = _slot(stations, member, progress.mark + progress.room)
+    member.drift_x, member.drift_y = (next_x - x) / progress.room, (next_y - y) / progress.room
+    return math.hypot(member.drift_x, member.drift_y)
+
+
+@inline
+def _lag(agents: Agents, member: Any, drift: float) -> float:
+    """How far a member is from its slot, unless the slot is coming to it."""
+    x, y = (
+        member.slot_x - agents.bodies.position[member.row, 0],
+        member.slot_y - agents.bodies.position[member.row, 1],
+    )
+    off = math.hypot(x, y)
+    return 0.0 if x * member.drift_x + y * member.drift_y < -0.7 * off * drift else off
+
+
+@fixed_kernel
+def advance(agents: Agents, members: Array, stations: Array, state: Array, dt: float) -> None:
+    """Place the slots, and move the mark on as fast as every member can follow."""
+    progress, pace, rate, worst, narrowed = state[0], math.inf, math.inf, 0.0, False
+    patience = progress.size + _PATIENCE * progress.room
+    for member in members:
+        if not _is_walking(agents, member):
+            continue
+        speed, drift = agents.settings[member.row].speed, _place_slot(stations, member, progress)
+        if speed > 0:  # Nobody waits for one that cannot move.
+            pace, rate, lag = (
+                min(pace, speed),
+                min(rate, speed / max(drift, 1.0)),
+                _lag(agents, member, drift),
+            )
+            worst = max(worst, lag if lag < patience else 0.0)
+            narrowed |= stations[_station_at(stations, progress.mark + member.ahead)[0]].squeeze < _NARROWED
+    if pace == math.inf:
+        pace = rate = 0.0
+    # In a gap, those who waited would block those whom they wait for.
+    least = _PRESSING_ON if narrowed or progress.waited > patience else _WAITING
+    share = max(1 - worst / (_SLACK * progress.room), least)
+    progress.waited = 0.0 if narrowed or share > 0.9 else progress.waited + (1 - share) * rate * dt
+    progress.pace, progress.rate = pace, min(share * rate, (progress.finish - progress.mark) / dt)
+    progress.mark = min(progress.mark + share * rate * dt, progress.finish)
+
+
+@inline
+def _sees_slot(space: Space, agents: Agents, member: Any) -> bool:
+    """A slot may cut a corner by a little."""
+    x, y = agents.bodies.position[member.row, 0], agents.bodies.position[member.row, 1]
+    dx, dy = member.slot_x - x, member.slot_y - y
+    fraction, hit = first_hit(space, x, y, dx, dy, member.id)
+    return hit < 0 or (1 - fraction) * math.hypot(dx, dy) < 0.25 * agents.bodies.radius[member.row]
+
+
+@inline
+def _toward_slot(member: Any, progress: Any, x: float, y: float, dt: float) -> tuple[float, float]:
+    """The velocity of a member's slot, and what closes the gap. One that is ahead waits for its slot."""
+    haste = min(progress.pace / (_SNAP * progress.room), 1 / dt)
+    want_x = member.drift_x * progress.rate + (member.slot_x - x) * haste
+    want_y = member.drift_y * progress.rate + (member.slot_y - y) * haste
+    back = min(want_x * member.drift_x + want_y * member.drift_y, 0.0)
+    back /= max(member.drift_x**2 + member.drift_y**2, 1e-300)
+    return want_x - back * member.drift_x, want_y - back * member.drift_y
+
+
+@inline
+def _let_go(space: Space, agents: Agents, row: int, tick: int) -> None:
+    """A member's own path may be far out of date by the time that it needs it."""
+    trip, position = agents.trips[row], agents.bodies.position
+    point = waypoint(agents, row, trip.next)
+    clear = passable(space, agents, row, position[row, 0], position[row, 1], point.x, point.y)
+    if not clear or trip.next < agents.paths.heads[row].count - 1:
+        ask(trip, MAY_IMPROVE if clear else BROKEN, tick)
+
+
+@inline
+def _steer(space: Space, agents: Agents, member: Any, progress: Any, tick: int, dt: float) -> None:
+    row, velocity = member.row, agents.bodies.velocity
+    x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    want_x, want_y = velocity[row, 0], velocity[row, 1]
+    most, marching = math.hypot(want_x, want_y), progress.rate > 0
+    was_led, member.led = member.led, marching and _sees_slot(space, agents, member)
+    if member.led:
+        want_x, want_y = _toward_slot(member, progress, x, y, dt)
+        agents.trips[row].pushed = JOSTLED
+    else:
+        if was_led:
+            _let_go(space, agents, row, tick)
+        if not marching or distance(x, y, member.slot_x, member.slot_y) < progress.room:
+            most = min(most, progress.pace)
+    share = min(most / max(math.hypot(want_x, want_y), 1e-300), 1.0)
+    velocity[row, 0], velocity[row, 1] = want_x * share, want_y * share
+    if member.led or share < 1:
+        trip = agents.trips[row]
+        trip.expected_x, trip.expected_y = x + velocity[row, 0] * dt, y + velocity[row, 1] * dt
+
+
+@fixed_kernel
+def steer(
+    space: Space,
+    agents: Agents,
+    body_class: BodyClass,
+    formation: tuple[Array, Array],
+    moves: tuple[Array, Lists],
+    tick: int,
+    dt: float,
+) -> int:
+    """Change the velocities of the members of one class, and return how many members are of it. `formation`
+    is the MEMBERs and the PROGRESS, and `moves` the steps and their corners."""
+    (members, state), (steps, corners), fitted = formation, moves, 0
+    for member in members:
+        row = member.row
+        if not fits(agents.bodies, row, body_class):
+            continue
+        fitted += 1
+        if agents.settings[row].state in (MOVING, NO_WAY, SEARCHING) and agents.paths.heads[row].count:
+            _steer(space, agents, member, state[0], tick, dt)
+            if member.led:
+                step, corners.heads[row].count = steps[row], 0
+                step.wanted_x, step.wanted_y = (
+                    agents.bodies.velocity[row, 0] * dt,
+                    agents.bodies.velocity[row, 1] * dt,
+                )
+    return fitted
