@@ -4,6 +4,7 @@ from .areas import Area, AreaEntered, AreaExited
 from .avoidance import Avoidance, Stuck
 from .blueprints import Blueprint, BlueprintJudged
 from .checks import ALL_LAYERS
+from .doors import DoorOpened, DoorReached, Openable
 from .flow import Departed, Exit, Spawned, Spawner
 from .ground import (
     Link,
@@ -26,6 +27,7 @@ from .navigation import (
     AnyOf,
     CellChanged,
     CellRef,
+    InRange,
     LinkReached,
     NavAgent,
     NavigationFinished,
@@ -55,9 +57,12 @@ __all__ = [
     "CellRef",
     "Departed",
     "Displaced",
+    "DoorOpened",
+    "DoorReached",
     "Exit",
     "Heading",
     "Hidden",
+    "InRange",
     "Link",
     "LinkChanged",
     "LinkDespawned",
@@ -71,6 +76,7 @@ __all__ = [
     "ObstacleChanged",
     "ObstacleDespawned",
     "ObstacleSpawned",
+    "Openable",
     "PathChanged",
     "Position",
     "Properties",

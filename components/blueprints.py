@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from ..ecs import Component, field, register
 from . import checks
 from .checks import Point
-from .navigation import AnyOf
+from .navigation import as_place
 
 
 def _places(value: object) -> tuple[Point | int, ...]:
     if not isinstance(value, list | tuple):
         raise TypeError(f"expected a list of points and entities, got {value!r}")
-    return AnyOf(*value).places if value else ()
+    return tuple(map(as_place, value))
 
 
 @register

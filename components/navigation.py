@@ -1,6 +1,7 @@
 """Agents that find their own way, and the signals of a trip."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from ..ecs import Component, World, field, register
+from ..ecs.fields import flag
 from ..nav.follow import states
+from ..nav.geometry import as_size
 from . import checks
 from .checks import Point, PointLike
 from .motion import Position, Velocity
@@ -61,7 +64,8 @@ def _is_point(value: Any) -> bool:
     return len(value) == 2 and isinstance(value[0], _NUMBER) and isinstance(value[1], _NUMBER)
 
 
-def _place(value: Any) -> Point | int:
+def as_place(value: Any) -> Point | int:
+    """A point, or the id of an entity."""
     if isinstance(value, tuple | bool) or not isinstance(value, Integral):
         return checks.point(value)  # type: ignore
     if int(value) < 1:
@@ -71,32 +75,65 @@ def _place(value: Any) -> Point | int:
 
 @register
 @dataclass(frozen=True, slots=True, init=False)
+class InRange:
+    """A target: any place within a straight `distance` of a point or of an entity's outline, and with
+    `sight`, from which that can be seen."""
+
+    target: Point | int
+    distance: float
+    sight: bool
+
+    def __init__(self, target: PointLike | int, distance: float, sight: bool = True) -> None:
+        if isinstance(target, AnyOf | InRange):
+            raise TypeError("InRange takes one point or entity; for several, put an InRange of each in AnyOf")
+        object.__setattr__(self, "target", as_place(target))
+        object.__setattr__(self, "distance", as_size(distance, "the distance of InRange"))
+        object.__setattr__(self, "sight", flag(sight))
+
+
+Place = Point | int | InRange
+
+
+@register
+@dataclass(frozen=True, slots=True, init=False)
 class AnyOf:
-    """Several points and entities, of which an agent takes the nearest by path.
+    """Several points, entities and ranges, of which an agent takes the nearest by path.
 
     A list does as well, except that two bare ids would be read as the point (x, y).
     """
 
-    places: tuple[Point | int, ...]
+    places: tuple[Place, ...]
 
-    def __init__(self, *places: PointLike | int) -> None:
+    def __init__(self, *places: PointLike | int | InRange) -> None:
         if not places:
             raise ValueError("a list of targets must not be empty; assign None to stop")
-        object.__setattr__(self, "places", tuple(_place(place) for place in places))
+        checked = tuple(place if isinstance(place, InRange) else as_place(place) for place in places)
+        object.__setattr__(self, "places", checked)
 
-    def __iter__(self) -> Iterator[Point | int]:
+    def __iter__(self) -> Iterator[Place]:
         return iter(self.places)
 
 
-Target = Point | int | AnyOf | None
-TargetLike = PointLike | int | AnyOf | Sequence[PointLike | int] | None
+Target = Place | AnyOf | None
+TargetLike = PointLike | int | InRange | AnyOf | Sequence[PointLike | int | InRange] | None
+
+
+def places_in(target: Target) -> tuple[Place, ...]:
+    """The places that a target offers."""
+    return target.places if isinstance(target, AnyOf) else () if target is None else (target,)
+
+
+def entities_in(target: Target) -> list[int]:
+    """The entities that a target names."""
+    named = (place.target if isinstance(place, InRange) else place for place in places_in(target))
+    return [each for each in named if isinstance(each, int)]
 
 
 def _target(value: TargetLike) -> Target:
-    if value is None or isinstance(value, AnyOf):
+    if value is None or isinstance(value, AnyOf | InRange):
         return value
     if not isinstance(value, list | tuple | np.ndarray) or _is_point(value):
-        return _place(value)
+        return as_place(value)
     return AnyOf(*value)  # type: ignore
 
 
@@ -106,20 +143,22 @@ def _start_trip(agent: "NavAgent") -> None:
     agent.target_x, agent.target_y = target if isinstance(target, tuple) else (0, 0)
     agent.has_point = isinstance(target, tuple)
     agent.state = NavState.IDLE if target is None else NavState.SEARCHING
-    agent.trip, agent.at_target = agent.trip + 1, False
+    agent.trip, agent.at_target, agent.escorts = agent.trip + 1, False, False
 
 
 @register
 class NavAgent(Component, brings=(Velocity, CellRef), removed=TargetChanged):
     """Walks the shortest path to `target` at `speed`, and arrives within `arrive_distance` of it.
 
-    The target is a point, an entity, or `AnyOf` those (a list becomes one).
-    Each assignment starts a new trip. With no target, Velocity is left to the user.
+    The target is a point, an entity, `InRange` of one, or `AnyOf` those (a list becomes one). Assigning the
+    same again loses nothing. With no target, Velocity is left to the user. It gains and sheds speed by at
+    most `acceleration` a second.
     """
 
     speed: float = field(converter=checks.size)
     target: Target = field(default=None, converter=_target, after=_start_trip, changed=TargetChanged)
     arrive_distance: float = field(default=0.0, converter=checks.size)
+    acceleration: float = field(default=math.inf, converter=checks.limit)
     state: NavState = field(default=NavState.IDLE, init=False)
     target_x: float = field(default=0.0, init=False)
     target_y: float = field(default=0.0, init=False)
@@ -127,6 +166,7 @@ class NavAgent(Component, brings=(Velocity, CellRef), removed=TargetChanged):
     has_point: bool = field(default=False, init=False)
     trip: int = field(default=0, init=False)
     at_target: bool = field(default=False, init=False)  # once ARRIVED: false if it waits behind others
+    escorts: bool = field(default=False, init=False)  # whether this trip goes on while its target moves
 
     @classmethod
     def report(cls, world: World) -> list[str]:

@@ -6,7 +6,6 @@ import numpy as np
 import shapely
 
 from ..components import (
-    AnyOf,
     Area,
     AreaEntered,
     Body,
@@ -19,6 +18,7 @@ from ..components import (
     Velocity,
 )
 from ..components.flow import ExitOpened
+from ..components.navigation import places_in
 from ..ecs import Phase, System
 from ..nav.geometry import Ints
 from .areas import AreaSystem
@@ -85,9 +85,9 @@ class ExitSystem(System):
         several = ~agents["has_point"] & (agents["target_entity"] == 0) & (agents["state"] != NavState.IDLE)
         for index in np.flatnonzero(several):
             target = world.get(int(ids[index]), NavAgent).target
-            bound[index] = isinstance(target, AnyOf) and any(
-                place == area if isinstance(place, int) else shapely.intersects_xy(shape, *place)
-                for place in target
+            bound[index] = any(
+                shapely.intersects_xy(shape, *place) if isinstance(place, tuple) else place == area
+                for place in places_in(target)
             )
         return ids[bound]
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ..components import Position, Teleported, Velocity
+from ..components import Heading, Position, Teleported, Velocity
 from ..ecs import Phase, System, World
 from ..nav import as_point
 from .shared.moves import WorldMoves
 
 
 class MovementSystem(System):
-    """Adds Velocity times `dt` to Position."""
+    """Adds Velocity times `dt` to Position, and turns each Heading that way."""
 
     phase = Phase.MOVE
     _revision = -1
@@ -21,9 +21,12 @@ class MovementSystem(System):
         world = self.world
         if self._revision != world.revision:
             self._columns = world.column(Position), world.column(Velocity), world.rows(Position, Velocity)
+            self._headed = world.rows(Position, Velocity, Heading)
             self._moves, self._revision = world.resource(WorldMoves), world.revision
         moves = self._moves
         moves.advance(*self._columns, dt)
+        if len(self._headed):
+            moves.turn(world.column(Heading), self._columns[1], self._headed, dt)
         if not moves.clamped:
             moves.drop_missed_corners(self._columns[0])
             moves.finish()

@@ -23,12 +23,13 @@ import numpy as np
 from ..components import CellChanged, CellRef, Displaced, Link, Obstacle, Position, Region, Teleported
 from ..components.navigation import Constrained
 from ..ecs import Phase, System
-from ..nav import Zone
+from ..nav import FreeSpace, Zone
 from ..nav.clamp import JUST_PUT, Clamp, Past
 from ..nav.geometry import Floats, Ints
 from ..nav.motion import BodyClass
 from .shared.body_classes import ForEachClass, bodies_of
 from .shared.ground import Ground
+from .shared.hulls import Hulls
 from .shared.moves import WorldMoves
 from .shared.saved import check_keys, refusing_damage, saved_array, saved_rows
 from .shared.saved_edits import load_edits, save_edits
@@ -53,6 +54,7 @@ class ZoneConstraintSystem(System):
         self._ground, self._moves = world.resource(Ground), world.resource(WorldMoves)
         self._ground.stand_on(self.zone, self)
         self._clamp, self._revision = Clamp(self.zone, self._moves), -1
+        self._hulls = world.resource(Hulls)
         self._moves.clamped += 1
         self._clamp.wants_handovers = lambda: world.listening(CellChanged)
         self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
@@ -75,7 +77,10 @@ class ZoneConstraintSystem(System):
     def process(self, dt: float) -> None:
         self._catch_up()
         self._moves.drop_missed_corners(self._position)
-        self._for_each_class(self._rows, self._clamp_class)
+        rows, carriers = self._hulls.apart(self._grounded())
+        self._for_each_class(rows, lambda each: self._clamp_class(each, rows))
+        for body_class, space, alone in self._hulls.each(carriers, self._ground):
+            self._clamp.clamp(space, body_class, alone, dt, self._past)
         self._recent.edits.clear()
         try:
             self._moves.finish()
@@ -86,6 +91,9 @@ class ZoneConstraintSystem(System):
     def clamp_again(self, rows: Ints) -> None:
         """Clamp what has been added to the moves of some constrained rows since this system ran."""
         self._catch_up()
+        rows, carriers = self._hulls.apart(np.setdiff1d(rows, self._moves.aloft, assume_unique=True))
+        for body_class, space, alone in self._hulls.each(carriers, self._ground):
+            self._clamp.extend(space, body_class, alone, self.world.dt)
         for body_class, group in self._ground.classes.among(rows).items():
             self._clamp.extend(self._ground.space_as_logged(body_class), body_class, group, self.world.dt)
         if self._clamp.outcome:
@@ -120,9 +128,16 @@ class ZoneConstraintSystem(System):
         self._clamp.stood[rows] = radii
         self.world.column(CellRef)["cell"][rows] = cells
 
-    def _clamp_class(self, body_class: BodyClass) -> int:
+    def _grounded(self) -> Ints:
+        """The constrained rows, but for those that a script has moved off the start of its link."""
+        if not len(aloft := self._moves.aloft):
+            return self._rows
+        moved = (self._position[aloft] != self._clamp.anchors_of(aloft)).any(axis=1)
+        return self._rows[~np.isin(self._rows, aloft[moved])]
+
+    def _clamp_class(self, body_class: BodyClass, rows: Ints) -> int:
         walls = self._ground.space_as_logged(body_class)  # the cells' borders and the obstacles, as above
-        return self._clamp.clamp(walls, body_class, self._rows, self.world.dt, self._past)
+        return self._clamp.clamp(walls, body_class, rows, self.world.dt, self._past)
 
     def _past(self, body_class: BodyClass) -> Past:
         """The ground as it was, for a class, when bodies were last freed."""
@@ -134,11 +149,15 @@ class ZoneConstraintSystem(System):
     def _push(self) -> None:
         motions = self._shifts.take_motions()
 
-        def push_class(each: BodyClass) -> int:
-            shifts = {entity: shift for entity, shift, layers in motions if layers & each.layers}
-            return self._clamp.push(self._ground.space_as_logged(each), each, self._rows, shifts)
+        def push(each: BodyClass, space: FreeSpace, rows: Ints) -> int:
+            felt = ((entity, shift) for entity, shift, layers in motions if layers & each.layers)
+            shifts = {entity: shift for entity, shift in felt if entity in space.obstacles}
+            return self._clamp.push(space, each, rows, shifts)
 
-        self._for_each_class(self._rows, push_class)
+        rows, carriers = self._hulls.apart(self._grounded())
+        self._for_each_class(rows, lambda each: push(each, self._ground.space_as_logged(each), rows))
+        for carrier in self._hulls.each(carriers, self._ground):
+            push(*carrier)
 
     def _catch_up(self) -> None:
         """Take in the entities that have come and gone, the edits of the ground, and its pushes."""

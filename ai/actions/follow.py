@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...components import NavAgent
+from ...components import Body, NavAgent
 from ...components.scripts import register_script
 from ...nav.geometry import Point, as_size
 from ...systems.scripts import Behaviour, Wait
@@ -15,13 +15,15 @@ from .checks import as_entity
 @register_script
 @dataclass
 class Follow(Behaviour):
-    """Keeps within `distance` of an entity, looking `every` so many seconds. Finishes when that is gone."""
+    """Keeps within `distance` of an entity, and keeps pace with it. At rest it looks `every` so many seconds.
+    Finishes when the entity is gone."""
 
     target: int
     distance: float = 0.0
     every: float = 0.25
     seen_at: Point | None = field(default=None, init=False)
     usual_distance: float = field(default=0.0, init=False)
+    rest_gap: float = field(default=0.0, init=False)  # at which its last trip ended; negative during one
 
     def __post_init__(self) -> None:
         self.target = as_entity(self.target, "target")
@@ -36,10 +38,16 @@ class Follow(Behaviour):
         if not me.world.alive(self.target):
             return me.finish(False)
         there = locate(me.world, self.target)
-        if there == self.seen_at or math.dist(there, me.position) <= self.distance:
+        gap = math.dist(there, me.position)
+        if self.rest_gap < 0:
+            self.rest_gap = gap
+        # One that a crowd has kept back, or nudges, must not press on for ever.
+        leeway = 2 * getattr(me.world.try_get(me.entity, Body), "radius", 0.0)
+        if gap <= self.distance or (there == self.seen_at and gap <= self.rest_gap + leeway):
             return me.wait(self.every)
-        self.seen_at = there
-        return me.move_to(self.target)
+        trip = me.move_to(self.target)
+        self.seen_at, self.rest_gap, me.get(NavAgent).escorts = there, -1.0, True
+        return trip
 
     def exit(self) -> None:
         """Give the agent back its own `arrive_distance`."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...components import AnyOf
+from ...components import AnyOf, InRange
 from ...components.scripts import register_script
 from ...ecs.fields import flag
 from ...nav.geometry import as_size
@@ -21,7 +21,7 @@ class Patrol(Behaviour):
     it goes as near as it can.
     """
 
-    points: Sequence[Place]
+    points: Sequence[Place | InRange]
     pause: float = 0.0
     loop: bool = True
     stop: int = field(default=0, init=False)

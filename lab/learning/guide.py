@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from ...components import Area, Body, NavAgent, NavLayers, Position
+from ...components.navigation import places_in
 from ...ecs import World
 from ...nav import NavGraph
 from ...nav.geometry import Floats, Ints
@@ -108,6 +109,8 @@ class _Party:
             members = member_of[sharing]
             radii = world.column(Body)[rows[members]]
             self._margins[members] += touching(radii, min(each.radius for each in destinations))
+            if any(each.ranged for each in destinations):  # To stop short would be to stop out of range.
+                self._margins[members] = graph.space.touch
             if len(destinations) == 1 and destinations[0].kind is Position:
                 self._points[members] = destinations[0].outline
             else:
@@ -169,7 +172,7 @@ def _targets_of(world: World, graph: NavGraph, rows: Ints) -> Iterator[tuple[Int
     }
     for index in np.flatnonzero(~agents["has_point"] & (target == 0)).tolist():
         if target := world.get(int(world.ids[rows[index]]), NavAgent).target:
-            sharing.setdefault(target, []).append(index)
+            sharing.setdefault(places_in(target), []).append(index)
     for wanted, indices in sharing.items():
         if destinations := destinations_of(world, graph, wanted):
             yield np.asarray(indices), destinations

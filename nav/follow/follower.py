@@ -14,10 +14,12 @@ from ..nav_graph import NavGraph
 from ..search import Routes
 from ..space import NOTHING, FreeSpace
 from . import trips, walk
-from .review import boxes_round, openings_of, review
-from .states import MOVING, NO_WAY, UNREACHABLE, WALKING
-from .trips import ANSWER, CONTENT, TRIP, Agents
-from .walk import EVENT, Stride
+from .drive import drive
+from .review import Changes, boxes_round, openings_of, review
+from .states import CROSSING, MOVING, NO_WAY, SEARCHING, WALKING
+from .stride import EVENTS, ON_LINKS, TURNING, VEHICLE, VEHICLES, Stride
+from .trips import ANSWER, CONTENT, NEW_TARGET, TO_POINT, TRIP, Agents
+from .walk import EVENT
 
 _EVERYWHERE = np.array([[-np.inf, -np.inf, np.inf, np.inf]])
 
@@ -36,6 +38,7 @@ class Event(IntEnum):
     FINISHED = walk.FINISHED
     AT_LINK = walk.AT_LINK
     CROSSED = walk.CROSSED
+    WAITED = walk.WAITED
 
 
 class PathFollower:
@@ -51,7 +54,12 @@ class PathFollower:
             self._paths = with_count(self._paths, len(settings))
         self.agents, self.rows = Agents(bodies, settings, self.trips, self._paths, placed), rows
         self._waiting, self._events = np.empty_like(rows), np.empty(2 * len(rows), EVENT)
-        self._turning, self._counts = np.empty_like(rows), np.zeros(2, np.int64)
+        self._turning, self._counts = np.empty_like(rows), np.zeros(4, np.int64)
+        self._vehicles = np.empty(len(rows), VEHICLE)
+
+    def face(self, headings: Array, headed: Array) -> None:
+        """Read headings from this column, for the rows that have one. Needed before `walk`."""
+        self._facing = headings, headed
 
     def has_trip(self, row: int, agent: int) -> bool:
         """Whether the trip that is kept in a row is this agent's."""
@@ -75,8 +83,7 @@ class PathFollower:
     # The queue for searches.
 
     def ask(self, rows: Ints, need: Need, tick: int) -> None:
-        """Queue those of some rows whose trips a search can still change."""
-        rows = rows[np.isin(self.agents.settings["state"][rows], (*WALKING, UNREACHABLE))]
+        """Queue some rows. `triage` lets go of those whose trips are over, unless they are ordered again."""
         needs, since = self.trips["need"], self.trips["since"]
         since[rows] = np.where(needs[rows] == CONTENT, tick, since[rows])
         needs[rows] = np.maximum(needs[rows], need)
@@ -94,16 +101,28 @@ class PathFollower:
         self,
         space: FreeSpace,
         body_class: BodyClass,
+        rows: Ints,
         built: list[Floats] | None,
         gone: dict[int, Floats],
+        links: dict[int, bool],
         entries: Floats,
         tick: int,
     ) -> int:
-        """Queue the agents of one class whom new and vanished obstacles concern, and return how many rows are
-        of that class. `built` is None if any path may be cut. `entries` is what `Links.entries` gives."""
+        """Queue those of some rows whom edits concern, if they are of a class, and return how many are.
+
+        `built` and `gone` are obstacles; `built` is None if anything may have changed. `links` says of each
+        edited link whether it is there now, and `entries` is what `Links.entries` gives."""
         boxes = _EVERYWHERE if built is None else boxes_round(space, built)
-        openings, walls = openings_of(space, gone, len(entries) > 0)
-        return review(space.arrays, self.agents, body_class, self.rows, boxes, openings, walls, entries, tick)
+        openings, anywhere = openings_of(space, gone, len(entries) > 0), built is None or any(links.values())
+        changes = Changes(boxes, np.array(list(links), np.int64), *openings, anywhere, entries)
+        return review(space.arrays, self.agents, body_class, rows, changes, tick)
+
+    def near(self, polygons: list[Floats]) -> Ints:
+        """The rows for which a better path could end in the box round some polygons."""
+        corners, kept = np.concatenate(polygons), self.trips
+        hubs = np.column_stack([kept["hub_x"][self.rows], kept["hub_y"][self.rows]])
+        away = np.hypot(*(hubs - np.clip(hubs, corners.min(axis=0), corners.max(axis=0))).T)
+        return self.rows[away <= kept["hub_radius"][self.rows]]
 
     def triage(self, tick: int) -> int:
         """Notice new targets, lost ones and changed bodies, and return how many agents wait for a search."""
@@ -146,20 +165,56 @@ class PathFollower:
             radii,
         )
 
-    def set_targets(self, rows: Ints, targets: Ints | int, target_rows: Ints | int, homing: bool) -> None:
-        """Note the id and the row of what each row's path leads to; the id is 0 for a plain point."""
+    def set_targets(
+        self, rows: Ints, targets: Ints | int, target_rows: Ints | int, homing: bool, order: int = TO_POINT
+    ) -> None:
+        """Note the id and the row of what each row's path leads to, and a digest of the order, from 2 up.
+        The id is 0 for a plain point."""
         kept, places = self.trips, np.where(targets, self.agents.bodies.position[target_rows].T, 0.0)
+        for axis, place in zip("xy", places, strict=True):
+            seen = kept[f"seen_{axis}"]
+            kept[f"target_{axis}"][rows] = place
+            seen[rows] = np.where(kept["target"][rows] == targets, seen[rows], place)
         kept["target"][rows], kept["target_row"][rows], kept["homing"][rows] = targets, target_rows, homing
-        kept["target_x"][rows], kept["target_y"][rows] = places
+        kept["order"][rows] = order
+
+    def take_order(self, row: int, order: Point | int, touch: float, tick: int) -> None:
+        """Have a row set out for a point, or on an order with this digest, once it is off any link. If it is
+        carrying that order out already, it goes on as it was."""
+        trip, agent = self.trips[row], self.agents.settings[row]
+        if isinstance(order, int):
+            same = trip["order"] == order
+        else:
+            same = (trip["hub_x"], trip["hub_y"]) == order and trip["order"] == TO_POINT
+            same = same and trip["reaches"] == (agent["arrive_distance"] + trip["spare"] >= -touch)
+        if same and self._paths.heads["count"][row] and trip["need"] != NEW_TARGET:
+            agent["state"] = CROSSING if trip["on_link"] else MOVING if trip["reaches"] else NO_WAY
+        elif trip["on_link"]:
+            agent["state"], trip["need"], trip["since"] = CROSSING, NEW_TARGET, tick
+        else:
+            agent["state"] = SEARCHING
 
     # A tick.
 
-    def walk(self, space: FreeSpace, body_class: BodyClass, tick: int, dt: float) -> int:
-        """Have the agents of one class want their next steps, and return how many they are."""
-        fitted = walk.walk(space.arrays, self.agents, body_class, self._stride(), self.rows, tick, dt)
-        if turning := self._counts.item(1):
+    def walk(self, space: FreeSpace, body_class: BodyClass, rows: Ints, tick: int, dt: float) -> int:
+        """Have those of some rows that are of a class want their next steps, and return how many they are."""
+        stride = self._stride()
+        fitted = walk.walk(space.arrays, self.agents, body_class, stride, rows, tick, dt)
+        if vehicles := self._counts.item(VEHICLES):
+            self._counts[VEHICLES] = 0
+            drive(space.arrays, self.agents, stride, self._vehicles[:vehicles], tick, dt)
+        if turning := self._counts.item(TURNING):
             self._moves.turning = self._turning[:turning]
         return fitted
+
+    def crossing(self) -> tuple[Ints, Ints] | None:
+        """The rows that `walk` has left on links, and those links; None if there are none."""
+        if not self._counts.item(ON_LINKS):
+            return None
+        rows = self.rows[self.agents.settings["state"][self.rows] == CROSSING]
+        return rows, self._paths.items["link"][
+            self._paths.heads["start"][rows] + self.trips["next"][rows] + 1
+        ]
 
     def count_progress(self) -> None:
         """Pass the corners that the moves did."""
@@ -169,7 +224,7 @@ class PathFollower:
 
     def take_events(self, passes: bool) -> list[tuple[int, int, int, int]]:
         """The events since the last call; those of waypoints only with `passes`."""
-        count, self._counts[:] = self._counts.item(0), 0
+        count, self._counts[:] = self._counts.item(EVENTS), 0
         if not count:
             return []
         events = self._events[:count]
@@ -181,7 +236,19 @@ class PathFollower:
         trip["passed"] = trip["next"] = trip["next"] + 1
         end, _, _ = self.waypoint(row, trip["next"])
         trip["expected_x"], trip["expected_y"] = self.agents.bodies.position[row] = end
-        self.agents.settings["state"][row] = MOVING if trip["reaches"] else NO_WAY
+        self.agents.bodies.velocity[row] = 0
+        self.leave_link(row)
+
+    def leave_link(self, row: int) -> None:
+        """Have an agent that is on a link walk again, from where it stands."""
+        trip, self._moves.aloft = self.trips[row], self._moves.aloft[self._moves.aloft != row]
+        state = SEARCHING if trip["need"] == NEW_TARGET else MOVING if trip["reaches"] else NO_WAY
+        self.agents.settings["state"][row], trip["on_link"] = state, False
+
+    def wait_at_door(self, row: int, door: int, cost: float) -> None:
+        """Have an agent that has come to a link stand there instead, until it has WAITED a cost out."""
+        self.leave_link(row)
+        self.trips["door"][row], self.trips["crossing"][row] = door, cost
 
     def stop(self, row: int) -> bool:
         """Drop a row's path, and say whether it had one."""
@@ -189,13 +256,15 @@ class PathFollower:
         self._paths.heads["count"][row] = self.trips["next"][row] = self._moves.corners.heads["count"][
             row
         ] = 0
+        self.trips["on_link"][row], self._moves.aloft = False, self._moves.aloft[self._moves.aloft != row]
         return had_path
 
     def _stride(self) -> Stride:
         moves = self._moves
         if moves.corners.items is not self._paths.items:  # A step's corners are a stretch of its path.
             moves.corners = moves.corners._replace(items=self._paths.items)
-        return Stride(moves.steps, moves.corners, self._events, self._turning, self._counts)
+        lists = self._events, self._turning, self._vehicles, self._counts
+        return Stride(*self._facing, moves.steps, moves.corners, *lists)
 
     # Saving.
 

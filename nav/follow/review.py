@@ -1,7 +1,7 @@
 """Finds the agents whose paths an edit has cut, or may have left a shorter rival."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -12,14 +12,26 @@ from ..motion.bodies import BodyClass, fits
 from ..planar import distance
 from ..space import NOTHING, TOUCH, FreeSpace
 from ..space.inflate import WALL
-from ..space.walls import Space, is_free
+from ..space.walls import Space, first_hit, is_free
+from .setbacks import is_at_snag, note_cut, note_opening
 from .states import CROSSING, MOVING, NO_WAY, UNREACHABLE
-from .trips import BROKEN, CONTENT, MAY_IMPROVE, Agents, ask, passable, remaining, waypoint
+from .trips import BROKEN, CONTENT, Agents, remaining, waypoint
 
 _MOST_BOXES = 16  # more new obstacles than this are looked for in one box round them all
 
 # Ground that an obstacle has left: a circle round it, its walls, and whether it may have sealed anything off.
 OPENING = record(x="f8", y="f8", radius="f8", first="i8", count="i8", owner="i8", joins="?")
+
+
+class Changes(NamedTuple):
+    """What has been edited, as one class of body meets it."""
+
+    boxes: Array  # (n, 4), round all that may be newly blocked
+    links: Array  # the ids of those that have gone or changed
+    openings: Array  # OPENING
+    walls: Array  # their WALLs
+    anywhere: bool  # whether a way may have opened that has no such bound
+    entries: Array  # (n, 3), the start and cost of each link
 
 
 def boxes_round(space: FreeSpace, polygons: list[Array]) -> Array:
@@ -55,22 +67,36 @@ def openings_of(space: FreeSpace, gone: dict[int, Array], linked: bool) -> tuple
     return openings, np.concatenate(walls)
 
 
+@inline
+def _share_clear(space: Space, agents: Agents, row: int, x: float, y: float, point: Any) -> float:
+    """The fraction of a leg at which it is blocked, or infinity."""
+    solid, share = agents.bodies.solid[row], math.inf
+    if not (solid or is_free(space, x, y)):
+        return 0.0
+    if point.link == NOTHING:
+        share = first_hit(space, x, y, point.x - x, point.y - y, agents.bodies.ids[row])[0]
+    return share if solid or is_free(space, point.x, point.y) else min(share, 1.0)
+
+
 @helper
-def _is_cut(space: Space, agents: Agents, row: int, boxes: Array) -> bool:
-    """Whether something in one of the (n, 4) boxes now stands on the rest of a row's path."""
+def _snag(space: Space, agents: Agents, row: int, boxes: Array, links: Array) -> tuple[float, float, float]:
+    """Where the rest of a row's path first takes one of some links, or meets something in one of the (n, 4)
+    boxes; and the cost from there on, which is negative if there is no such place."""
     x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     for index in range(agents.trips[row].next, agents.paths.heads[row].count):
         point, near = waypoint(agents, row, index), False
+        for link in links:
+            if point.link == link and index > agents.trips[row].next:
+                return x, y, waypoint(agents, row, index - 1).rest
         for box in range(len(boxes)):
             across = (max(x, point.x) >= boxes[box, 0]) & (min(x, point.x) <= boxes[box, 2])
             near |= across & (max(y, point.y) >= boxes[box, 1]) & (min(y, point.y) <= boxes[box, 3])
-        if near:
-            if point.link == NOTHING and not passable(space, agents, row, x, y, point.x, point.y):
-                return True
-            if not (agents.bodies.solid[row] or (is_free(space, x, y) and is_free(space, point.x, point.y))):
-                return True
+        share = _share_clear(space, agents, row, x, y, point) if near else math.inf
+        if share <= 1:
+            rest = point.rest + (1 - share) * distance(x, y, point.x, point.y)
+            return x + share * (point.x - x), y + share * (point.y - y), rest
         x, y = point.x, point.y
-    return False
+    return x, y, -1.0
 
 
 @inline
@@ -103,36 +129,43 @@ def _may_gain(agents: Agents, row: int, opening: Any, walls: Array, budget: floa
     return False
 
 
+@inline
+def _budget(agents: Agents, row: int, entries: Array, touch: float) -> float:
+    """What a straight way through an opening must cost less than, for a row's path to be bettered."""
+    if agents.settings[row].state == UNREACHABLE:
+        return 0.0
+    x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    budget = remaining(agents, row) - touch
+    for link in range(len(entries)):  # A way that takes a link can be shorter than any straight line.
+        if distance(x, y, entries[link, 0], entries[link, 1]) + entries[link, 2] < budget:
+            return math.inf
+    return budget
+
+
 @fixed_kernel
 def review(
-    space: Space,
-    agents: Agents,
-    body_class: BodyClass,
-    rows: Array,
-    boxes: Array,
-    openings: Array,
-    walls: Array,
-    entries: Array,
-    tick: int,
+    space: Space, agents: Agents, body_class: BodyClass, rows: Array, changes: Changes, tick: int
 ) -> int:
-    """Queue the agents whose paths are cut within (n, 4) `boxes`, or could be bettered through OPENINGs.
-    `entries` (n, 3) has the start and cost of each link. Returns how many rows are of the class."""
-    fitted = 0
+    """Queue the agents whose paths are cut, or could be bettered. Returns how many rows are of the class."""
+    fitted, touch, opens = 0, TOUCH * space.eps, changes.anywhere or len(changes.openings) > 0
     for row in rows:
         if not fits(agents.bodies, row, body_class):
             continue
         fitted += 1
         trip, state = agents.trips[row], agents.settings[row].state
         walking = (state == MOVING) | (state == NO_WAY) | (state == CROSSING)
-        if walking and trip.need < BROKEN and len(boxes) and _is_cut(space, agents, row, boxes):
-            ask(trip, BROKEN, tick)
-        if (walking or state == UNREACHABLE) and trip.need == CONTENT and len(openings):
-            budget = remaining(agents, row) - TOUCH * space.eps if walking else 0.0
-            for link in range(len(entries)):  # A way that takes a link can be shorter than any straight line.
-                x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
-                if distance(x, y, entries[link, 0], entries[link, 1]) + entries[link, 2] < budget:
-                    budget = math.inf
-            for opening in openings:
-                if opening.owner != trip.id and _may_gain(agents, row, opening, walls, budget):
-                    ask(trip, MAY_IMPROVE, tick)
+        if walking and trip.need < BROKEN and not trip.held and len(changes.boxes) + len(changes.links):
+            snag = _snag(space, agents, row, changes.boxes, changes.links)
+            if snag[2] >= 0:
+                note_cut(agents, row, snag, opens, tick)
+                continue
+        if (walking or state == UNREACHABLE) and trip.need == CONTENT and opens:
+            if changes.anywhere:
+                note_opening(agents, row, True, tick)
+            budget = _budget(agents, row, changes.entries, touch)
+            for opening in changes.openings:
+                if opening.owner != trip.id and (
+                    trip.held or _may_gain(agents, row, opening, changes.walls, budget)
+                ):
+                    note_opening(agents, row, is_at_snag(trip, opening, touch), tick)
     return fitted

@@ -20,6 +20,8 @@ ON_COURSE, ASTRAY, JOSTLED, SCRAPED = range(4)
 # Whether a crowd has ended a trip early: no; as near its target as moving bodies come; behind others.
 UNSETTLED, TOUCHING, BEHIND = range(3)
 
+TO_POINT = 1
+
 TRIP = record(
     id="i8",  # whose trip this is: rows are reused
     need="i8",
@@ -32,6 +34,10 @@ TRIP = record(
     settled="i1",
     blockers="i8",  # 0, or a digest of the standing bodies that its path is planned round
     pushed="i1",
+    on_link="?",  # whether it is CROSSING, which outlasts a new order
+    held="?",  # whether it waits for its cut path to open again
+    retry="i8",  # 0, or the tick at which it stops waiting or doubting, and searches
+    door="i8",  # 0, or the link at whose start it waits for the way to be opened
     passed="i8",  # the waypoints before this one have been announced
     radius="f8",  # the body that the path was found for
     layers="i8",
@@ -46,6 +52,19 @@ TRIP = record(
     target_row="i8",
     target_x="f8",  # and where it stood then
     target_y="f8",
+    seen_x="f8",  # where it stood a tick ago
+    seen_y="f8",
+    order="i8",  # what the path was found for: TO_POINT, which is the hub, or a digest of another order
+    pace="f8",  # the speed that it last wanted, if it is a vehicle
+    # See `setbacks`.
+    snag_x="f8",  # where its path was last cut
+    snag_y="f8",
+    beyond="f8",  # the cost from there on
+    cut="i8",  # and the tick
+    least="f8",  # 0, or the least cost that it had left at any cut
+    lured="i8",  # 0, or the tick at which an opening changed its path since
+    patience="i8",  # for how many ticks the way at the snag must stay open to be trusted
+    setbacks="i8",  # how often it was let down without having gained
 )
 
 # What an agent asks of a search, and the answer; `first` and `count` are rows of waypoints.
@@ -56,7 +75,7 @@ class Agents(NamedTuple):
     """The agents, by row."""
 
     bodies: Bodies
-    settings: Array  # records with `speed`, `arrive_distance` and `state`
+    settings: Array  # records with `speed`, `arrive_distance`, `acceleration`, `escorts` and `state`
     trips: Array  # TRIP
     paths: Lists  # WAYPOINT
     placed: Array  # whether a row has a position
@@ -103,6 +122,7 @@ def _drop_path(agents: Agents, row: int) -> None:
     trip = agents.trips[row]
     agents.paths.heads[row].count = trip.next = trip.target = 0
     trip.need, trip.stale, trip.settled, trip.blockers = CONTENT, False, UNSETTLED, 0
+    trip.door = trip.retry = 0
 
 
 @inline
@@ -126,12 +146,17 @@ def triage(agents: Agents, rows: Array, tick: int, waiting: Array) -> int:
         agent, trip = agents.settings[row], agents.trips[row]
         if trip.id != bodies.ids[row]:
             agents.trips[row] = agents.trips[len(agents.trips) - 1]  # the last is kept blank
-            trip.id = bodies.ids[row]
+            trip.id, trip.pace = bodies.ids[row], agent.speed
             _drop_path(agents, row)
             agent.state = IDLE if agent.state == IDLE else SEARCHING
+        trip.on_link = agent.state == CROSSING
         if agent.state == IDLE or agent.state == ARRIVED or agent.state == TARGET_LOST:
             _drop_path(agents, row)
+            trip.pace = agent.speed  # It will set out at whatever speed it has been given by then.
             continue
+        if 0 < trip.retry <= tick:
+            ask(trip, BROKEN if trip.held else MAY_IMPROVE, tick)
+            trip.retry, trip.setbacks = 0, 0 if trip.held else trip.setbacks
         if trip.target and _is_target_gone(agents, trip):
             trip.target = 0  # Its row may be another's by now.
             ask(trip, BROKEN, tick)
@@ -176,6 +201,28 @@ def _write_path(agents: Agents, answer: Any, points: Array, links: Array, tolls:
     trip.next = on_path and answer.count > 1 and links[answer.first + 1] == NOTHING
 
 
+@helper
+def _first_link(agents: Agents, row: int) -> int:
+    for index in range(agents.paths.heads[row].count):
+        if waypoint(agents, row, index).link != NOTHING:
+            return waypoint(agents, row, index).link
+    return NOTHING
+
+
+@inline
+def _note_new_path(agents: Agents, row: int, tick: int) -> None:
+    """Keep what still holds of the old path's story."""
+    trip = agents.trips[row]
+    trip.held = False
+    if trip.door and trip.door != _first_link(agents, row):
+        trip.door = 0
+    if trip.need == NEW_TARGET:
+        trip.least = trip.beyond = 0.0
+        trip.lured = trip.patience = trip.retry = trip.setbacks = 0
+    elif trip.need == MAY_IMPROVE and not trip.stale:
+        trip.lured = tick
+
+
 @fixed_kernel
 def adopt(
     agents: Agents,
@@ -196,11 +243,14 @@ def adopt(
         if agent.state == UNREACHABLE:
             answer.changed = answer.reaches
         else:
-            answer.changed = trip.need != MAY_IMPROVE or not _is_no_better(
-                agents, answer, points, costs[index], eps
+            answer.changed = (
+                trip.need != MAY_IMPROVE
+                or trip.held
+                or not _is_no_better(agents, answer, points, costs[index], eps)
             )
         if answer.changed:
             _write_path(agents, answer, points, links, tolls, eps)
+            _note_new_path(agents, answer.row, tick)
             trip.reaches, agent.state = answer.reaches, MOVING if answer.reaches else NO_WAY
         trip.radius, trip.layers = agents.bodies.radius[answer.row], layers_of(agents.bodies, answer.row)
         trip.need, trip.searched, trip.stale, trip.spare = CONTENT, tick, False, answer.spare

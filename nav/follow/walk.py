@@ -1,15 +1,17 @@
 """Walks agents along their paths, one tick at a time."""
 
-from typing import NamedTuple
+import math
+from typing import Any
 
 from ..jit import Array, fixed_kernel, helper, inline, prefetch
-from ..jit.lists import Lists, record
+from ..jit.lists import record
 from ..motion.bodies import BodyClass, fits
 from ..planar import distance
 from ..space.inflate import NOTHING
 from ..space.walls import TOUCH, Space
 from .rejoin import rejoin
 from .states import ARRIVED, CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, UNREACHABLE
+from .stride import EVENTS, ON_LINKS, TURNING, VEHICLES, Stride, want_along
 from .trips import (
     BROKEN,
     CONTENT,
@@ -26,29 +28,21 @@ from .trips import (
 )
 
 EVENT = record(row="i8", kind="i8", first="i8", count="i8")
-PASSED, FINISHED, AT_LINK, CROSSED = range(4)
+PASSED, FINISHED, AT_LINK, CROSSED, WAITED = range(5)
 
 # A chaser searches again once its target has moved this share of the way that is left, and no more often than
-# once in this many seconds.
+# once in this many seconds; but at once if it is about to run out of path, or it would never catch up.
 _DRIFT = 0.1
 _CHASE_SECONDS = 0.25
 
-
-class Stride(NamedTuple):
-    """What a tick of walking fills in."""
-
-    steps: Array  # by row, a STEP
-    corners: Lists  # by row, the WAYPOINTs that it passes
-    events: Array  # EVENT, at most two for each agent
-    turning: Array  # the rows that have progress to count
-    counts: Array  # of both
+_STILL = 0.01  # A target that is slower than this share of its escort's speed has stopped.
 
 
 @inline
 def _report(stride: Stride, row: int, kind: int, first: int, count: int) -> None:
-    event = stride.events[stride.counts[0]]
+    event = stride.events[stride.counts[EVENTS]]
     event.row, event.kind, event.first, event.count = row, kind, first, count
-    stride.counts[0] += 1
+    stride.counts[EVENTS] += 1
 
 
 @inline
@@ -61,14 +55,23 @@ def _report_passed(agents: Agents, stride: Stride, row: int, stop: int) -> None:
         trip.passed = stop
 
 
+@inline
+def _finish(agents: Agents, stride: Stride, row: int, there: bool, touch: float) -> None:
+    agent, trip = agents.settings[row], agents.trips[row]
+    agent.state = ARRIVED if trip.reaches else UNREACHABLE
+    agent.at_target = trip.reaches and (there or trip.settled == TOUCHING)
+    _report_passed(agents, stride, row, trip.next + (remaining(agents, row) <= touch))
+    _report(stride, row, FINISHED, 0, 0)
+
+
 @helper
-def _track(space: Space, agents: Agents, row: int, tick: int, dt: float) -> None:
+def _track(space: Space, agents: Agents, row: int, moving: bool, tick: int, dt: float) -> None:
     """Keep up with a target: by moving the path's end while it is in plain sight, else by a search."""
     trip, position = agents.trips[row], agents.bodies.position
     x, y = position[trip.target_row, 0], position[trip.target_row, 1]
     drift, last = distance(trip.target_x, trip.target_y, x, y), agents.paths.heads[row].count - 1
     trip.stale = drift > TOUCH * space.eps
-    if not trip.stale:
+    if not (trip.stale or moving):
         return
     left = 0.0 if agents.settings[row].state == UNREACHABLE else remaining(agents, row)
     left -= max(agents.settings[row].arrive_distance + trip.spare, 0.0)
@@ -78,7 +81,8 @@ def _track(space: Space, agents: Agents, row: int, tick: int, dt: float) -> None
         end.x, end.y, trip.stale = x, y, False
         trip.target_x, trip.target_y, trip.hub_x, trip.hub_y = x, y, x, y
         return
-    if drift > _DRIFT * left and (tick - trip.searched) * dt >= _CHASE_SECONDS:
+    runs_out = trip.reaches and left <= 2 * agents.settings[row].speed * dt
+    if runs_out or (drift > _DRIFT * left and (tick - trip.searched) * dt >= _CHASE_SECONDS):
         ask(trip, MAY_IMPROVE, tick)
 
 
@@ -107,37 +111,50 @@ def _link_remains(agents: Agents, row: int) -> bool:
 
 
 @inline
-def _want(agents: Agents, stride: Stride, row: int, length: float, dt: float) -> None:
-    """Want the step that goes a length along a path, but not onto a link."""
-    trip, step, head = agents.trips[row], stride.steps[row], agents.paths.heads[row]
-    x = step.from_x = agents.bodies.position[row, 0]
-    y = step.from_y = agents.bodies.position[row, 1]
-    index = trip.next
-    while True:
-        point = waypoint(agents, row, index)
-        leg = distance(x, y, point.x, point.y)
-        if leg > length:
-            x, y = x + (point.x - x) * (length / leg), y + (point.y - y) * (length / leg)
-            break
-        x, y, length = point.x, point.y, length - leg
-        if index == head.count - 1 or waypoint(agents, row, index + 1).link != NOTHING:
-            break
-        index += 1
-    trip.expected_x, trip.expected_y, step.wanted_x, step.wanted_y = x, y, x - step.from_x, y - step.from_y
-    agents.bodies.velocity[row, 0], agents.bodies.velocity[row, 1] = step.wanted_x / dt, step.wanted_y / dt
-    stride.corners.heads[row].start, stride.corners.heads[row].count = (
-        head.start + trip.next,
-        index - trip.next,
-    )
+def _want(agents: Agents, stride: Stride, row: int, left: float, final: float, dt: float) -> None:
+    """Want a step of the way that is left, and list a vehicle for `drive` to cut that down."""
+    agent, trip, velocity = agents.settings[row], agents.trips[row], agents.bodies.velocity
+    length = min(agent.speed * dt, left)
+    if agent.acceleration < math.inf or (stride.headed[row] and stride.headings[row].turn_rate < math.inf):
+        vehicle = stride.vehicles[stride.counts[VEHICLES]]
+        vehicle.row, vehicle.last_x, vehicle.last_y = row, velocity[row, 0], velocity[row, 1]
+        vehicle.most, vehicle.left, vehicle.final = length, left, final
+        stride.counts[VEHICLES] += 1
+    index = want_along(agents, stride, row, length, dt)
     if index > trip.next or index > max(trip.passed, 1):
-        stride.turning[stride.counts[1]] = row
-        stride.counts[1] += 1
+        stride.turning[stride.counts[TURNING]] = row
+        stride.counts[TURNING] += 1
 
 
 @inline
-def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, dt: float) -> None:
-    """One tick of an agent that has a path to walk."""
+def _target_speed(agents: Agents, trip: Any, dt: float) -> float:
+    """How fast a target has moved since the last tick."""
+    x, y = agents.bodies.position[trip.target_row, 0], agents.bodies.position[trip.target_row, 1]
+    moved, trip.seen_x, trip.seen_y = distance(trip.seen_x, trip.seen_y, x, y), x, y
+    return moved / dt if moved < math.inf else 0.0
+
+
+@helper
+def _waits(space: Space, agents: Agents, stride: Stride, row: int, dt: float) -> bool:
+    """One tick of standing at a door, or until a way opens again; false if it has been moved off the door."""
+    trip, position = agents.trips[row], agents.bodies.position
+    if trip.door:
+        point, reach = waypoint(agents, row, trip.next), 4 * agents.bodies.radius[row] + TOUCH * space.eps
+        if distance(position[row, 0], position[row, 1], point.x, point.y) > reach:
+            trip.door = 0
+            return False
+        trip.crossing -= agents.settings[row].speed * dt
+        if trip.crossing <= 0 and trip.need < BROKEN:
+            _report(stride, row, WAITED, trip.next, 0)
+    return True
+
+
+@inline
+def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, dt: float) -> bool:
+    """One tick of an agent that has a path to walk. Returns whether it wants a step."""
     agent, trip, touch = agents.settings[row], agents.trips[row], TOUCH * space.eps
+    if (trip.door or trip.held) and _waits(space, agents, stride, row, dt):
+        return False
     x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     leeway = touch if trip.pushed == ON_COURSE else max(agents.bodies.radius[row], touch)
     if abs(x - trip.expected_x) + abs(y - trip.expected_y) > leeway:
@@ -146,25 +163,30 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
         rejoin(space, agents, row, tick, agent.speed * dt)
     trip.expected_x, trip.expected_y = x, y
     short = max(agent.arrive_distance + trip.spare, 0.0) if trip.reaches else 0.0
+    target_speed = _target_speed(agents, trip, dt) if trip.target else 0.0
     if agent.state != SEARCHING and trip.need < BROKEN:
         there = remaining(agents, row) <= max(short, touch) and not trip.stale
         if there or trip.settled != UNSETTLED:
+            keeps_pace = agent.escorts and trip.reaches and target_speed > _STILL * agent.speed
             if _link_remains(agents, row):
                 short = 0.0  # However little a link costs, the target is not near until it has been crossed.
-            elif trip.reaches or trip.need == CONTENT:  # A search may yet find the way.
-                agent.state = ARRIVED if trip.reaches else UNREACHABLE
-                agent.at_target = trip.reaches and (there or trip.settled == TOUCHING)
-                _report_passed(agents, stride, row, trip.next + (remaining(agents, row) <= touch))
-                return _report(stride, row, FINISHED, 0, 0)
+            elif (trip.reaches or trip.need == CONTENT) and not keeps_pace:  # A search may yet find the way.
+                _finish(agents, stride, row, there, touch)
+                if target_speed > 0:  # If the order is given again, there is a way to go.
+                    trip.stale, trip.settled = True, UNSETTLED
+                return False
         point = waypoint(agents, row, trip.next)
         if link_ahead(agents, row) and distance(x, y, point.x, point.y) <= leeway:
             agent.state, trip.crossing = CROSSING, point.rest - waypoint(agents, row, trip.next + 1).rest
-            trip.pushed = ON_COURSE
-            return _report(stride, row, AT_LINK, trip.next, 0)
+            trip.pushed, trip.on_link = ON_COURSE, True
+            stride.counts[ON_LINKS] += 1
+            _report(stride, row, AT_LINK, trip.next, 0)
+            return False
     if trip.target and agent.state != SEARCHING:
-        _track(space, agents, row, tick, dt)
-    _want(agents, stride, row, min(agent.speed * dt, max(remaining(agents, row) - short + touch, 0.0)), dt)
+        _track(space, agents, row, target_speed > 0, tick, dt)
+    _want(agents, stride, row, max(remaining(agents, row) - short + touch, 0.0), target_speed, dt)
     trip.settled = UNSETTLED
+    return True
 
 
 @fixed_kernel
@@ -181,17 +203,17 @@ def walk(
         fitted += 1
         agent, trip = agents.settings[row], agents.trips[row]
         state = agent.state
-        if state == IDLE:
-            continue
-        agents.bodies.velocity[row, 0] = agents.bodies.velocity[row, 1] = 0.0
-        if state in (MOVING, NO_WAY, SEARCHING) and agents.paths.heads[row].count:
-            _advance(space, agents, stride, row, tick, dt)
-        elif state == CROSSING:
+        if state == CROSSING:  # Its velocity is a script's, if it has any.
+            stride.counts[ON_LINKS] += 1
             trip.crossing -= agent.speed * dt
             if trip.crossing <= 0:
                 _report(stride, row, CROSSED, trip.next, 0)
-        elif state == UNREACHABLE and trip.target:
-            _track(space, agents, row, tick, dt)
+        elif state != IDLE:
+            walks = state in (MOVING, NO_WAY, SEARCHING) and agents.paths.heads[row].count > 0
+            if not (walks and _advance(space, agents, stride, row, tick, dt)):
+                agents.bodies.velocity[row, 0] = agents.bodies.velocity[row, 1] = 0.0
+            if state == UNREACHABLE and trip.target:
+                _track(space, agents, row, False, tick, dt)
     return fitted
 
 

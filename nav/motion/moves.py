@@ -13,6 +13,7 @@ from ..geometry import Floats, Ints
 from ..jit import Array, fixed_kernel, inline
 from ..jit.lists import Lists, empty_lists, gather, record, resized, span, with_count
 from ..planar import distance
+from .heading import turn
 
 # A point on a body's way. `rest` is the cost from it to the end, and `link` the link that leads to it.
 WAYPOINT = record(x="f8", y="f8", rest="f8", link="i8")
@@ -25,6 +26,7 @@ STEP = record(
     steered_x="f8",
     steered_y="f8",
     diverted="?",  # whether the steered step has yet to be applied, the body's velocity being its owner's
+    pivots="?",  # whether it has yet to turn on the spot, toward the wanted step
 )
 
 _NO_ROWS = np.zeros(0, np.int64)
@@ -45,6 +47,8 @@ class Moves:
         """The rows that have progress along a path to count."""
         self.steered = _NO_ROWS
         """The rows that may have been diverted."""
+        self.aloft = _NO_ROWS
+        """The rows that a script may carry where it likes, since they are on its link."""
         self.count_progress: Callable[[], None] | None = None
         """What following wants called once the moves are made."""
 
@@ -61,6 +65,11 @@ class Moves:
     def advance(self, position: Floats, velocity: Floats, rows: Ints, dt: float) -> None:
         """Move some rows by their velocities."""
         _advance(position, velocity, rows, dt)
+
+    def turn(self, headings: Array, velocity: Floats, rows: Ints, dt: float) -> None:
+        """Turn the headings of some rows to the way that they move."""
+        self.make_room(len(headings))
+        turn(headings, velocity, self.steps, rows, dt)
 
     def drop_missed_corners(self, position: Floats) -> None:
         """Leave each move only the corners that it gets to, now that nothing more will steer it."""

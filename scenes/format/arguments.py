@@ -17,7 +17,7 @@ from .values import OBJECT, Scope, is_reference
 Arguments = dict[str, Any]
 
 # Arguments that are points on the ground, and so move with a scene that is placed in another.
-_ON_THE_GROUND = {"NavAgent": "target", "Patrol": "points"}
+_ON_THE_GROUND = {"NavAgent": "target", "Patrol": "points", "InRange": "target"}
 
 
 def class_named(name: str, place: Place, other_keys: Iterable[str] = ()) -> type:

@@ -4,6 +4,7 @@ Each step takes the content of one version to the next, and `schema.py` declares
 step spells out its names and values, since the classes will go on changing, and stays as it is once released.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -27,6 +28,9 @@ def _from_1_to_2(content: Content) -> None:
         agents["at_target"] = np.equal(agents["state"], 5)  # ARRIVED
     content.add_system("FormationSystem", after="PathFollowSystem")
     content.add_field("Exit", "targeted_only", False)
+    content.add_field("NavAgent", "acceleration", math.inf)
+    content.add_field("NavAgent", "escorts", False)
+    content.add_field("Follow", "rest_gap", 0.0)
     crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
     for state in content.states("AvoidanceSystem"):
         state.update({key.replace("quarry", "target"): column for key, column in crowd.items()})
@@ -37,6 +41,11 @@ def _from_1_to_2(content: Content) -> None:
             state[f"trip_target{suffix}"] = state.pop(f"trip_quarry{suffix}")
         state["trip_settled"] = 2 * state["trip_settled"].astype(np.int8)  # behind others
         state["trip_blockers"] = np.zeros_like(state["trip_entity"])
+        for name in ("order", "door", "cut", "lured", "patience", "retry", "setbacks"):
+            state[f"trip_{name}"] = np.zeros_like(state["trip_entity"])
+        for name in ("pace", "seen_x", "seen_y", "snag_x", "snag_y", "beyond", "least"):
+            state[f"trip_{name}"] = np.zeros_like(state["trip_radius"])
+        state["trip_held"] = np.zeros_like(state["trip_reaches"])
         state["edits"] = _edits_as_a_log(decode(state["edits"]))
     for state in filter(None, content.states("ScriptSystem")):
         state["tasks"] = [

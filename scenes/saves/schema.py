@@ -33,9 +33,11 @@ FIELDS = {
     "Hidden": "",
     "Link": "start end cost two_way layers enabled scripted",
     "Name": "text",
-    "NavAgent": "speed target arrive_distance state target_x target_y target_entity has_point trip at_target",
+    "NavAgent": """speed target arrive_distance acceleration state target_x target_y target_entity has_point
+        trip at_target escorts""",
     "NavLayers": "mask",
     "Obstacle": "polygon enabled layers blocks_sight height",
+    "Openable": "cost layers scripted",
     "Parent": "entity",
     "Position": "x y",
     "Properties": "data kind id",
@@ -50,8 +52,9 @@ FIELDS = {
     "Delay": "seconds waiting",
     "FirstOf": "actions waiting",
     "Flee": "threat distance every",
-    "Follow": "target distance every seen_at usual_distance",
+    "Follow": "target distance every seen_at usual_distance rest_gap",
     "MoveTo": "target walking",
+    "InRange": "target distance sight",
     "Patrol": "points pause loop stop walking",
     "Repeat": "action times begun",
     "Sequence": "actions begun",
@@ -67,6 +70,8 @@ FIELDS = {
     "Constrained": "entity",
     "Departed": "entity exit time",
     "Displaced": "entity origin position",
+    "DoorOpened": "entity door",
+    "DoorReached": "entity door",
     "LinkChanged": "entity",
     "LinkDespawned": "entity",
     "LinkReached": "entity link start end",
@@ -116,7 +121,9 @@ SYSTEMS = {
         state="""trip_entity trip_need trip_since trip_searched trip_next trip_reaches trip_stale trip_homing
             trip_settled trip_blockers trip_pushed trip_passed trip_radius trip_layers trip_spare
             trip_crossing trip_expected_x trip_expected_y trip_hub_x trip_hub_y trip_hub_radius trip_target
-            trip_target_x trip_target_y counts point_x point_y point_rest point_link edits""",
+            trip_target_x trip_target_y trip_order trip_door trip_pace trip_seen_x trip_seen_y trip_snag_x
+            trip_snag_y trip_beyond trip_least trip_cut trip_lured trip_patience trip_retry trip_setbacks
+            trip_held counts point_x point_y point_rest point_link edits""",
     ),
     "ScheduleSystem": SavedSystem(state="placings"),
     "ScriptSystem": SavedSystem(state="tasks"),

@@ -12,6 +12,7 @@ from ...components import (
     ObstacleChanged,
     ObstacleDespawned,
     ObstacleSpawned,
+    Openable,
     Region,
 )
 from ...ecs import Phase, System, World
@@ -20,6 +21,7 @@ from ...nav.graph import Link as GraphLink
 from ...nav.motion import BodyClass
 from ..shared.edits import Edit, Footprint
 from ..shared.ground import Ground
+from .doorways import doors_near, link_doors
 from .placement import Placement, check_placement
 from .prebuilt import build_graph
 
@@ -94,11 +96,16 @@ class NavGraphSystem(System):
 
     def _patch(self) -> None:
         """Bring each graph up to date with the log of edits."""
-        for edit in self._unread.take() if self._unread.edits else ():
+        if not self._unread.edits:
+            return
+        edits, doors = self._unread.take(), self._ground.footprints[Openable]
+        for edit in edits:
             if edit.kind is Region:
                 self._graphs.clear()
             for (_, layers), graph in self._graphs.items():
                 _patch_graph(graph, edit, layers)
+        for (_, layers), graph in self._graphs.items():
+            link_doors(graph, doors_near(graph, doors, edits), layers)
 
     def _build(self, radius: float, layers: int) -> NavGraph:
         ground = self._ground
@@ -106,6 +113,7 @@ class NavGraphSystem(System):
         graph.read_only = True
         for entity, footprint in ground.footprints[Link].items():
             _patch_graph(graph, Edit(Link, entity, None, footprint), layers)
+        link_doors(graph, ground.footprints[Openable], layers)
         return graph
 
     def _space_of(self, body_class: BodyClass) -> FreeSpace | None:
@@ -127,6 +135,9 @@ def _patch_graph(graph: NavGraph, edit: Edit, layers: int) -> None:
             graph.take(edit.entity)
         if new:
             graph.put(edit.entity, new.points)
+    elif edit.kind is Openable:
+        if old and edit.entity in graph.links.given:
+            graph.take_link(edit.entity)
     else:
         if old:
             graph.take_link(edit.entity)

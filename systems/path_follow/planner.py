@@ -1,20 +1,22 @@
 """Finds paths for the agents whose turn it is."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ...components import AnyOf, NavAgent, Obstacle, Position
+from ...components import NavAgent, Obstacle, Position
+from ...components.navigation import Target, places_in
 from ...ecs import World
 from ...nav import NavGraph
 from ...nav.follow import PathFollower
-from ...nav.geometry import LARGEST, Floats, Ints, Point, as_point
+from ...nav.geometry import LARGEST, Floats, Ints, as_point
 from ...nav.search import Routes
 from ..nav_graph import NavGraphSystem
 from ..shared.body_classes import BodyClasses
 from ..shared.destinations import Destination, destinations_of, places_of, touching
+from ..shared.hulls import Hulls
+from .repeats import digest_of
 
 
 class Planner:
@@ -25,16 +27,17 @@ class Planner:
         self.changed: list[int] = []
         self.lost: list[int] = []
         self.targets: list[Any] = []
-        self._world, self._follower = world, follower
+        self._world, self._follower, self._hulls = world, follower, world.resource(Hulls)
         self._bodies, self._settings = follower.agents.bodies, follower.agents.settings
 
     def plan(self, rows: Ints) -> None:
         """Search for these rows, in as few batches as their bodies and targets allow."""
         for body_class, group in self._world.resource(BodyClasses).among(rows).items():
-            graph, solid = self._world.system(NavGraphSystem).graph_of(body_class), self._bodies.solid[group]
+            graph = self._world.system(NavGraphSystem).graph_of(body_class)
+            solid = self._bodies.solid[group] | np.isin(group, self._hulls.carriers())
             self._plan_batch(graph, group[~solid])
-            for row in group[solid]:  # An agent's own obstacle never blocks it.
-                with graph.trying(take=[int(self._bodies.ids[row])]):
+            for row in group[solid]:  # An agent's own obstacles never block it.
+                with graph.trying(take=self._hulls.of(row)):
                     self._plan_batch(graph, np.array([row]))
 
     def _plan_batch(self, graph: NavGraph, rows: Ints) -> None:
@@ -47,7 +50,7 @@ class Planner:
             sharing.setdefault((agent.target, agent.arrive_distance), []).append(row)
         for (target, _), group in sharing.items():
             self.targets.append(target)
-            self._to_target(graph, np.array(group), target if isinstance(target, AnyOf) else [target])
+            self._to_target(graph, np.array(group), target)
 
     def _to_points(self, graph: NavGraph, rows: Ints) -> None:
         goals = np.column_stack([self._settings["target_x"][rows], self._settings["target_y"][rows]])
@@ -57,9 +60,9 @@ class Planner:
         self._to_goals(graph, rows, goals, 0.0)
         self._follower.set_targets(rows, 0, 0, False)
 
-    def _to_target(self, graph: NavGraph, rows: Ints, wanted: Iterable[Point | int | None]) -> None:
+    def _to_target(self, graph: NavGraph, rows: Ints, target: Target) -> None:
         """Plan for rows that share an arrive distance and a target which is, or may include, an entity."""
-        destinations = destinations_of(self._world, graph, wanted)
+        destinations = destinations_of(self._world, graph, places_in(target), self._hulls.of(rows[0]))
         if not destinations:
             self.lost += rows.tolist()
             return
@@ -74,7 +77,8 @@ class Planner:
             chosen = self._to_nearest(graph, rows, destinations)
         targets = np.array([each.entity for each in destinations])
         target_rows = np.array([each.entity and self._world.row(each.entity) for each in destinations])
-        self._follower.set_targets(rows, targets[chosen], target_rows[chosen], homing)
+        order = digest_of(self._world, target, self._settings["arrive_distance"].item(rows[0]))
+        self._follower.set_targets(rows, targets[chosen], target_rows[chosen], homing, order)
 
     def _to_goals(self, graph: NavGraph, rows: Ints, goals: Floats, reach: Any) -> None:
         """Plan for each row's way to its own point, which it has reached when within `reach`."""
@@ -84,16 +88,21 @@ class Planner:
 
     def _to_nearest(self, graph: NavGraph, rows: Ints, destinations: list[Destination]) -> Ints:
         """Plan for the way to the nearest of some destinations, and return which that is for each row."""
-        radii = self._bodies.radius[rows]
-        places = places_of(destinations, self._settings["arrive_distance"][rows[0]], radii.min())
-        routes = graph.router.to_places(self._bodies.position[rows], places)
+        radii, arrive_distance = self._bodies.radius[rows], self._settings["arrive_distance"][rows[0]]
+        places, starts = places_of(destinations, arrive_distance, radii.min()), self._bodies.position[rows]
+        routes, ranged = graph.router.to_places(starts, places), [each.ranged for each in destinations]
+        if all(ranged) and len(shut_out := np.flatnonzero(~routes.reached)):
+            middles = np.array([each.middle for each in destinations])
+            nearest = np.linalg.norm(starts[shut_out, None] - middles, axis=2).argmin(axis=1)
+            routes.update(shut_out, graph.router.to_points(starts[shut_out], middles[nearest]))
         ends = np.asarray(shapely.points(routes.ends))
         # A body is at a building when it stands on the margin that its graph keeps round it.
         margins = [1.05 * graph.radius * (each.kind is Obstacle) for each in destinations]
         gaps = np.maximum(shapely.distance(ends[:, None], [each.shape for each in destinations]) - margins, 0)
         spares = touching(radii[:, None], np.array([each.radius for each in destinations])) - gaps
+        spares -= arrive_distance * np.array(ranged)  # To stop short would be to stop out of range.
         chosen = spares.argmax(axis=1)
-        corners = np.concatenate([each.outline for each in destinations])
+        corners = np.concatenate([each.extent for each in destinations])
         hub = (corners.min(axis=0) + corners.max(axis=0)) / 2
         span = np.hypot(*(corners - hub).T).max() + 1.05 * graph.radius
         self._adopt(graph, rows, routes, spares.max(axis=1), hub, span + gaps[np.arange(len(rows)), chosen])

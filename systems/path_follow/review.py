@@ -1,36 +1,59 @@
 """Works out which agents the edits since the last tick send back to search."""
 
+from collections.abc import Collection
+
 import numpy as np
 
-from ...components import Link, Obstacle, Region
+from ...components import InRange, Link, NavAgent, NavState, Obstacle, Openable, Region
+from ...components.navigation import places_in
 from ...ecs import World
+from ...nav import FreeSpace
 from ...nav.follow import Need, PathFollower
+from ...nav.geometry import Ints
 from ...nav.motion import BodyClass
 from ..nav_graph import NavGraphSystem
 from ..shared.body_classes import ForEachClass
 from ..shared.edits import Edit
+from ..shared.footprints import SIGHT
 from ..shared.ground import Ground
+from ..shared.hulls import Hulls
 
 
 def review(world: World, follower: PathFollower, edits: list[Edit], for_each_class: ForEachClass) -> None:
     """An obstacle concerns those near it, and those bound for it. A link or a region has no such bound."""
-    ground, tick = world.resource(Ground), world.tick
+    ground, hulls, tick = world.resource(Ground), world.resource(Hulls), world.tick
     obstacles = sorted((edit for edit in edits if edit.kind is Obstacle), key=lambda edit: edit.entity)
-    links = [edit.entity for edit in edits if edit.kind is Link]
+    links = {edit.entity: edit.new is not None for edit in edits if edit.kind in (Link, Openable)}
     regions = any(edit.kind is Region for edit in edits)
-    concerned = follower.rows if links or regions else follower.bound_for(edit.entity for edit in obstacles)
-    follower.ask(concerned, Need.MAY_IMPROVE, tick)
-    if links:
-        follower.ask(follower.using(links), Need.BROKEN, tick)
+    follower.ask(follower.bound_for(edit.entity for edit in obstacles), Need.MAY_IMPROVE, tick)
+    if doors := [edit.entity for edit in obstacles if edit.entity in ground.footprints[Openable]]:
+        follower.ask(follower.using(doors), Need.BROKEN, tick)
+    _review_sight(world, follower, edits)
 
-    def review_class(body_class: BodyClass) -> int:
-        changes = {edit.entity: edit.on(body_class.layers) for edit in obstacles}
+    def review_rows(body_class: BodyClass, space: FreeSpace, rows: Ints, own: Collection[int] = ()) -> int:
+        changes = {edit.entity: edit.on(body_class.layers) for edit in obstacles if edit.entity not in own}
         built = None if regions else [new.points for _, new in changes.values() if new]
         gone = {entity: old.points for entity, (old, _) in changes.items() if old}
-        linked = gone and ground.footprints[Link]
-        entries = (
-            world.system(NavGraphSystem).graph_of(body_class).links.entries() if linked else np.zeros((0, 3))
-        )
-        return follower.review(ground.space_as_logged(body_class), body_class, built, gone, entries, tick)
+        linked = gone and (ground.footprints[Link] or ground.footprints[Openable])
+        entries = graphs.graph_of(body_class).links.entries() if linked else np.zeros((0, 3))
+        return follower.review(space, body_class, rows, built, gone, links, entries, tick)
 
-    for_each_class(follower.rows, review_class)
+    graphs, (rows, carriers) = world.system(NavGraphSystem), hulls.apart(follower.rows)
+    for body_class in ground.classes.among(carriers):
+        graphs.graph_of(body_class)  # None may be built while walls are down.
+    for_each_class(rows, lambda each: review_rows(each, ground.space_as_logged(each), rows))
+    for body_class, space, alone in hulls.each(carriers, ground):
+        review_rows(body_class, space, alone, hulls.of(alone.item()))
+
+
+def _review_sight(world: World, follower: PathFollower, edits: list[Edit]) -> None:
+    """What blocks sight changes where a target can be seen from."""
+    polygons = [each.points for edit in edits if edit.kind is Obstacle for each in edit.on(SIGHT) if each]
+    if not polygons:
+        return
+    agents, rows = world.column(NavAgent), follower.near(polygons)
+    under_way = (agents["state"][rows] != NavState.IDLE) & (agents["state"][rows] != NavState.ARRIVED)
+    rows = rows[under_way & ~agents["has_point"][rows] & (agents["target_entity"][rows] == 0)]
+    targets = [world.get(entity, NavAgent).target for entity in world.ids[rows].tolist()]
+    looks = [any(isinstance(place, InRange) and place.sight for place in places_in(each)) for each in targets]
+    follower.ask(rows[np.array(looks, bool)], Need.BROKEN, world.tick)

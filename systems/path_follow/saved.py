@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...components import Link, NavAgent, Obstacle, Region
+from ...components import Link, NavAgent, NavState, Obstacle, Openable, Region
 from ...ecs import World
 from ...nav.follow import PathFollower
 from ...nav.geometry import as_points, as_polygon
@@ -37,12 +37,27 @@ TRIPS = Schema(
     trip_target=(np.int64, "target"),
     trip_target_x=(float, "target_x"),
     trip_target_y=(float, "target_y"),
+    trip_order=(np.int64, "order"),
+    trip_door=(np.int64, "door"),
+    trip_pace=(float, "pace"),
+    trip_seen_x=(float, "seen_x"),
+    trip_seen_y=(float, "seen_y"),
+    trip_snag_x=(float, "snag_x"),
+    trip_snag_y=(float, "snag_y"),
+    trip_beyond=(float, "beyond"),
+    trip_least=(float, "least"),
+    trip_cut=(np.int64, "cut"),
+    trip_lured=(np.int64, "lured"),
+    trip_patience=(np.int64, "patience"),
+    trip_retry=(np.int64, "retry"),
+    trip_setbacks=(np.int64, "setbacks"),
+    trip_held=(bool, "held"),
 )
 POINTS = Schema(
     point_x=(float, "x"), point_y=(float, "y"), point_rest=(float, "rest"), point_link=(np.int64, "link")
 )
 
-_KINDS = {kind.__name__: kind for kind in (Obstacle, Link, Region)}
+_KINDS = {kind.__name__: kind for kind in (Obstacle, Link, Region, Openable)}
 
 
 def save_trips(world: World, follower: PathFollower, unread: Unread) -> dict[str, Any]:
@@ -68,6 +83,7 @@ def load_trips(world: World, follower: PathFollower, unread: Unread, state: dict
     TRIPS.load(state, trips)
     POINTS.load(state, points)
     trips["target_row"] = [world.row(each) if world.alive(each) else 0 for each in trips["target"].tolist()]
+    trips["on_link"] = world.column(NavAgent)["state"][rows] == NavState.CROSSING
     now = world.resource(Ground).footprints
     edits = [
         Edit(_KINDS[kind], int(entity), _footprint(_KINDS[kind], old), now[_KINDS[kind]].get(entity))

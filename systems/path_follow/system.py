@@ -9,11 +9,16 @@ import numpy as np
 
 from ...components import (
     Displaced,
+    DoorOpened,
+    DoorReached,
+    Heading,
     Link,
     LinkReached,
     NavAgent,
     NavigationFinished,
     NavState,
+    Obstacle,
+    Openable,
     PathChanged,
     Position,
     TargetChanged,
@@ -25,12 +30,15 @@ from ...components import (
 from ...ecs import Phase, System
 from ...nav.follow import Event, Need, PathFollower
 from ...nav.geometry import Floats, Ints
+from ...nav.space import TOUCH
 from ..nav_graph import NavGraphSystem
 from ..shared.body_classes import ForEachClass, bodies_of
 from ..shared.ground import Ground
+from ..shared.hulls import Hulls
 from ..shared.moves import WorldMoves
 from ..shared.saved import refusing_damage
 from .planner import Planner
+from .repeats import digest_of
 from .review import review
 from .saved import load_trips, save_trips
 from .targets import TargetWatch
@@ -62,6 +70,7 @@ class PathFollowSystem(System):
         self._ground, self._moves = world.resource(Ground), world.resource(WorldMoves)
         self._follower, self._revision = PathFollower(self._moves), -1
         self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
+        self._hulls = world.resource(Hulls)
         self._targets = TargetWatch(world, lambda rows: self.follower.ask(rows, Need.MAY_IMPROVE, world.tick))
         world.connect(TargetChanged, self._start_or_stop, immediate=True)
         for jump in (Teleported, Displaced):
@@ -72,6 +81,7 @@ class PathFollowSystem(System):
         rows = self.follower.rows
         self.world.column(Velocity)[rows[self._follower.paths_of(rows)[0] > 0]] = 0
         self._moves.drop_corners()
+        self._moves.aloft = rows[:0]
 
     @property
     def follower(self) -> PathFollower:
@@ -81,6 +91,7 @@ class PathFollowSystem(System):
             self._moves.make_room(world.capacity)
             rows = world.rows(Position, Velocity, NavAgent)
             self._follower.attach(bodies_of(world), world.column(NavAgent), world.mask(Position), rows)
+            self._follower.face(world.column(Heading), world.mask(Heading))
             self._revision = world.revision
         return self._follower
 
@@ -125,6 +136,7 @@ class PathFollowSystem(System):
             self.world.tick,
         )
         moves.drop_corners()
+        moves.aloft = follower.rows[:0]
         if not len(follower.rows):
             self._unread.edits.clear()
             return
@@ -134,9 +146,7 @@ class PathFollowSystem(System):
             review(world, follower, self._unread.take(), self._for_each_class)
             waiting = follower.triage(tick)
         signals = self._search(follower.next_in_line(waiting, self.searches_per_tick)) if waiting else []
-        self._for_each_class(
-            follower.rows, lambda each: follower.walk(ground.space_as_logged(each), each, tick, dt)
-        )
+        self._walk(dt)
         if len(moves.turning):
             moves.when_made(self._count_progress)
         self._announce(signals)
@@ -164,6 +174,19 @@ class PathFollowSystem(System):
         states[planner.lost] = NavState.TARGET_LOST
         return [*map(PathChanged, changed), *(NavigationFinished(entity, False) for entity in unfinished)]
 
+    def _walk(self, dt: float) -> None:
+        world, ground, follower, tick = self.world, self._ground, self._follower, self.world.tick
+        rows, carriers = self._hulls.apart(follower.rows)
+        self._for_each_class(
+            rows, lambda each: follower.walk(ground.space_as_logged(each), each, rows, tick, dt)
+        )
+        for body_class, space, alone in self._hulls.each(carriers, ground):
+            follower.walk(space, body_class, alone, tick, dt)
+        if crossing := follower.crossing():
+            (rows, links), known = crossing, world.rows(Link)
+            scripted = np.isin(links, world.ids[known[world.column(Link)["scripted"][known]]])
+            self._moves.aloft, world.column(Velocity)[rows[~scripted]] = rows[scripted], 0
+
     def _count_progress(self) -> None:
         self.follower.count_progress()
         self._announce([])
@@ -173,7 +196,20 @@ class PathFollowSystem(System):
         for event in self._follower.take_events(self.world.listening(WaypointReached)):
             signals += self._signals_for(*event)
         if signals:
-            self.world.emit(*sorted(signals, key=lambda signal: signal.entity))
+            signals = self._open_doors(sorted(signals, key=lambda signal: signal.entity))
+            self.world.emit(*signals)
+
+    def _open_doors(self, signals: list[Any]) -> list[Any]:
+        """Open the door of each DoorOpened, and leave out those of all but the first at a door."""
+        kept = []
+        for signal in signals:
+            if type(signal) is DoorOpened:
+                obstacle = self.world.alive(signal.door) and self.world.try_get(signal.door, Obstacle)
+                if not (obstacle and obstacle.enabled):
+                    continue
+                obstacle.enabled = False
+            kept.append(signal)
+        return kept
 
     def _signals_for(self, row: int, kind: int, first: int, count: int) -> Iterator[object]:
         follower, entity = self._follower, int(self.world.ids[row])
@@ -184,9 +220,16 @@ class PathFollowSystem(System):
             if reached := bool(follower.trips["reaches"][row]):
                 yield TargetReached(entity, bool(follower.agents.settings["at_target"][row]))
             yield NavigationFinished(entity, reached)
+        elif kind == Event.WAITED:
+            door = int(follower.trips["door"][row])
+            if not getattr(self.world.try_get(door, Openable), "scripted", True):
+                yield DoorOpened(entity, door)
         else:
             (start, _, _), (end, _, link) = follower.waypoint(row, first), follower.waypoint(row, first + 1)
-            if kind == Event.AT_LINK:
+            if kind == Event.AT_LINK and (shut := self.world.try_get(link, Openable)):
+                follower.wait_at_door(row, link, shut.cost)
+                yield DoorReached(entity, link)
+            elif kind == Event.AT_LINK:
                 yield LinkReached(entity, link, start, end)
             # An agent that is on a link when it goes, or stops being scripted, still gets to the other side.
             elif not getattr(self.world.try_get(link, Link), "scripted", False):
@@ -200,8 +243,9 @@ class PathFollowSystem(System):
             return
         agent = world.get(signal.entity, NavAgent) if world.mask(NavAgent)[row] else None
         if agent is not None and agent.target is not None:
-            # A component that replaces another may be a copy of one under way.
-            agent.state = NavState.SEARCHING
+            target, touch = agent.target, TOUCH * self._ground.base_zone.eps
+            order = target if isinstance(target, tuple) else digest_of(world, target, agent.arrive_distance)
+            self.follower.take_order(row, order, touch, world.tick)
             return
         if follower.stop(row):
             world.column(Velocity)[row] = 0
@@ -218,5 +262,7 @@ class PathFollowSystem(System):
         if world.column(Position)[row].tolist() == [trips["expected_x"][row], trips["expected_y"][row]]:
             return  # as at the far end of a link
         state = world.column(NavAgent)["state"][row]
-        if state in _SHUT_OUT or (teleported and state == NavState.MOVING):
+        if teleported and state == NavState.CROSSING:
+            self.follower.leave_link(row)
+        if teleported or state in _SHUT_OUT:
             self.follower.ask(np.array([row]), Need.BROKEN if teleported else Need.MAY_IMPROVE, world.tick)

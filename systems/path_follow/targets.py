@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...components import AnyOf, NavAgent, ObstacleChanged
+from ...components import NavAgent, ObstacleChanged
 from ...components.areas import AreaChanged
+from ...components.navigation import entities_in
 from ...ecs import Despawned, World
 from ...nav.geometry import Array
 
@@ -26,8 +27,7 @@ class TargetWatch:
     def note(self, targets: Iterable[Any]) -> None:
         """Watch the entities that some targets name."""
         for target in targets:
-            places = target if isinstance(target, AnyOf) else [target]
-            self._named.update(place for place in places if isinstance(place, int))
+            self._named.update(entities_in(target))
 
     def _on_reshaped(self, signal: AreaChanged | ObstacleChanged) -> None:
         if signal.entity not in self._named:
@@ -38,5 +38,5 @@ class TargetWatch:
         seeking = single == signal.entity
         for index in np.flatnonzero((single == 0) & ~agents["has_point"][rows]):
             target = world.get(int(world.ids[rows[index]]), NavAgent).target
-            seeking[index] = isinstance(target, AnyOf) and signal.entity in target.places
+            seeking[index] = signal.entity in entities_in(target)
         self._listener(rows[seeking])

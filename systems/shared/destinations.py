@@ -1,17 +1,20 @@
 """Where the places that a target names lie now."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ...components import Area, Body, Obstacle, Position
+from ...components import Area, Body, InRange, Obstacle, Position
+from ...components.navigation import Place
 from ...ecs import World
 from ...nav import NavGraph
-from ...nav.geometry import Floats, Point
+from ...nav.geometry import LARGEST, Floats, Point
 from ...nav.search import Places
+from .neighbours import inner_point
+from .ranges import outlines_in_range
 
 
 @dataclass
@@ -22,6 +25,17 @@ class Destination:
     outline: Floats
     entity: int = 0
     radius: float = 0.0
+    middle: Floats | None = None
+    """If it is ground in range of something, where that is. No part of such ground need be walkable."""
+
+    @property
+    def ranged(self) -> bool:
+        return self.middle is not None
+
+    @property
+    def extent(self) -> Floats:
+        """Points round all that an edit could change it by touching."""
+        return self.outline if self.middle is None else np.vstack([self.outline, self.middle])
 
     @property
     def shape(self) -> Any:
@@ -29,9 +43,17 @@ class Destination:
         return shapely.points(self.outline[0]) if self.kind is Position else shapely.polygons(self.outline)
 
 
-def destinations_of(world: World, graph: NavGraph, wanted: Iterable[Point | int | None]) -> list[Destination]:
-    """Those of some points and entities that are anywhere, as they are to one who walks on `graph`."""
-    return [each for place in wanted if place is not None and (each := _destination(world, graph, place))]
+def destinations_of(
+    world: World, graph: NavGraph, wanted: Iterable[Place | None], hulls: Collection[int] = ()
+) -> list[Destination]:
+    """Those of some places that are anywhere, as they are to one who walks on `graph` and carries `hulls`."""
+    found: list[Destination] = []
+    for place in wanted:
+        if isinstance(place, InRange):
+            found += _in_range(world, graph, place, hulls)
+        elif place is not None and (destination := _destination(world, graph, place)):
+            found.append(destination)
+    return found
 
 
 def places_of(destinations: list[Destination], arrive_distance: float, radius: float) -> Places:
@@ -50,6 +72,17 @@ def places_of(destinations: list[Destination], arrive_distance: float, radius: f
 def touching(own_radius: Any, radius: Any) -> Floats:
     """How far from a body's centre another touches it. A point is reached at the point itself."""
     return np.where(radius > 0, radius + own_radius, 0.0)
+
+
+def _in_range(world: World, graph: NavGraph, wanted: InRange, hulls: Collection[int]) -> list[Destination]:
+    target = _destination(world, graph, wanted.target)
+    if target is None or not np.abs(target.outline).max() < LARGEST:
+        return [target] if target else []
+    entity, middle = target.entity, target.outline[0]
+    if target.kind is not Position:
+        middle = np.array(tuple(world.try_get(entity, Position) or inner_point(world, entity) or middle))
+    outlines = outlines_in_range(world, wanted, middle, graph.space, hulls)
+    return [Destination(Area, outline, entity, middle=middle) for outline in outlines]
 
 
 def _destination(world: World, graph: NavGraph, place: Point | int) -> Destination | None:

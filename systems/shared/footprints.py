@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...components import Link, Obstacle, Position, Region
+from ...components import Link, Obstacle, Openable, Position, Region
 from ...ecs import Component, World
 from ...nav import as_polygon
 from ...nav.geometry import Floats, as_points
@@ -17,10 +17,15 @@ SIGHT = 1 << 32  # a layer of its own, above the 32 that users have
 
 
 class Footprints:
-    """Follows the Obstacle, Link and Region components, and writes each change in a log."""
+    """Follows the Obstacle, Link, Region and Openable components, and writes each change in a log."""
 
     def __init__(self, world: World, log: EditLog) -> None:
-        self.of: dict[type[Component], dict[int, Footprint]] = {Obstacle: {}, Link: {}, Region: {}}
+        self.of: dict[type[Component], dict[int, Footprint]] = {
+            Obstacle: {},
+            Link: {},
+            Region: {},
+            Openable: {},
+        }
         self._world, self._log, self._watch, self._revision = world, log, PositionWatch(), -1
         world.guard(self._check)
         for kind in self.of:
@@ -44,7 +49,15 @@ class Footprints:
     def _check(self, entity: int, given: Mapping[type, Any]) -> None:
         """Refuse a shape at a Position so large that rounding would ruin it."""
         world, position = self._world, given.get(Position)
+        if (Openable in given or Link in given) and all(
+            kind in given or (world.alive(entity) and world.has(entity, kind)) for kind in (Openable, Link)
+        ):
+            raise ValueError(
+                "an entity cannot be both an Openable and a Link; give the Link an entity of its own"
+            )
         for kind, footprints in self.of.items():
+            if kind is Openable:  # It has the shape of its Obstacle.
+                continue
             if kind in given:
                 shape = given[kind]
             elif position is not None and entity in footprints:
@@ -63,13 +76,22 @@ class Footprints:
         self._watch.seen[row] = np.nan  # If the footprint is refused, it is tried again at each catching up.
         for kind, footprints in self.of.items():
             old = footprints.get(entity)
-            new = _footprint(world.get(entity, kind), entity, offset) if world.mask(kind)[row] else None
+            new = self._footprint_of(entity, kind, offset) if world.mask(kind)[row] else None
             if new != old:
                 footprints.pop(entity, None)
                 if new is not None:
                     footprints[entity] = new
                 self._log.append(Edit(kind, entity, old, new))
         self._watch.seen[row] = offset
+
+    def _footprint_of(self, entity: int, kind: type, offset: Floats) -> Footprint | None:
+        """A door's is the same open and shut, so that only its Obstacle is edited as it swings."""
+        world, component = self._world, self._world.get(entity, kind)
+        if kind is not Openable:
+            return _footprint(component, entity, offset)
+        if not world.mask(Obstacle)[world.row(entity)]:
+            return None
+        return Footprint(world.get(entity, Obstacle).polygon + offset, component.layers, component.cost)
 
 
 def _footprint(component: Any, entity: int, offset: Floats) -> Footprint | None:

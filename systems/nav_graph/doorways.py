@@ -1,0 +1,60 @@
+"""Gives a graph a link through each shut door that its bodies may open, and fit through."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import shapely
+
+from ...nav import NOTHING, FreeSpace, NavGraph
+from ...nav.geometry import Floats
+from ...nav.graph import Link
+from ..shared.edits import Edit, Footprint
+
+# Where a way through a door is looked for, as shares of its width from the middle, nearest first.
+_OFFSETS = np.array(sorted(np.arange(-31, 32) / 64, key=abs))
+
+
+def doors_near(graph: NavGraph, doors: Mapping[int, Footprint], edits: list[Edit]) -> dict[int, Footprint]:
+    """The doors through which some edits may have changed the way."""
+    shapes = [each.points for edit in edits for each in (edit.old, edit.new) if each]
+    if not (doors and shapes):
+        return {}
+    corners = np.concatenate(shapes)
+    low, high = corners.min(axis=0), corners.max(axis=0)
+
+    def is_near(points: Floats) -> bool:
+        reach = np.ptp(points, axis=0).sum() + 3 * graph.space.margin
+        return bool((points[0] >= low - reach).all() and (points[0] <= high + reach).all())
+
+    return {entity: door for entity, door in doors.items() if is_near(door.points)}
+
+
+def link_doors(graph: NavGraph, doors: Mapping[int, Footprint], layers: int) -> None:
+    """Bring the links of some doors up to date. Each goes by its door's id."""
+    for entity, door in doors.items():
+        shut = entity in graph.space.obstacles and door.layers & layers
+        link = _link_through(graph.space, entity, door) if shut else None
+        if link != graph.links.given.get(entity):
+            if entity in graph.links.given:
+                graph.take_link(entity)
+            if link:
+                graph.put_link(entity, link)
+
+
+def _link_through(space: FreeSpace, entity: int, door: Footprint) -> Link | None:
+    """A straight way from face to face that only the door blocks: through its thickness, or else its
+    width."""
+    corners = shapely.get_coordinates(shapely.oriented_envelope(shapely.polygons(door.points)))[:4]
+    sides = sorted(np.diff(corners[:3], axis=0), key=lambda side: math.hypot(*side))
+    for through, across in (sides, sides[::-1]):
+        half = through * (0.5 + space.margin / math.hypot(*through))
+        middles = corners.mean(axis=0) + _OFFSETS[:, None] * across
+        starts, ends = middles - half, middles + half
+        clear = (
+            space.contains(starts) & space.contains(ends) & (space.cast(starts, ends, entity)[1] == NOTHING)
+        )
+        if clear.any():
+            (ax, ay), (bx, by) = starts[clear][0].tolist(), ends[clear][0].tolist()
+            return Link((ax, ay), (bx, by), math.hypot(bx - ax, by - ay) + door.cost, True)
+    return None
