@@ -1,6 +1,15 @@
 """How kernels are compiled and cached."""
 
 from .cache import cache_folder
-from .decorators import Array, fixed_kernel, helper, inline, kernel, prefetch
+from .decorators import Array, export_kernels, fixed_kernel, helper, inline, kernel, prefetch
 
-__all__ = ["Array", "cache_folder", "fixed_kernel", "helper", "inline", "kernel", "prefetch"]
+__all__ = [
+    "Array",
+    "cache_folder",
+    "export_kernels",
+    "fixed_kernel",
+    "helper",
+    "inline",
+    "kernel",
+    "prefetch",
+]

@@ -9,16 +9,19 @@ import platformdirs
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
+CARRIED = Path(__file__).with_name("carried")
+"""Where a frozen program has the kernels that it came with."""
+
 
 def cache_folder() -> Path:
     """Where compiled kernels are kept."""
     return Path(os.environ.get("WAYFOLD_CACHE") or platformdirs.user_cache_dir("wayfold"))
 
 
-def read(name: str) -> bytes | None:
+def read(name: str, folder: Path | None = None) -> bytes | None:
     """What was written under a name, or None if it is missing or damaged."""
     try:
-        stored = (cache_folder() / name).read_bytes()
+        stored = ((folder or cache_folder()) / name).read_bytes()
     except OSError:
         return None
     checksum, content = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
@@ -36,6 +39,12 @@ def write(name: str, content: bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def export(name: str, content: bytes, folder: Path) -> None:
+    """Write a file that `read` finds in another folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(_checksum(name, content) + content)
 
 
 def _checksum(name: str, content: bytes) -> bytes:

@@ -6,6 +6,7 @@ A kernel has no runtime behind it: it cannot allocate, and so passes arrays on w
 import functools
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -43,6 +44,9 @@ _compiler = _choose_compiler()
 
 prefetch: Callable[[Array, int], None] = _compiler.prefetch
 """In a kernel, start loading an item of a flat array that will be needed soon. Any index is harmless."""
+
+export_kernels: Callable[[Path], None] = _compiler.export_kernels
+"""Write the kernels for a frozen program to carry."""
 
 
 def kernel(function: Function) -> Function:

@@ -1,6 +1,7 @@
 """Compiling through numba's extension API alone. It keeps nothing on disk: see `tuned` for why not."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -29,6 +30,10 @@ def add_helper(function: Callable[..., Any], forceinline: bool) -> None:
     @overload(function, jit_options=options, strict=False)
     def specialise(*arguments: Any, **named: Any) -> Any:
         return function if named else forward
+
+
+def export_kernels(folder: Path) -> None:
+    """There is nothing to write, so a frozen program compiles at each start."""
 
 
 def widened(argument: Any) -> Any:

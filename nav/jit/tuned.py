@@ -5,30 +5,34 @@ import gc
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, compiler, config, serialize, types
 from numba.core.caching import NullCache
-from numba.core.codegen import JITCodeLibrary
+from numba.core.codegen import JITCodeLibrary, get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime.nrt import rtsys
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from . import cache
 from .key import fingerprint
 from .portable import widened
 
+_GENERIC = ("generic", "")  # the name and the features of a processor that is like any of its architecture
 _TESTED_NUMBA = {"0.67.0", "0.68.1"}
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _KERNEL_OPTIONS: dict[str, Any] = {**_OPTIONS, "nogil": True}
 _HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 _helpers: list[Any] = []  # numba holds them only weakly
+_kernels: list[Any] = []
 
 if hasattr(os, "register_at_fork"):  # A child that was forked while another thread compiled would hang.
     os.register_at_fork(
@@ -42,6 +46,7 @@ def as_kernel(function: Callable[..., Any]) -> Any:
     """A dispatcher that Python can call, which leaves the interpreter lock while it runs."""
     dispatcher: Any = numba.njit(pipeline_class=_KernelCompiler, **_KERNEL_OPTIONS)(function)
     dispatcher._cache = _DiskCache(function)
+    _kernels.append(dispatcher)
     return dispatcher
 
 
@@ -58,6 +63,21 @@ def add_helper(function: Callable[..., Any], forceinline: bool) -> None:
     dispatcher.get_call_template = lambda args, kws: specialise(tuple(map(widened, args)), kws)
     _helpers.append(dispatcher)
     cast(Any, cpu_target).typing_context.insert_global(function, types.Dispatcher(dispatcher))
+
+
+def export_kernels(folder: Path) -> None:
+    """Write each kernel that has run in this process, or that the cache has for this processor, to a
+    folder."""
+    triple, *compiling_for = target = cast(Any, cpu_target).target_context.codegen().magic_tuple()
+    if tuple(compiling_for) != _GENERIC:
+        raise RuntimeError('kernels to carry need NUMBA_CPU_NAME=generic and NUMBA_CPU_FEATURES=""')
+    host = triple, binding.get_host_cpu_name(), get_host_cpu_features()
+    for dispatcher in _kernels:
+        for signature in dispatcher._cache.signatures(host):
+            dispatcher.compile(signature)
+        for signature, compiled in dispatcher.overloads.items():
+            name = dispatcher._cache.file_name(signature, target)
+            cache.export(name, cache.read(name) or serialize.dumps(compiled._reduce()), folder)
 
 
 def check_numba() -> None:
@@ -156,22 +176,36 @@ class _DiskCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
-    def _file_name(self, signature: Any, codegen: Any) -> str:
+    def file_name(self, signature: Any, target: tuple[str, ...]) -> str:
         settings = [getattr(config, name, None) for name in _SETTINGS]
-        key = fingerprint(self._function, signature, _RECIPE, settings, codegen.magic_tuple())
+        key = fingerprint(self._function, signature, _RECIPE, settings, target)
         return f"{self._function.__name__}-{key[:24]}.kernel"
+
+    def signatures(self, target: tuple[str, ...]) -> Iterator[Any]:
+        """The types of the arguments for which the cache has this very code."""
+        for path in sorted(cache.cache_folder().glob(f"{self._function.__name__}-*.kernel")):
+            try:
+                stored = pickle.loads(cache.read(path.name) or b"")
+                signature = next(part.args for part in stored if isinstance(part, Signature))
+            except Exception:  # Other code or another numba wrote it.
+                continue
+            if self.file_name(signature, target) == path.name:
+                yield signature
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # This is all that a loaded kernel needs. Waking the rest of numba would take half a second.
         rtsys.initialize(target_context)
-        stored = cache.read(self._file_name(sig, target_context.codegen()))
+        target = target_context.codegen().magic_tuple()
+        stored = cache.read(self.file_name(sig, target))
+        if stored is None and cache.CARRIED.is_dir():
+            stored = cache.read(self.file_name(sig, (target[0], *_GENERIC)), cache.CARRIED)
         if stored is None:
             _announce_compiling()
             return None
         return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        cache.write(self._file_name(sig, cres.codegen), serialize.dumps(cres._reduce()))
+        cache.write(self.file_name(sig, cres.codegen.magic_tuple()), serialize.dumps(cres._reduce()))
 
 
 @functools.cache

@@ -219,3 +219,16 @@ def test_the_key_tells_arguments_apart_by_the_names_of_their_fields():
     records = [np.zeros(1, [(name, "f8")]) for name in "xy"]
     pairs = [namedtuple("Pair", fields)(1, each) for fields in ("a b", "b a") for each in (2, *records)]
     assert len({fingerprint((numba.typeof(pair),)) for pair in pairs}) == len(pairs)
+
+
+def test_kernels_that_were_used_here_can_be_carried_to_any_processor(start, tmp_path):
+    carry = "from pathlib import Path; from wayfold.nav.jit import cache; cache.CARRIED = Path('carried')"
+    export = "from wayfold.nav import jit; jit.export_kernels(jit.cache.Path('carried'))"
+    assert outcome(start("twice(0.5)")) == (3, True)
+    assert "NUMBA_CPU_NAME=generic" in start(export).communicate()[1]
+    outcome(start(export, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES=""))
+    assert len(list((tmp_path / "carried").iterdir())) == 2
+    elsewhere = {"WAYFOLD_CACHE": str(tmp_path / "empty"), "before": carry}
+    assert outcome(start("assert twice(0.5) == 2.5", **elsewhere)) == (3, False)
+    (tmp_path / "tiny" / "callee.py").write_text(CALLEE.replace("+ 1", "+ 2"))
+    assert outcome(start(**elsewhere)) == (5, True)
