@@ -128,7 +128,7 @@ class Painter:
             self._draw_routes(uniforms)
             self._draw_standing(uniforms)
             if "art" in self.layers:
-                self.art.draw_above(uniforms)
+                self.art.draw_above(uniforms, self.agents.places)
             self._draw_overlays(uniforms)
 
     def close(self) -> None:
@@ -146,7 +146,7 @@ class Painter:
         if "art" not in self.layers or not self.art.map.covers:
             self._terrain.ground.draw(uniforms)
         if "art" in self.layers:
-            self.art.draw_below(uniforms)
+            self.art.draw_below(uniforms, self.agents.places)
         self._regions.flat.draw(uniforms)
         if "obstacles" in self.layers:
             self._obstacles.refresh(unseen)
@@ -165,7 +165,7 @@ class Painter:
         sketch = Sketch(self._origin)
         if "paths" in self.layers:
             self.agents.sketch_paths(sketch, self.selected)
-        if "agents" in self.layers:
+        if "agents" in self.layers and not ("art" in self.layers and self.art.map.covers):
             self.agents.sketch_markers(sketch, self._pictured)
         if self.selected:
             self._sketch_selection(sketch)

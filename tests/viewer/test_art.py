@@ -154,7 +154,7 @@ def level(image):
     grid = {"type": "tilelayer", "width": 4, "height": 2}
     above = [{"name": "above", "type": "bool", "value": True}]
     flames = [{"tileid": 3, "duration": 500}, {"tileid": 11, "duration": 500}]
-    tree = {"id": 1, "gid": 10, "x": 8, "y": 6, "width": 4, "height": 4}
+    tree = {"id": 1, "name": "Oak", "gid": 10, "x": 8, "y": 6, "width": 4, "height": 4}
     content = {
         "type": "map", "orientation": "orthogonal", "width": 4, "height": 2, "tilewidth": 4, "tileheight": 4,
         "tilesets": [{
@@ -192,6 +192,16 @@ def test_sprites_go_under_roofs_and_behind_what_stands_nearer(level, image, tmp_
     assert [at((2, 6)), at((9, 4.5)), at((11, 5.8))] == [colour_of(8), colour_of(9), (0, 0, 0)]
     save_world(level, tmp_path / "level.save")
     assert (render(load_world(tmp_path / "level.save"), SIZE) == render(level, SIZE)).all()
+
+
+def test_a_tile_object_goes_where_its_entity_does(level):
+    assert look_at_level(level)((10, 4.5)) == colour_of(9)
+    level.get(level.find("Oak"), Position).x += 4
+    at = look_at_level(level)
+    assert (at((10, 4.5)), at((14, 4.5))) == (colour_of(6), colour_of(9))
+    level.despawn(level.find("Oak"))
+    level.spawn(Position(0, 0))
+    assert count_like(render(level, SIZE), colour_of(9), 0) == 0
 
 
 def test_a_map_whose_image_is_missing_is_drawn_as_shapes(level, image):

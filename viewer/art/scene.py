@@ -27,30 +27,32 @@ class Art:
     def __init__(self, world: World, camera: Camera, origin: Floats) -> None:
         self._world, self._camera, self._origin = world, camera, origin
         atlas = Atlas(art_of(world).folder)
-        self.map = MapLayers(art_of(world), atlas, origin)
+        self.map = MapLayers(world, atlas, origin)
         self.sprites = Sprites(world, atlas)
         self.standing = QuadMesh(atlas)
         self._quads, self._owners = np.zeros(0, QUAD), np.zeros(0, np.int64)
 
-    def draw_below(self, uniforms: dict[str, Any]) -> None:
+    def draw_below(self, uniforms: dict[str, Any], places: Floats) -> None:
         """The map's background, and its layers that lie under the entities."""
         if self.map.background and self.map.covers:
             meshes.fill_viewport((*self.map.background, 255))
-        self._draw(self.map.below, uniforms)
+        self._draw(self.map.below, uniforms, places)
 
-    def draw_above(self, uniforms: dict[str, Any]) -> None:
+    def draw_above(self, uniforms: dict[str, Any], places: Floats) -> None:
         """The map's layers that lie over the entities."""
-        self._draw(self.map.above, uniforms)
+        self._draw(self.map.above, uniforms, places)
 
     def arrange(self, places: Floats, pictured: NDArray[np.bool_], *, objects: bool) -> None:
         """Fill `standing` with the sprites of the rows that are `pictured`, and the map's tile objects."""
         world = self._world
         rows = world.rows(Sprite)
         rows = rows[(pictured & ~world.resource(Subtrees).mask(Hidden)).take(rows)]
-        parts = []
+        parts, owners = [], []
         for layer in self.map.among if objects else ():
             layer.animate(world.time)
-            parts.append(layer.quads.view(_WHOLE))
+            placed, entities = layer.owners.placed(layer.quads, places)
+            parts.append(placed.view(_WHOLE))
+            owners.append(entities)
         scenery = np.zeros(sum(map(len, parts)), np.int64)
         if len(rows):
             feet = places.take(rows, axis=0) - self._origin
@@ -59,7 +61,7 @@ class Art:
         depths = np.concatenate([scenery, world.column(Sprite)["depth"].take(rows)])
         order = self._order(pairs(quads.view(QUAD)["foot"]), depths)
         self._quads = quads.take(order).view(QUAD)
-        self._owners = np.concatenate([scenery, world.ids.take(rows)]).take(order)
+        self._owners = np.concatenate([*owners, world.ids.take(rows)]).take(order)
         self.standing.upload(self._quads)
 
     def entity_at(self, point: Floats) -> int | None:
@@ -73,9 +75,9 @@ class Art:
         owners = self._owners[(np.abs(shares - 0.5) <= 0.5).all(axis=0)].tolist()
         return next(filter(self._world.alive, reversed(owners)), None)
 
-    def _draw(self, layers: list[Layer], uniforms: dict[str, Any]) -> None:
+    def _draw(self, layers: list[Layer], uniforms: dict[str, Any], places: Floats) -> None:
         for layer in layers:
-            layer.draw(uniforms, self._camera, self._world.time)
+            layer.draw(uniforms, self._camera, self._world.time, places)
 
     def _order(self, feet: Any, depths: Ints) -> Ints:
         """By depth, and then from the top of the screen down. Keys of 16 bits sort by radix."""

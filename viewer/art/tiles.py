@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...ecs import World
 from ...nav.geometry import Floats
-from ...scenes import MapArt
+from ...scenes import art_of
 from ...scenes.maps.art import ArtLayer, Tile
 from ..camera import Camera
 from .atlas import Atlas
+from .owners import Owners
 from .quads import QUAD, QuadMesh
 
 _MOST_REPEATS = 128  # of an image, each way from the middle of the view
@@ -18,7 +20,7 @@ _MOST_REPEATS = 128  # of an image, each way from the middle of the view
 class Layer:
     """The QUADs of one layer's pictures, as they stand at some time."""
 
-    def __init__(self, layer: ArtLayer, atlas: Atlas, origin: Floats) -> None:
+    def __init__(self, world: World, layer: ArtLayer, atlas: Atlas, origin: Floats) -> None:
         self.art, self._atlas, self._origin = layer, atlas, origin
         self._animated = [index for index, tile in enumerate(layer.tiles) if tile.frames]
         self._steps = dict.fromkeys(self._animated, 0)
@@ -33,6 +35,9 @@ class Layer:
         starts = np.array([tile.corners[0] for tile in layer.tiles], float).reshape(-1, 2)
         self.quads["start"] = places + starts[self.indices]
         self.quads["foot"] = self.quads["start"] + self.quads["down"] + self.quads["across"] / 2
+        self.owners = Owners(
+            world, [layer.tiles[index] for index in self.indices] if layer.kind == "objects" else []
+        )
         self._mesh, self._stale = QuadMesh(atlas), True
 
     def animate(self, time: float) -> None:
@@ -47,14 +52,14 @@ class Layer:
                     chosen, self._stale = self.indices == index, True
                     self.quads["page"][chosen], self.quads["source"][chosen] = found
 
-    def draw(self, uniforms: dict[str, Any], camera: Camera, time: float) -> None:
+    def draw(self, uniforms: dict[str, Any], camera: Camera, time: float, places: Floats) -> None:
         """Draw it, shifted for its parallax."""
         self.animate(time)
         shift = camera.centre * np.subtract(1, self.art.parallax)
         if any(self.art.repeat) and len(self.quads):
             self._mesh.upload(self._repeated(camera, shift))
-        elif self._stale:
-            self._mesh.upload(self.quads)
+        elif self._stale or self.owners.entities.any():
+            self._mesh.upload(self.owners.placed(self.quads, places)[0])
         self._stale = False
         pixel = camera.to_screen(self._origin + shift).tolist()
         self._mesh.draw(uniforms | {"screen": [*pixel, *camera.size]})
@@ -103,11 +108,12 @@ class MapLayers:
     Tile objects are among them. A layer with the custom property `above` is above, and so are all after it.
     """
 
-    def __init__(self, art: MapArt, atlas: Atlas, origin: Floats) -> None:
+    def __init__(self, world: World, atlas: Atlas, origin: Floats) -> None:
+        art = art_of(world)
         self.below: list[Layer] = []
         self.among: list[Layer] = []
         self.above: list[Layer] = []
-        layers = [Layer(each, atlas, origin) for each in art.layers if each.visible]
+        layers = [Layer(world, each, atlas, origin) for each in art.layers if each.visible]
         flat = [index for index, each in enumerate(layers) if each.art.kind != "objects"]
         roof = next(
             (index for index, each in enumerate(layers) if each.art.properties.get("above")), len(layers)
