@@ -9,7 +9,7 @@ from PyInstaller.config import CONF
 
 from wayfold.cli.freezing import kernels
 
-_folder = tempfile.mkdtemp(prefix="kernels", dir=CONF["workpath"])
+_folder = tempfile.mkdtemp(prefix="kernels", dir=str(CONF["workpath"]))
 subprocess.run(
     [sys.executable, "-m", kernels.__name__, _folder], env=os.environ | kernels.GENERIC, check=True
 )

@@ -201,7 +201,7 @@ def test_a_tile_object_goes_where_its_entity_does(level):
     assert (at((10, 4.5)), at((14, 4.5))) == (colour_of(6), colour_of(9))
     level.despawn(level.find("Oak"))
     level.spawn(Position(0, 0))
-    assert count_like(render(level, SIZE), colour_of(9), 0) == 0
+    assert look_at_level(level)((14, 4.5)) == colour_of(7)
 
 
 def test_a_map_whose_image_is_missing_is_drawn_as_shapes(level, image):
