@@ -84,11 +84,9 @@ class ExitSystem(System):
         bound |= agents["target_entity"] == area
         several = ~agents["has_point"] & (agents["target_entity"] == 0) & (agents["state"] != NavState.IDLE)
         for index in np.flatnonzero(several):
-            target = world.get(int(ids[index]), NavAgent).target
-            bound[index] = any(
-                shapely.intersects_xy(shape, *place) if isinstance(place, tuple) else place == area
-                for place in places_in(target)
-            )
+            places = places_in(world.get(int(ids[index]), NavAgent).target)
+            points = (place for place in places if isinstance(place, tuple))
+            bound[index] = area in places or any(shapely.intersects_xy(shape, *point) for point in points)
         return ids[bound]
 
     def _take(self, entity: int, area: int) -> None:

@@ -11,6 +11,7 @@ from ...components import NavAgent, NavState
 from ...components.scripts import register_script
 from ...nav import NavGraph
 from ...nav.geometry import Floats, as_size
+from ...nav.sensing import surroundings
 from ...systems.nav_graph import graphs_of
 from ...systems.scripts import Behaviour, Wait
 from ...systems.shared.body_classes import BodyClasses
@@ -68,7 +69,7 @@ class Flee(Behaviour):
         plan = (agent.target_x, agent.target_y) if under_way else me.position
         # It may stop short of its refuge, and must be safe there too.
         keep = self.distance + agent.arrive_distance
-        escape = _Escape(graph, np.array(me.position), locate_each(world, threats)[0], keep)
+        escape = _Escape(graph, graph.space.nearest([me.position])[0], locate_each(world, threats)[0], keep)
         if (refuge := escape.better_than(np.array(plan))) is not None:
             me.move_to(tuple(refuge.tolist()))
 
@@ -86,29 +87,51 @@ class _Escape:
         if self._clearance(shapely.points(ends))[0] >= _JUST_SAFE and nearing[0] < 0.01:
             return None
         costs[0] -= _RESOLVE
-        reach, extent = 2 * self._keep, math.dist(*np.reshape(self._graph.zone.bounds, (2, 2)))
-        while True:
-            more_ends, more_costs, _ = self._weigh(self._refuges(reach))
+        if len(refuges := self._refuges()):
+            more_ends, more_costs, _ = self._weigh(refuges)
             ends, costs = np.vstack([ends, more_ends]), np.append(costs, more_costs)
-            clearance = self._clearance(shapely.points(ends))
-            if (clearance[1:] >= 1).any() or reach > extent:
-                break
-            reach *= 2
+        clearance = self._clearance(shapely.points(ends))
         # Where nothing is safe, distance at the end counts for much more than the way there.
         costs = np.where(clearance >= 1, costs, np.inf) if clearance.max() >= 1 else costs - 30 * clearance
         best = int(np.argmin(costs))
         return ends[best] if best else None
 
-    def _refuges(self, reach: float) -> Floats:
-        """Free points worth a search. Safety begins on a circle round some threat, so most are on those."""
+    def _refuges(self) -> Floats:
+        """Points worth a search, from ever farther round until one is safe or there is no more ground."""
+        reach, extent = 2 * self._keep, math.dist(*np.reshape(self._graph.zone.bounds, (2, 2)))
+        while True:
+            points = self._round_threats(reach)
+            if len(self._reachable(best := self._most_promising(points))) == len(best):
+                points = best  # As a rule that spares asking about the rest.
+            points = self._reachable(points)
+            if (self._clearance(shapely.points(points)) >= 1).any():
+                return self._most_promising(points)
+            # The corners of its own ground lead down passages that the circles miss, and into the far nooks.
+            _, own, enclosed = surroundings(self._graph, self._start, reach)
+            points = np.vstack([points, self._graph.space.nearest(shapely.get_coordinates(own))])
+            if enclosed or reach > extent or (self._clearance(shapely.points(points)) >= 1).any():
+                return self._most_promising(points)
+            reach *= 2
+
+    def _round_threats(self, reach: float) -> Floats:
+        """Free points on circles round the threats, where safety begins, and round the start."""
         near = self._threats[np.hypot(*(self._threats - self._start).T) <= reach]
         near = near[:: 1 + len(near) // _MOST_REFUGES]
         rims = (near[:, None] + size * self._keep * _CIRCLE for size in (1.01 * _JUST_SAFE, _WELL_AWAY))
         rings = (self._start + share * reach * _CIRCLE for share in (0.25, 0.5, 1))
-        points = self._graph.space.nearest(np.vstack([*(rim.reshape(-1, 2) for rim in rims), *rings]))
+        return self._graph.space.nearest(np.vstack([*(rim.reshape(-1, 2) for rim in rims), *rings]))
+
+    def _reachable(self, points: Floats) -> Floats:
+        """Those of some free points to which there is a way. The ways back take only one search."""
+        router = self._graph.router
+        if all(link.two_way for link in self._graph.links.given.values()):
+            return points[router.between(points, self._start[None]).count > 0]
+        return points[router.connects(np.tile(self._start, (len(points), 1)), points)]
+
+    def _most_promising(self, points: Floats) -> Floats:
+        """The best point in each direction, so that a wall on one side cannot lengthen the ways to all."""
         clearance, (x, y) = self._clearance(shapely.points(points)), (points - self._start).T
         promise = np.hypot(x, y) / self._keep - _CLEARANCE * np.minimum(clearance, _WELL_AWAY)
-        # The most promising in each direction, so that a wall on one side cannot hide all of them.
         order = np.lexsort((promise, -np.minimum(clearance, 1)))
         direction = np.floor(np.arctan2(y, x) * _MOST_REFUGES / math.tau)
         return points[order[np.unique(direction[order], return_index=True)[1]]]

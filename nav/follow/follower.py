@@ -198,7 +198,7 @@ class PathFollower:
 
     def walk(self, space: FreeSpace, body_class: BodyClass, rows: Ints, tick: int, dt: float) -> int:
         """Have those of some rows that are of a class want their next steps, and return how many they are."""
-        stride = self._stride()
+        stride = self.stride()
         fitted = walk.walk(space.arrays, self.agents, body_class, stride, rows, tick, dt)
         if vehicles := self._counts.item(VEHICLES):
             self._counts[VEHICLES] = 0
@@ -220,7 +220,7 @@ class PathFollower:
         """Pass the corners that the moves did."""
         if len(self._events) < len(self._moves.turning):  # Agents have gone since they stepped.
             self._events = np.empty(len(self._moves.turning), EVENT)
-        walk.count_progress(self.agents, self._stride(), self._moves.turning)
+        walk.count_progress(self.agents, self.stride(), self._moves.turning)
 
     def take_events(self, passes: bool) -> list[tuple[int, int, int, int]]:
         """The events since the last call; those of waypoints only with `passes`."""
@@ -259,7 +259,8 @@ class PathFollower:
         self.trips["on_link"][row], self._moves.aloft = False, self._moves.aloft[self._moves.aloft != row]
         return had_path
 
-    def _stride(self) -> Stride:
+    def stride(self) -> Stride:
+        """This tick's steps, for kernels that make or change them."""
         moves = self._moves
         if moves.corners.items is not self._paths.items:  # A step's corners are a stretch of its path.
             moves.corners = moves.corners._replace(items=self._paths.items)

@@ -10,11 +10,12 @@ import shapely
 from ..follow import PathFollower
 from ..geometry import Floats, Ints, Point
 from ..jit import Array
-from ..motion import BodyClass, Moves
+from ..motion import BodyClass
 from ..nav_graph import NavGraph
 from ..space import NOTHING, FreeSpace
 from . import march, road
 from .march import MEMBER, PROGRESS
+from .steer import steer
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -137,20 +138,27 @@ class Formation:
 
     def advance(self, follower: PathFollower, dt: float) -> None:
         """Move the slots on."""
-        march.advance(follower.agents, self.members, self.stations, self.progress, dt)
+        march.advance(follower.agents, follower.stride(), self.members, self.stations, self.progress, dt)
 
     def steer(
         self,
         space: FreeSpace,
         body_class: BodyClass,
         follower: PathFollower,
-        moves: Moves,
         tick: int,
         dt: float,
     ) -> int:
         """Steer the members of one class toward their slots, and return how many they are."""
-        own, moving = (self.members, self.progress), (moves.steps, moves.corners)
-        return march.steer(space.arrays, follower.agents, body_class, own, moving, tick, dt)
+        return steer(
+            space.arrays,
+            follower.agents,
+            body_class,
+            follower.stride(),
+            self.members,
+            self.progress,
+            tick,
+            dt,
+        )
 
     def _station(self) -> float:
         """The number of the station that it has come to, with a fraction."""

@@ -1,4 +1,4 @@
-"""A tick of a formation: its slots move on along its road, and each member is steered toward its own.
+"""A formation's slots move on along its road, as fast as its members can follow.
 
 Every member has an ordinary trip to its final place all the while. It walks that trip whenever it cannot see
 its slot, and once the march is over. The march never stops, so a formation ends if ordinary trips do.
@@ -8,12 +8,10 @@ import math
 from typing import Any
 
 from ..follow.states import CROSSING, MOVING, NO_WAY, SEARCHING
-from ..follow.trips import BROKEN, JOSTLED, MAY_IMPROVE, Agents, ask, passable, waypoint
+from ..follow.stride import Stride
+from ..follow.trips import Agents, remaining
 from ..jit import Array, fixed_kernel, helper, inline
-from ..jit.lists import Lists, record
-from ..motion.bodies import BodyClass, fits
-from ..planar import distance
-from ..space.walls import Space, first_hit
+from ..jit.lists import record
 
 # A cross-section of the road.
 STATION = record(
@@ -35,6 +33,7 @@ MEMBER = record(
     place_x="f8",  # its target, while it is a member
     place_y="f8",
     led="?",  # whether it was last steered to its slot, rather than along its own path
+    speed="f8",  # at which it was
     # These hold for one tick.
     gone="?",
     slot_x="f8",
@@ -61,7 +60,6 @@ _STAGGERED = 0.25  # the loss of width at which no two are abreast any more
 # In rooms:
 _SLACK = 1.5  # how far a member must lag for the rest to slow right down
 _PATIENCE = 6.0  # and how far, beyond the formation's size, it may be off or they may wait for it
-_SNAP = 0.75  # the march in which a member makes up its distance from its slot
 
 
 @inline
@@ -129,21 +127,45 @@ def _lag(agents: Agents, member: Any, drift: float) -> float:
     return 0.0 if x * member.drift_x + y * member.drift_y < -0.7 * off * drift else off
 
 
+@inline
+def is_vehicle(agents: Agents, stride: Stride, row: int) -> bool:
+    """Whether a member cannot start, stop or turn at once."""
+    turns_slowly = stride.headed[row] and stride.headings[row].turn_rate < math.inf
+    return turns_slowly or agents.settings[row].acceleration < math.inf
+
+
+@inline
+def top_speed(agents: Agents, stride: Stride, row: int) -> float:
+    """How fast a member can go here. A walker's own trip has just had it want that, whatever the ground."""
+    wanted = math.hypot(agents.bodies.velocity[row, 0], agents.bodies.velocity[row, 1])
+    plain = wanted > 0 and stride.corners.heads[row].count == 0 and not is_vehicle(agents, stride, row)
+    return (
+        wanted
+        if plain and remaining(agents, row) > 4 * agents.bodies.radius[row]
+        else agents.settings[row].speed
+    )
+
+
 @fixed_kernel
-def advance(agents: Agents, members: Array, stations: Array, state: Array, dt: float) -> None:
+def advance(agents: Agents, stride: Stride, members: Array, stations: Array, state: Array, dt: float) -> None:
     """Place the slots, and move the mark on as fast as every member can follow."""
     progress, pace, rate, worst, narrowed = state[0], math.inf, math.inf, 0.0, False
     patience = progress.size + _PATIENCE * progress.room
     for member in members:
         if not _is_walking(agents, member):
             continue
-        speed, drift = agents.settings[member.row].speed, _place_slot(stations, member, progress)
+        speed, drift = top_speed(agents, stride, member.row), _place_slot(stations, member, progress)
         if speed > 0:  # Nobody waits for one that cannot move.
             pace, rate, lag = (
                 min(pace, speed),
                 min(rate, speed / max(drift, 1.0)),
                 _lag(agents, member, drift),
             )
+            acceleration = agents.settings[member.row].acceleration
+            if acceleration < math.inf:
+                rate = min(
+                    rate, math.sqrt(acceleration * (progress.finish - progress.mark))
+                )  # to stop in time
             worst = max(worst, lag if lag < patience else 0.0)
             narrowed |= stations[_station_at(stations, progress.mark + member.ahead)[0]].squeeze < _NARROWED
     if pace == math.inf:
@@ -154,84 +176,3 @@ def advance(agents: Agents, members: Array, stations: Array, state: Array, dt: f
     progress.waited = 0.0 if narrowed or share > 0.9 else progress.waited + (1 - share) * rate * dt
     progress.pace, progress.rate = pace, min(share * rate, (progress.finish - progress.mark) / dt)
     progress.mark = min(progress.mark + share * rate * dt, progress.finish)
-
-
-@inline
-def _sees_slot(space: Space, agents: Agents, member: Any) -> bool:
-    """A slot may cut a corner by a little."""
-    x, y = agents.bodies.position[member.row, 0], agents.bodies.position[member.row, 1]
-    dx, dy = member.slot_x - x, member.slot_y - y
-    fraction, hit = first_hit(space, x, y, dx, dy, member.id)
-    return hit < 0 or (1 - fraction) * math.hypot(dx, dy) < 0.25 * agents.bodies.radius[member.row]
-
-
-@inline
-def _toward_slot(member: Any, progress: Any, x: float, y: float, dt: float) -> tuple[float, float]:
-    """The velocity of a member's slot, and what closes the gap. One that is ahead waits for its slot."""
-    haste = min(progress.pace / (_SNAP * progress.room), 1 / dt)
-    want_x = member.drift_x * progress.rate + (member.slot_x - x) * haste
-    want_y = member.drift_y * progress.rate + (member.slot_y - y) * haste
-    back = min(want_x * member.drift_x + want_y * member.drift_y, 0.0)
-    back /= max(member.drift_x**2 + member.drift_y**2, 1e-300)
-    return want_x - back * member.drift_x, want_y - back * member.drift_y
-
-
-@inline
-def _let_go(space: Space, agents: Agents, row: int, tick: int) -> None:
-    """A member's own path may be far out of date by the time that it needs it."""
-    trip, position = agents.trips[row], agents.bodies.position
-    point = waypoint(agents, row, trip.next)
-    clear = passable(space, agents, row, position[row, 0], position[row, 1], point.x, point.y)
-    if not clear or trip.next < agents.paths.heads[row].count - 1:
-        ask(trip, MAY_IMPROVE if clear else BROKEN, tick)
-
-
-@inline
-def _steer(space: Space, agents: Agents, member: Any, progress: Any, tick: int, dt: float) -> None:
-    row, velocity = member.row, agents.bodies.velocity
-    x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
-    want_x, want_y = velocity[row, 0], velocity[row, 1]
-    most, marching = math.hypot(want_x, want_y), progress.rate > 0
-    was_led, member.led = member.led, marching and _sees_slot(space, agents, member)
-    if member.led:
-        want_x, want_y = _toward_slot(member, progress, x, y, dt)
-        agents.trips[row].pushed = JOSTLED
-    else:
-        if was_led:
-            _let_go(space, agents, row, tick)
-        if not marching or distance(x, y, member.slot_x, member.slot_y) < progress.room:
-            most = min(most, progress.pace)
-    share = min(most / max(math.hypot(want_x, want_y), 1e-300), 1.0)
-    velocity[row, 0], velocity[row, 1] = want_x * share, want_y * share
-    if member.led or share < 1:
-        trip = agents.trips[row]
-        trip.expected_x, trip.expected_y = x + velocity[row, 0] * dt, y + velocity[row, 1] * dt
-
-
-@fixed_kernel
-def steer(
-    space: Space,
-    agents: Agents,
-    body_class: BodyClass,
-    formation: tuple[Array, Array],
-    moves: tuple[Array, Lists],
-    tick: int,
-    dt: float,
-) -> int:
-    """Change the velocities of the members of one class, and return how many members are of it. `formation`
-    is the MEMBERs and the PROGRESS, and `moves` the steps and their corners."""
-    (members, state), (steps, corners), fitted = formation, moves, 0
-    for member in members:
-        row = member.row
-        if not fits(agents.bodies, row, body_class):
-            continue
-        fitted += 1
-        if agents.settings[row].state in (MOVING, NO_WAY, SEARCHING) and agents.paths.heads[row].count:
-            _steer(space, agents, member, state[0], tick, dt)
-            if member.led:
-                step, corners.heads[row].count = steps[row], 0
-                step.wanted_x, step.wanted_y = (
-                    agents.bodies.velocity[row, 0] * dt,
-                    agents.bodies.velocity[row, 1] * dt,
-                )
-    return fitted

@@ -16,7 +16,7 @@ from .march import STATION
 _MOST_STATIONS = 4000
 _FLARE = 0.7  # how far the road's side may move for each unit along it
 # In rooms:
-_BERTH = 0.2  # from walls
+_LEAST_BERTH, _BERTH = 0.2, 0.6  # from walls: where it must narrow, and where it need not
 _FILE = 1.3  # between members in single file
 
 
@@ -59,9 +59,10 @@ def lengths_of(stations: Array) -> Floats:
 def measure(space: FreeSpace, stations: Array, members: Array, room: float) -> None:
     """Fill in the shift, the squeeze and the mark of each station, for some MEMBERs."""
     rightmost, leftmost = members["aside"].min(), members["aside"].max()
-    width, along, berth = leftmost - rightmost, lengths_of(stations), _BERTH * room
+    width, along = leftmost - rightmost, lengths_of(stations)
     reach = width + max(abs(leftmost), abs(rightmost)) + room
     left, right = (_room_beside(space, stations, along, side * reach) for side in (1, -1))
+    berth = np.clip((left + right - width) / 2, _LEAST_BERTH * room, _BERTH * room)
     spare = np.minimum(berth, (left + right) / 2)
     high, low = left - spare, spare - right
     squeeze = np.clip((high - low) / width, 0, 1) if width > 1e-6 * room else np.ones(len(stations))

@@ -123,6 +123,12 @@ class Router:
         """Routes from free starts to the nearest of some free points. One with no way has no waypoints."""
         return self._searcher.many(starts, point_goals(ends), 0, len(ends), self._at_corners)
 
+    def connects(self, starts: Floats, goals: Floats) -> Array:
+        """Whether there is a way from each free start to its own free goal. It spares the search for where
+        to go instead."""
+        origins, ends = self._space.settle(starts).points, point_goals(self._space.settle(goals).points)
+        return self._searcher.each(origins, ends, np.arange(len(starts)), self._at_corners, 1).count > 0
+
     def _boundary_near(self, goal: Floats, reach: float) -> tuple[Floats, Floats]:
         """The nearest point of each free stretch of skin near a goal, and its distance; nearest first."""
         space = self._space

@@ -3,7 +3,15 @@
 from .areas import AreaSweep
 from .observation import Observer
 from .points import PointIndex, positions_of
-from .sampling import reachable_points
+from .sampling import reachable_points, surroundings
 from .sight import visibility_polygon
 
-__all__ = ["AreaSweep", "Observer", "PointIndex", "positions_of", "reachable_points", "visibility_polygon"]
+__all__ = [
+    "AreaSweep",
+    "Observer",
+    "PointIndex",
+    "positions_of",
+    "reachable_points",
+    "surroundings",
+    "visibility_polygon",
+]

@@ -6,7 +6,7 @@ is a box at first. Where the box is mostly out of reach, as round a pen, it is t
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -37,7 +37,7 @@ def reachable_points(graph: NavGraph, centres: Floats, radius: float, rng: np.ra
             good = near & graph.space.contains(tries.reshape(-1, 2)).reshape(near.shape)
             chosen, kept = tries[np.arange(len(pending)), good.argmax(axis=1)], good.any(axis=1)
             if kept.any():
-                kept[kept] = graph.router.to_points(starts[pending[kept]], chosen[kept]).reached
+                kept[kept] = graph.router.connects(starts[pending[kept]], chosen[kept])
             found[pending[kept]], pending = chosen[kept], pending[~kept]
         return pending
 
@@ -81,26 +81,38 @@ class _Pens:
         bounds = np.reshape(graph.zone.bounds, (2, 2))
         whole = 1.01 * np.abs(bounds - start).max()
         most = min(radius + math.dist(start, centre), whole)
-        entries = shapely.multipoints(
-            np.reshape([(link.start, link.end) for link in graph.links.given.values()], (-1, 2))
-        )
         reach = min(_FIRST_LOOK * np.ptp(bounds, axis=0).max(), most)
         while True:
-            pieces = _free_pieces(graph.space, start, reach)
-            own = shapely.union_all(pieces[shapely.dwithin(pieces, here, graph.space.touch)])
-            enclosed = np.abs(np.reshape(own.bounds, (2, 2)) - start).max() < 0.999 * reach
-            if enclosed and not own.dwithin(entries, graph.space.margin):
+            pieces, own, enclosed = surroundings(graph, start, reach)
+            if enclosed:
                 self._known.append((own, own))
                 return own
             if reach == most:
                 break
             reach = min(2 * reach, most)
         inner = shapely.get_coordinates(shapely.point_on_surface(pieces))
-        ways = graph.router.to_points(np.tile(start, (len(inner), 1)), inner).reached if len(inner) else []
+        ways = graph.router.connects(np.tile(start, (len(inner), 1)), inner) if len(inner) else []
         reached = shapely.MultiPolygon(list(pieces[ways]))
         if reach == whole:
             self._known.append((own, reached))
         return reached
+
+
+class Surroundings(NamedTuple):
+    """The free space in a square round a point, as shapely polygons."""
+
+    pieces: Any  # an array of all that are connected
+    own: Any  # that of the point
+    enclosed: bool  # whether neither ground nor a link leads out of that
+
+
+def surroundings(graph: NavGraph, start: Floats, reach: float) -> Surroundings:
+    """What lies within reach of a free point, along each axis."""
+    space, pieces = graph.space, _free_pieces(graph.space, start, reach)
+    own = shapely.union_all(pieces[shapely.dwithin(pieces, shapely.Point(start), space.touch)])
+    entries = np.reshape([(link.start, link.end) for link in graph.links.given.values()], (-1, 2))
+    walled = np.abs(np.reshape(own.bounds, (2, 2)) - start).max() < 0.999 * reach
+    return Surroundings(pieces, own, walled and not own.dwithin(shapely.multipoints(entries), space.margin))
 
 
 def _free_pieces(space: FreeSpace, middle: Floats, reach: float) -> Any:

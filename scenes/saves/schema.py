@@ -110,8 +110,9 @@ SYSTEMS = {
     "ExitSystem": SavedSystem(state="entity exit time"),
     "FormationSystem": SavedSystem(
         state="""member_entity member_ahead member_aside member_in_file member_place_x member_place_y
-            member_led station_x station_y station_left_x station_left_y station_shift station_squeeze
-            station_mark mark finish room size waited counts goals gaps last on_foot resting edits"""
+            member_speed member_led station_x station_y station_left_x station_left_y station_shift
+            station_squeeze station_mark mark finish room size waited counts goals gaps last on_foot
+            resting edits"""
     ),
     "MovementSystem": SavedSystem(),
     "NavGraphSystem": SavedSystem(options="zone size_classes"),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import shapely
 
-from ...components import Body, NavAgent, Position
+from ...components import Body, NavAgent, Position, Velocity
 from ...ecs import World
 from ...nav import NOTHING, FreeSpace, NavGraph
 from ...nav.formation import Formation, Way
@@ -76,7 +76,7 @@ def plan(world: World, rows: Ints, shape: Floats, start: Floats, goal: Point, ga
         taken = np.vstack([taken, np.c_[places[fits], radii[fits]]])
         places[~fits] = gather(world, rows[~fits], np.array(goal), gap, taken)
     formation = Formation.along(graph.space, way, shape, world.ids[rows], rows, goal, gap)
-    formation.places = places
+    formation.places, formation.members["speed"] = places, np.hypot(*world.column(Velocity)[rows].T)
     return formation
 
 

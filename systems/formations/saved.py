@@ -15,6 +15,7 @@ MEMBERS = Schema(
     member_in_file=(float, "in_file"),
     member_place_x=(float, "place_x"),
     member_place_y=(float, "place_y"),
+    member_speed=(float, "speed"),
     member_led=(bool, "led"),
 )
 STATIONS = Schema(

@@ -14,7 +14,6 @@ from ..path_follow import PathFollowSystem
 from ..shared.body_classes import ForEachClass
 from ..shared.edits import Edit
 from ..shared.ground import Ground
-from ..shared.moves import WorldMoves
 from ..shared.saved import check_keys, refusing_damage
 from ..shared.saved_edits import load_edits, save_edits
 from .places import send
@@ -31,7 +30,7 @@ class FormationSystem(System):
     priority = 100
 
     def ready(self) -> None:
-        self._ground, self._moves = self.world.resource(Ground), self.world.resource(WorldMoves)
+        self._ground = self.world.resource(Ground)
         self._unread = self._ground.log.reader()
         self._formations: dict[Formation, ForEachClass] = {}  # Those that rest are kept for a repeated order.
 
@@ -88,7 +87,7 @@ class FormationSystem(System):
         formation.advance(follower, dt)
         self._formations[formation](
             formation.members["row"],
-            lambda each: formation.steer(space_of(each), each, follower, self._moves, tick, dt),
+            lambda each: formation.steer(space_of(each), each, follower, tick, dt),
         )
 
     def _roll_call(self) -> None:

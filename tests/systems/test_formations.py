@@ -2,7 +2,17 @@ import numpy as np
 import pytest
 from layouts import box, room, seeds
 
-from wayfold.components import Avoidance, Body, Link, NavAgent, NavState, Obstacle, Position, TargetReached
+from wayfold.components import (
+    Avoidance,
+    Body,
+    Heading,
+    Link,
+    NavAgent,
+    NavState,
+    Obstacle,
+    Position,
+    TargetReached,
+)
 from wayfold.ecs import SnapshotError, World
 from wayfold.scenes import load_world, save_world
 from wayfold.systems import FormationSystem, default_systems, order_group
@@ -94,6 +104,20 @@ def test_it_keeps_its_shape_when_a_building_lands_in_its_way(building):
     march.world.step(40)
     march.world.spawn(Obstacle(building))
     assert distortion(march.finish(50)[-1], BLOCK) < 1e-3
+
+
+@pytest.mark.parametrize("walls", [[], [box(25, 12, 32, 40)]], ids=["open", "bend"])
+def test_tanks_keep_their_shape_within_their_limits(walls):
+    march = March(walls=walls, avoid=False)
+    for unit in march.units:
+        march.world.add(unit, Heading(2, turn_rate=1.5))
+        march.world.get(unit, NavAgent).acceleration = 1
+    track = march.finish(70)
+    moves = np.diff(track, axis=0) @ (1, 1j)
+    rolling = (np.abs(moves[1:]) > 1e-4) & (np.abs(moves[:-1]) > 1e-4)
+    assert np.abs(np.angle(moves[1:] * moves[:-1].conj())[rolling]).max() <= 0.15 + 1e-6
+    assert np.abs(np.diff(np.abs(moves), axis=0)).max() <= 0.01 + 1e-6
+    assert distortion(track, BLOCK).max() < (3.5 if walls else 0.3)
 
 
 def test_it_takes_a_way_that_opens():

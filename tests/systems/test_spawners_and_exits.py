@@ -12,6 +12,7 @@ from wayfold.components import (
     Body,
     Departed,
     Exit,
+    InRange,
     NavAgent,
     Obstacle,
     Position,
@@ -152,7 +153,9 @@ def doors():
     return world, *(world.spawn(Area(area), Exit(targeted_only=True)) for area in areas)
 
 
-@pytest.mark.parametrize("target", [2, (39, 5), AnyOf(2, (90, 5)), AnyOf((39, 5))], ids=repr)
+@pytest.mark.parametrize(
+    "target", [2, (39, 5), AnyOf(2, (90, 5)), AnyOf((39, 5), InRange((90, 5), 1))], ids=repr
+)
 def test_an_agent_passes_through_an_exit_that_it_is_not_bound_for(target):
     world, _, own = doors()
     walker, left = world.spawn(Position(2, 5), NavAgent(4, target)), world.record(Departed)
