@@ -123,8 +123,9 @@ class Formation:
         ahead = self.stations[min(round(self._station()), self.last) : self.last + 1]
         points, room = road.points_of(ahead), self.progress["room"][0]
         route = graph.router.to_points(points[:1], points[-1:])
-        as_long = abs(route.cost[0] - road.lengths_of(ahead)[-1]) < room + 0.02 * route.cost[0]
-        if not (route.reached[0] and as_long and graph.space.contains(points).all()):
+        as_long = abs(route.lengths[0] - road.lengths_of(ahead)[-1]) < room + 0.02 * route.lengths[0]
+        on_foot = route.reached[0] and (route.ends_on_foot == route.ends).all()
+        if not (on_foot and as_long and graph.space.contains(points).all()):
             return False
         self._measure(graph.space, self._station())
         return True

@@ -49,6 +49,13 @@ class Routes:
         return replace(self, **{name: getattr(self, name)[chosen] for name in each})
 
     @property
+    def lengths(self) -> Floats:
+        """How long each route is, whatever it costs."""
+        along = np.append(0, np.cumsum(np.hypot(*np.diff(self.points, axis=0).T)))
+        first = np.where(self.count > 0, self.first, 0)
+        return along[first + np.maximum(self.count - 1, 0)] - along[first]
+
+    @property
     def ends(self) -> Floats:
         """The (n, 2) last points."""
         return self.points[self.first + self.count - 1]

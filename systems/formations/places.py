@@ -100,7 +100,7 @@ def _walks(graph: NavGraph, points: Floats, goal: Floats) -> Floats:
     routes = graph.router.between(graph.space.nearest(points), goal[None])
     links = np.append(0, np.cumsum(routes.links != NOTHING))
     first = np.where(routes.reached, routes.first, 0)
-    return np.where(routes.reached & (links[first + routes.count] == links[first]), routes.cost, np.inf)
+    return np.where(routes.reached & (links[first + routes.count] == links[first]), routes.lengths, np.inf)
 
 
 def overlapping(points: Floats, radius: float, discs: Floats) -> Array:

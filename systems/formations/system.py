@@ -53,7 +53,7 @@ class FormationSystem(System):
     def dismiss(self, rows: Ints) -> None:
         """For `order_group`: take some rows out of their formations."""
         for formation in self._formations:
-            formation.members = formation.members[~np.isin(formation.members["row"], rows)]
+            formation.members = formation.members[~np.isin(formation.members["id"], self.world.ids[rows])]
 
     def process(self, dt: float) -> None:
         world = self.world

@@ -1,9 +1,10 @@
 import math
 
 import pytest
+from layouts import box
 
 from wayfold.ai import Flee, Follow, Patrol, Wander, locate
-from wayfold.components import NavAgent, Position, Script, TargetReached, Velocity
+from wayfold.components import NavAgent, Obstacle, Position, Script, TargetReached, Velocity
 from wayfold.ecs import Groups, World
 from wayfold.nav import Zone
 from wayfold.systems import default_systems
@@ -95,3 +96,11 @@ def test_an_action_goes_on_bit_for_bit_from_a_snapshot_at_any_tick(action):
 def test_following_a_point_is_refused():
     with pytest.raises(TypeError, match=r"target must be an entity, not \(1, 2\)"):
         Follow((1, 2))
+
+
+def test_a_wanderer_in_a_small_pen_does_not_keep_to_its_fence():
+    world = World(default_systems(Zone.from_polygons([box(0, 0, 500, 500)])), dt=0.1)
+    world.spawn(Obstacle([(0, 4), (4, 4), (4, 0), (5, 0), (5, 5), (0, 5)]))
+    visited = stops(world, world.spawn(Position(1, 1), NavAgent(4), Script(Wander())))
+    world.step(150)
+    assert len(set(visited)) > 10 and max(map(max, visited)) < 3.999
