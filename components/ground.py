@@ -116,9 +116,13 @@ class Link(Component, added=LinkSpawned, removed=LinkDespawned, changed=LinkChan
 
 @register
 class Region(Component, added=RegionSpawned, removed=RegionDespawned, changed=RegionChanged):
-    """Walkable ground that is added to the zone while the entity exists, such as a bridge."""
+    """Walkable ground that is added to the zone while the entity exists, such as a bridge.
+
+    With `over_water`, it also opens the way across Obstacles that do not block sight.
+    """
 
     polygon: NDArray[np.float64] = field(converter=checks.polygon)
+    over_water: bool = False
 
 
 @register

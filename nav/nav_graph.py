@@ -1,39 +1,30 @@
 """The visibility graph: shortest paths through a zone that is built on and torn down."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
-import shapely
 
-from .cheapest import Planner
-from .geometry import Floats, as_number, as_point, as_points, as_polygon, as_rate, as_size
-from .graph.links import Link, Links
-from .graph.visibility import VisibilityGraph
+from .cheapest import ACROSS
+from .geometry import Floats, Point, as_number, as_point, as_points, as_polygon, as_rate, as_size
+from .graph.links import Link
 from .jit import Array
-from .jit.lists import resized
+from .patched_graph import PatchedGraph, Region
 from .path import Path
-from .planar import Box, box_of
-from .search import Places, Router, Routes, StandingQueries
-from .search.landmark_choice import FEWEST_NODES, choose_landmarks, no_landmarks
-from .search.landmarks import LANDMARKS, measure_nodes
-from .search.searcher import Searcher
-from .search.tree import Roadmap
-from .space.free_space import FreeSpace, Obstacles
+from .search import Places, Routes
 from .space.inflate import NOTHING
 from .space.walls import TOUCH
-from .terrain import Patch, TerrainMap
-from .zone.zone import Zone
-
-_NO_SLOTS = np.zeros(0, np.int64)
+from .terrain import Patch
+from .zone.floors import Floors
 
 
-class NavGraph:
+class NavGraph(PatchedGraph):
     """Shortest paths for a body of one radius. Each edit patches the graph in place and counts at once.
 
     `obstacles` are polygons, which get the ids 0, 1, 2 and so on, or a mapping from ids to polygons.
+
+    With floors, a place is (x, y, floor), and (x, y) or a polygon with no `floor` is on the first.
 
     >>> graph = NavGraph(Zone.from_polygons([[(0, 0), (10, 0), (10, 10), (0, 10)]]))
     >>> wall = graph.add_obstacle([(4, 0), (5, 0), (5, 5), (4, 5)])
@@ -47,37 +38,15 @@ class NavGraph:
     read_only = False
     """Whether it is a world's graph, which only that world's components may change."""
 
-    def __init__(self, zone: Zone, obstacles: Obstacles = (), radius: float = 0) -> None:
-        self.space = FreeSpace(zone, obstacles, radius)
-        self._next_obstacle, self._next_link = max(self.space.obstacles, default=-1) + 1, 0
-        self.terrain, self._next_terrain = TerrainMap(self.space), 0
-        self._visibility = VisibilityGraph(self.space)
-        self._landmarks = no_landmarks(self._visibility)
-        if shapely.get_num_coordinates(zone.shape) >= FEWEST_NODES:
-            empty = FreeSpace(zone, (), radius)
-            lines = VisibilityGraph(empty) if self.space.obstacles else self._visibility.copy(empty)
-            self._landmarks = choose_landmarks(lines)
-        self._levels = np.zeros((0, LANDMARKS), np.int32)
-        self._start_searching()
-        self._patched(np.flatnonzero(self._visibility.arrays.nodes["cos"]))  # An unused slot is all zeros.
-
-    @property
-    def zone(self) -> Zone:
-        """The ground under the graph."""
-        return self.space.zone
-
-    @property
-    def radius(self) -> float:
-        """How far paths keep from everything."""
-        return self.space.radius
-
     def find_path(self, start: Any, goal: Any) -> Path:
         """The cheapest path between two points. A blocked start moves to the nearest free point."""
-        x, y = as_point(start, "start")
-        goal_x, goal_y = as_point(goal, "goal")
+        floors = self.space.zone.floors
+        place = floors.place if floors else as_point
+        x, y = place(start, "start")
+        goal_x, goal_y = place(goal, "goal")
         found = self._searcher.one(x, y, goal_x, goal_y, self._at_corners)
         if found is None:
-            return self.find_paths([(x, y)], [(goal_x, goal_y)])[0]
+            return self._between(np.array([(x, y)]), np.array([(goal_x, goal_y)]), 1)[0]
         return self._path(*found, True)
 
     def find_paths(self, starts: Any, goals: Any, *, threads: int = 1) -> list[Path]:
@@ -85,26 +54,30 @@ class NavGraph:
         More `threads` give the same paths sooner."""
         if not isinstance(threads, int) or threads < 1:
             raise ValueError(f"threads must be a whole number from 1, not {threads!r}")
-        starts, goals = as_points(starts, "starts"), as_points(goals, "goals")
+        starts, goals = self._places(starts, "starts"), self._places(goals, "goals")
         if len(starts) != len(goals):
             raise ValueError(f"there are {len(starts)} starts but {len(goals)} goals")
-        return self._paths(self._corner_router.to_points(starts, goals, threads), starts, goals)
+        return self._between(starts, goals, threads)
 
-    def find_nearest(self, start: Any, points: Any = (), areas: Iterable[Any] = ()) -> Path:
-        """The cheapest path to any of some points or into any of some polygons, in one search."""
-        starts = np.array([as_point(start, "start")])
+    def find_nearest(
+        self, start: Any, points: Any = (), areas: Iterable[Any] = (), floor: str | None = None
+    ) -> Path:
+        """The cheapest path to any of some points or into any of some polygons on a `floor`, in one
+        search."""
+        starts = np.array([self._place(start, "start")])
         places = Places(
-            as_points(points), areas=[as_polygon(area, f"area {n}") for n, area in enumerate(areas)]
+            self._places(points, "points"),
+            areas=[self._polygon(area, floor, f"area {n}") for n, area in enumerate(areas)],
         )
         if not len(places.points) and not places.areas:
             raise ValueError("find_nearest needs at least one point or area")
         return self._paths(self._corner_router.to_places(starts, places), starts, None)[0]
 
-    def add_obstacle(self, polygon: Any) -> int:
+    def add_obstacle(self, polygon: Any, floor: str | None = None) -> int:
         """Block a polygon, and return its id."""
         self._check_editable("spawn an entity with an Obstacle")
         obstacle = self._next_obstacle
-        self.put(obstacle, as_polygon(polygon, "the obstacle"))
+        self.put(obstacle, self._polygon(polygon, floor, "the obstacle"))
         return obstacle
 
     def remove_obstacle(self, obstacle: int) -> None:
@@ -117,9 +90,10 @@ class NavGraph:
     def add_link(self, start: Any, end: Any, cost: float | None = None, two_way: bool = True) -> int:
         """Join two points, and return the link's id. `cost` is a length to walk, by default its own."""
         self._check_editable("spawn an entity with a Link")
-        start, end = as_point(start, "the link's start"), as_point(end, "the link's end")
+        start, end = self._place(start, "the link's start"), self._place(end, "the link's end")
         link = self._next_link
-        cost = math.dist(start, end) if cost is None else as_size(cost, "the link's cost")
+        ends = self.zone.floors.in_plan(np.array([start, end])) if self.zone.floors else (start, end)
+        cost = math.dist(*ends) if cost is None else as_size(cost, "the link's cost")
         self.put_link(link, Link(start, end, cost, bool(two_way)))
         return link
 
@@ -130,13 +104,13 @@ class NavGraph:
             raise KeyError(f"the graph has no link {link!r}: it was removed or never added")
         self.take_link(link)
 
-    def add_terrain(self, polygon: Any, cost: float, priority: float = 0) -> int:
+    def add_terrain(self, polygon: Any, cost: float, priority: float = 0, floor: str | None = None) -> int:
         """Make each unit of length within a polygon cost `cost`, where bare ground costs 1, and return the
         patch's id. Where patches overlap the highest `priority` counts, then the dearest."""
         self._check_editable("spawn an entity with a Terrain")
         cost, priority = as_rate(cost, "the terrain's cost"), as_number(priority, "the terrain's priority")
         key = self._next_terrain
-        self.put_terrain(key, Patch(as_polygon(polygon, "the terrain"), cost, priority, 1 / cost))
+        self.put_terrain(key, Patch(self._polygon(polygon, floor, "the terrain"), cost, priority, 1 / cost))
         return key
 
     def remove_terrain(self, terrain: int) -> None:
@@ -146,146 +120,59 @@ class NavGraph:
             raise KeyError(f"the graph has no terrain {terrain!r}: it was removed or never added")
         self.take_terrain(terrain)
 
+    def add_region(self, polygon: Any, over: Iterable[int] = (), floor: str | None = None) -> int:
+        """Add a polygon of ground, and return its id. Within it, the obstacles that it goes `over` do not
+        block."""
+        self._check_editable("spawn an entity with a Region")
+        region, key = Region(self._polygon(polygon, floor, "the region"), frozenset(over)), self._next_region
+        if unknown := region.over - self.space.obstacles.keys():
+            raise KeyError(f"the graph has no obstacle {next(iter(unknown))!r} for the region to go over")
+        self.rezone(self.zone.extended([region.polygon]))
+        self._regions[key], self._next_region = region, key + 1
+        self._bridge_again(region.over)
+        return key
+
+    def remove_region(self, region: int) -> None:
+        """Take away the ground that a region added."""
+        self._check_editable("despawn the entity, or remove its Region")
+        if region not in self._regions:
+            raise KeyError(f"the graph has no region {region!r}: it was removed or never added")
+        gone, added = self._regions.pop(region), list(self.zone.added)
+        del added[[polygon.tobytes() for polygon in added].index(gone.polygon.tobytes())]
+        self.rezone(self.zone.base.extended(added))
+        self._bridge_again(gone.over)
+
     def edges(self) -> Floats:
         """The (n, 2, 2) end points of the edges, for drawing and tests. Which are kept is not promised."""
-        return self._visibility.segments()
-
-    def copy(self) -> Self:
-        """An equal graph that can be edited on its own. This is much cheaper than a build."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), read_only=False)
-        twin.space, twin._levels = self.space.copy(), self._levels.copy()
-        twin._visibility = self._visibility.copy(twin.space)
-        twin.terrain = self.terrain.copy(twin.space)
-        twin._start_searching()
-        twin.links = self.links.copy(twin._visibility)
-        twin._patched(_NO_SLOTS)
-        return twin
-
-    def __copy__(self) -> Self:
-        return self.copy()
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self.copy()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds what the graph was made from, which is far smaller than the graph."""
-        state = self.links.given, self._next_obstacle, self._next_link, self.terrain.given, self._next_terrain
-        return type(self), (self.zone, self.space.obstacles, self.radius), state
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        links, self._next_obstacle, self._next_link = state[:3]
-        terrain, self._next_terrain = state[3:] or ({}, 0)  # The first release pickled no terrain.
-        for key, patch in terrain.items():
-            self.put_terrain(key, patch)
-        for key, link in links.items():
-            self.put_link(key, link)
-
-    # For the systems, which check their polygons and choose their ids themselves, and ask `router` for
-    # batches of routes that a body can walk.
-
-    def standing_queries(self, count: int) -> StandingQueries:
-        """Queries that keep their goals while their starts move."""
-        return StandingQueries(self._searcher, count)
-
-    def catch_up(self) -> None:
-        """Do now what edits to terrain leave for the next query."""
-        if self._searcher.by_cost:
-            self._planner.catch_up()
-
-    @contextmanager
-    def trying(self, put: Mapping[int, Floats] = {}, take: Iterable[int] = ()) -> Iterator[Self]:
-        """Add some obstacles and remove others, until the block ends."""
-        with ExitStack() as undo:
-            for obstacle in take:
-                if (polygon := self.space.obstacles.get(obstacle)) is not None:
-                    self.take(obstacle)
-                    undo.callback(self.put, obstacle, polygon)
-            for obstacle, polygon in put.items():
-                self.put(obstacle, polygon)
-                undo.callback(self.take, obstacle)
-            yield self
-
-    def put(self, obstacle: int, polygon: Floats) -> None:
-        """Add a checked polygon under an unused id."""
-        outline = self.space.put(obstacle, polygon)
-        self._next_obstacle = max(self._next_obstacle, obstacle + 1)
-        self._patched(self._visibility.cover(outline), outline.box)
-
-    def take(self, obstacle: int) -> None:
-        """Remove an obstacle that is there."""
-        outline = self.space.take(obstacle)
-        self._visibility.uncover(obstacle, outline.box, outline.walls)
-        self._patched(_NO_SLOTS, outline.box)
-
-    def put_link(self, key: int, link: Link) -> None:
-        """Add a checked link under an unused id."""
-        self._next_link = max(self._next_link, key + 1)
-        self._patched(self.links.put(key, link))
-        self._link_changed(link)
-
-    def take_link(self, key: int) -> None:
-        """Remove a link that is there."""
-        self._link_changed(self.links.take(key))
-        self._patched(_NO_SLOTS)
-
-    def put_terrain(self, key: int, patch: Patch) -> None:
-        """Add a checked patch under an unused id."""
-        self._next_terrain = max(self._next_terrain, key + 1)
-        self.terrain.put(key, patch)
-        if self._planner.is_spun:
-            self._planner.changed(box_of(patch.polygon))
-        self._choose_search()
-
-    def take_terrain(self, key: int) -> None:
-        """Remove a patch that is there."""
-        self._planner.changed(self.terrain.take(key))
-        self._choose_search()
-
-    def _link_changed(self, link: Link) -> None:
-        for box in self.links.boxes_of(link):
-            self._planner.changed(box)
-
-    def _choose_search(self) -> None:
-        """Bare, flat ground gets the exact search."""
-        self._searcher.by_cost = self._planner.answer if self.terrain.given else None
-        self._searcher.holder = None
-        if not self._searcher.by_cost:
-            self._planner.forget()
+        ends, floors = self._visibility.segments(), self.zone.floors
+        return floors.in_plan(ends.reshape(-1, 2)).reshape(-1, 2, 2) if floors else ends
 
     def _check_editable(self, instead: str) -> None:
         if self.read_only:
             raise ValueError(f"this graph belongs to a world: {instead}, or edit a copy() of the graph")
 
-    def _start_searching(self) -> None:
-        self.links, self._at_corners = Links(self._visibility), self.radius == 0
-        self._searcher = Searcher(
-            Roadmap(self.space.arrays, self._visibility.arrays, self._landmarks, self._levels, _NO_SLOTS)
-        )
-        self._planner = Planner(self._visibility, self.terrain)
-        self._choose_search()
-        self._corner_router = Router(self.space, self._searcher, self._at_corners)
-        self.router = Router(self.space, self._searcher)
+    def _bridge_again(self, obstacles: Iterable[int]) -> None:
+        for obstacle in sorted(obstacles):
+            self.bridge(
+                obstacle, tuple(each.polygon for each in self._regions.values() if obstacle in each.over)
+            )
 
-    def _patched(self, new_slots: Array, box: Box | None = None) -> None:
-        """Bring all that a search reads up to date with an edit."""
-        links, exits = self.links, _NO_SLOTS
-        if links.given:
-            moved = []
-            for key in links.near(box) if box else []:
-                self._link_changed(links.given[key])
-                moved.append(links.put(key, links.take(key)))
-            new_slots, exits = np.concatenate([new_slots, *moved]), links.exits()
-        graph, landmarks = self._visibility.arrays, self._landmarks
-        if landmarks.unit:
-            if len(self._levels) < len(graph.nodes):
-                self._levels = resized(self._levels, len(graph.nodes))
-            memory = self._searcher.memory
-            measure_nodes(landmarks, memory.scanner, graph.nodes, new_slots, memory.walks, self._levels)
-        self._searcher.use(Roadmap(self.space.arrays, graph, landmarks, self._levels, exits))
-        self._planner.exits = exits
-        if box:
-            self._planner.changed(box)
+    def _place(self, place: Any, what: str) -> Point:
+        return self.zone.floors.place(place, what) if self.zone.floors else as_point(place, what)
+
+    def _places(self, places: Any, what: str) -> Floats:
+        return self.zone.floors.places(places, what) if self.zone.floors else as_points(places, what)
+
+    def _polygon(self, polygon: Any, floor: str | None, what: str) -> Floats:
+        corners, floors = as_polygon(polygon, what), self.zone.floors
+        if floors:
+            return floors.polygon(corners, floors.index(floor, f"for {what}, the floor"), what)
+        if floor is not None:
+            raise ValueError(f"for {what}, the floor {floor!r} is unknown: the zone has no floors")
+        return corners
+
+    def _between(self, starts: Floats, goals: Floats, threads: int) -> list[Path]:
+        return self._paths(self._corner_router.to_points(starts, goals, threads), starts, goals)
 
     def _paths(self, routes: Routes, starts: Floats, goals: Floats | None) -> list[Path]:
         """Routes as paths. An end that only touches a wall is given back as it came."""
@@ -311,6 +198,9 @@ class NavGraph:
         ]
 
     def _path(self, points: Floats, links: Array, cost: float, reached: bool) -> Path:
+        floors, names = self.space.zone.floors, ()
+        if floors:
+            points, links, names = _in_plan(floors, points, links)
         length, crossings = cost, _crossings(links) if self.links.given else ()
         if self._searcher.by_cost:
             corners = points.tolist()
@@ -318,10 +208,24 @@ class NavGraph:
             for index, link in crossings:
                 legs[index] = self.links.given[link].cost
             length = math.fsum(legs)
-        return Path(points.copy(), length, reached, crossings, cost)
+        return Path(points.copy(), length, reached, crossings, cost, names)
 
     def __repr__(self) -> str:
         return f"<NavGraph of radius {self.radius:g} with {len(self.space.obstacles)} obstacles>"
+
+
+def _in_plan(floors: Floors, points: Floats, links: Array) -> tuple[Floats, Array, tuple[str, ...]]:
+    """A route on the sheet as seen from above, with one point for each hop over a join, and each leg's
+    floor."""
+    on, points, touch = floors.floor_at(points), floors.in_plan(points), TOUCH * floors.eps
+    for end in floors.ends_of_joins if (links == ACROSS).any() else ():
+        points[1:-1][np.hypot(*(points[1:-1] - end).T) <= touch] = end
+    kept = np.append(True, (np.hypot(*np.diff(points, axis=0).T) > touch) | (links[1:] >= 0))
+    if len(kept) > 1 and not kept[1:].any():
+        kept[-1] = True
+    rows = np.flatnonzero(kept)
+    names = tuple(floors.names[floor] for floor in on[rows[1:]].tolist())
+    return points[np.append(rows[:-1], -1)], np.maximum(links[rows], NOTHING), names
 
 
 def _crossings(links: Array) -> tuple[tuple[int, int], ...]:

@@ -15,7 +15,7 @@ class Path:
     point where it is entered and its id; a link adds its cost to `length`, not its span.
 
     `cost` is what the way costs over terrain, and on bare ground its length. There is a point wherever the
-    cost of the ground changes.
+    cost of the ground changes. In a zone with floors, `floors` names the floor on which each leg ends.
     """
 
     points: Floats
@@ -23,6 +23,7 @@ class Path:
     reached: bool
     links: tuple[tuple[int, int], ...] = ()
     cost: float = math.nan
+    floors: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.cost != self.cost:

@@ -15,6 +15,14 @@ def box_of(points: Any) -> Box:
     return min(xs), min(ys), max(xs), max(ys)
 
 
+def padded(box: Box, reach: float) -> Box:
+    return box[0] - reach, box[1] - reach, box[2] + reach, box[3] + reach
+
+
+def overlap(a: Box, b: Box) -> bool:
+    return a[0] <= b[2] and b[0] <= a[2] and a[1] <= b[3] and b[1] <= a[3]
+
+
 @inline
 def distance(ax: float, ay: float, bx: float, by: float) -> float:
     return math.sqrt((bx - ax) ** 2 + (by - ay) ** 2)

@@ -1,6 +1,6 @@
 """Cheapest paths over terrain and across joins. `Planner` is the front, and `NavGraph` has the only one."""
 
 from .planner import Planner
-from .web import ACROSS, FIRST_JOIN
+from .web import ACROSS
 
-__all__ = ["ACROSS", "FIRST_JOIN", "Planner"]
+__all__ = ["ACROSS", "Planner"]

@@ -9,7 +9,7 @@ from ..graph.scan import BEAM
 from ..graph.visibility import VisibilityGraph
 from ..jit import Array
 from ..jit.lists import PoolFull, empty_lists, resized, with_room
-from ..planar import Box
+from ..planar import Box, padded
 from ..space.boundary import SEGMENT
 from ..terrain import TerrainMap
 from ..terrain.rates import BESIDE
@@ -23,11 +23,6 @@ _MOST_BOXES = 256  # after more edits than this with no query, starting afresh i
 _EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
 
 
-def spacing_in(area: float) -> float:
-    """The most between the spots of a border or a join, in a zone of some area."""
-    return math.sqrt(area) / _SPACINGS_A_SIDE
-
-
 class Spun(NamedTuple):
     web: Web
     memory: Memory
@@ -38,7 +33,9 @@ class Planner:
     """Finds cheapest ways. It makes nothing until it is first asked, and takes in edits when next asked."""
 
     def __init__(self, lines: VisibilityGraph, terrain: TerrainMap) -> None:
-        self._lines, self._terrain, self._spacing = lines, terrain, spacing_in(lines.space.zone.area)
+        self._lines, self._terrain, self._floors = lines, terrain, lines.space.zone.floors
+        self.spacing = math.sqrt(lines.space.zone.base.area) / _SPACINGS_A_SIDE
+        """The most between the spots of a border or a join."""
         self.exits: Array = np.zeros(0, np.int64)
         """The slots of the graph's nodes that a link leads to."""
         self.joins: Array = np.zeros(0, SEGMENT)
@@ -58,8 +55,7 @@ class Planner:
     def changed(self, box: Box) -> None:
         """Note that something has changed within a box."""
         if self._spun:
-            margin = 8 * BESIDE * self._lines.space.eps
-            self._boxes.append((box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin))
+            self._boxes.append(padded(box, 8 * BESIDE * self._lines.space.eps))
             if len(self._boxes) > _MOST_BOXES:
                 self.forget()
 
@@ -102,7 +98,7 @@ class Planner:
         if self._spun and not self._boxes:
             return
         space = self._lines.space.arrays
-        self._land = Land(space, self._lines.arrays, self._terrain.arrays, self.joins, self._spacing)
+        self._land = Land(space, self._lines.arrays, self._terrain.arrays, self.joins, self.spacing)
         if not self._spun:
             buckets = space.grid.columns * space.grid.rows
             sight = np.tile(np.negative(_EVERYWHERE), (buckets, 1))
@@ -129,7 +125,8 @@ class Planner:
             return math.inf
         ends = self._lines.arrays.nodes.take(self.exits)
         starts = self._lines.arrays.nodes.take(ends["partner"])
-        spans = np.hypot(ends["x"] - starts["x"], ends["y"] - starts["y"])
+        a, b = (np.column_stack([nodes["x"], nodes["y"]]) for nodes in (starts, ends))
+        spans = np.hypot(*(self._floors.in_plan(b) - self._floors.in_plan(a) if self._floors else b - a).T)
         wide = spans > self._lines.space.eps
         return float((ends["toll"][wide] / spans[wide]).min(initial=math.inf))
 
@@ -153,6 +150,8 @@ class Planner:
             np.zeros((2, CONES + 1), ARC),
             np.zeros(64, BEAM),
         )
+        if self._floors:
+            memory.state["left"], memory.state["stride"] = self._floors.left, self._floors.stride
         self._state: Array = memory.state.view(np.int64).data  # quicker to read than a record's fields
         self._spun = Spun(web, memory, _draft(256))
 

@@ -8,13 +8,14 @@ import math
 from typing import Any, NamedTuple
 
 from ..graph.edges import link_of
+from ..graph.joins import FIRST_JOIN
 from ..jit import Array, fixed_kernel, helper, inline
 from ..jit.grid import bucket_at
 from ..jit.lists import PoolFull, record, span
 from ..planar import distance
 from ..space.inflate import NO_NODE, NOTHING
 from .cones import look_round
-from .web import ACROSS, ALL_CONES, CONES, FIRST_JOIN, NO_SPOT, Land, Web, spot_at
+from .web import ACROSS, ALL_CONES, CONES, NO_SPOT, Land, Web, spot_at
 
 BEACONS = 16
 FAR = 1e300  # a beacon's level where it does not reach

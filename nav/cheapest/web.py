@@ -25,7 +25,6 @@ ALL_CONES = (1 << CONES) - 1
 SLOPES = tuple(math.tan(math.radians(90 * step / CONES_A_FACING - 45)) for step in range(CONES_A_FACING + 1))
 
 ACROSS = -2  # in place of a link's id: the hop over a join
-FIRST_JOIN = 1 << 30  # the links that stand for joins have ids from here
 NO_SPOT = -1
 
 SPOT = record(

@@ -196,3 +196,24 @@ def uncover(space: Space, graph: Graph, owner: int, box: Box, slots: Array) -> t
                     slots[1, woken], woken = entry.node, woken + 1
             discard(graph.filed, bucket, owner)
     return removed, woken, _watchers(space, graph, box, slots[2])
+
+
+@fixed_kernel
+def drop_nodes(space: Space, graph: Graph, gone: Array, slots: Array) -> None:
+    """Remove the nodes that equal some NODEs, and fill in their `slots`."""
+    for index in range(len(gone)):
+        old, bucket = gone[index], bucket_at(space.grid, gone[index].x, gone[index].y)
+        head = graph.filed.heads[bucket]
+        for at in span(graph.filed, bucket):
+            slots[index] = graph.filed.items[at].node
+            node = graph.nodes[slots[index]]
+            if (node.x, node.y, node.tx, node.ty) == (
+                old.x,
+                old.y,
+                old.tx,
+                old.ty,
+            ) and node.owner == old.owner:
+                _bury(graph, slots[index])
+                head.count -= 1
+                graph.filed.items[at] = graph.filed.items[head.start + head.count]
+                break

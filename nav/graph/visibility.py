@@ -10,8 +10,8 @@ from ..geometry import Floats
 from ..jit import Array
 from ..jit.lists import PoolFull, empty_lists, gather, resized, with_count, with_room
 from ..planar import Box
-from ..space.free_space import FreeSpace, Outline
-from ..space.inflate import NODE, WALL
+from ..space.free_space import Change, FreeSpace, Outline
+from ..space.inflate import NODE, NOTHING, WALL
 from . import patch
 from .edges import BLOCK, EDGE, FILED_NODE, WATCHER, Graph
 from .scan import BEAM, Scanner
@@ -57,6 +57,19 @@ class VisibilityGraph:
             self._link(self._slots[1, :woken], _ALL_FACINGS)
         if len(walls):
             self._link(self._slots[2, :watching], _OWN_FACINGS, walls)
+
+    def reshape(self, change: Change) -> Array:
+        """Take in a change to part of an outline, and return the slots of the new nodes."""
+        slots = np.empty(len(change.gone), np.int64)
+        patch.drop_nodes(self.space.arrays, self.arrays, change.gone, slots)
+        self._unused += slots.tolist()
+        for box in change.boxes:
+            patch.cover(self.space.arrays, self.arrays, self.scanner, change.walls, box)
+        for box in change.boxes:
+            frame = np.zeros(4, WALL)
+            frame["ax"], frame["ay"] = np.take(box, (0, 2, 2, 0)), np.take(box, (1, 1, 3, 3))
+            self.uncover(NOTHING, box, frame)
+        return self.add(change.nodes)
 
     def add(self, nodes: Array) -> Array:
         """Add NODEs with their edges, and return their slots. A `partner` is an index into `nodes`."""

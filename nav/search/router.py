@@ -79,7 +79,9 @@ class Router:
             routes.update(away, found)
             away = away[found.count == 0]
         middles = places.middles()
-        choice = np.linalg.norm(origins.points[away, None] - middles, axis=2).argmin(axis=1)
+        floors = self._space.zone.floors
+        here, there = (floors.in_plan(each) if floors else each for each in (origins.points[away], middles))
+        choice = np.linalg.norm(here[:, None] - there, axis=2).argmin(axis=1)
         for place in np.unique(choice):
             group = away[choice == place]
             routes.update(group, self._as_near_as_can_be(origins.points[group], middles[place], None))
@@ -108,7 +110,7 @@ class Router:
             routes.update(waiting[found.count > 0], found.among(found.count > 0))
             waiting = waiting[found.count == 0]
         while len(waiting):
-            found = self.between(starts[waiting], self._nearest_reachable(starts[waiting[0]], goal))
+            found = self.between(starts[waiting], self._nearest_on_any_floor(starts[waiting[0]], goal))
             # Those who can walk to a point that the first can are on its island, and can get no nearer.
             alike = found.count > 0
             if alike[0]:
@@ -145,6 +147,21 @@ class Router:
     def _nearest_free(self, goal: Floats, away: float) -> Floats | None:
         points, _ = self._boundary_near(goal, away + TIE * self._space.eps)
         return points if len(points) else None
+
+    def _nearest_on_any_floor(self, start: Floats, goal: Floats) -> Floats:
+        """Like `_nearest_reachable`, on the goal's floor; or, if none of that can be reached, as seen from
+        above."""
+        points, floors = self._nearest_reachable(start, goal), self._space.zone.floors
+        if not floors or floors.floor_at(points)[0] == floors.floor_at(goal[None])[0]:
+            return points
+        found, spot = [], floors.in_plan(goal[None])[0]
+        for floor in range(len(floors.names)):
+            below = floors.on_sheet(spot, floor)
+            there = self._space.contains([below])[0] and self.between(start[None], below[None]).reached[0]
+            found.append(self._space.nearest([below]) if there else self._nearest_reachable(start, below))
+        points = np.vstack(found)
+        away = np.hypot(*(floors.in_plan(points) - spot).T)
+        return points[away <= away.min() + TIE * self._space.eps]
 
     def _nearest_reachable(self, start: Floats, goal: Floats) -> Floats:
         """Points that are equally near a goal, among which are all the nearest that a start can reach."""

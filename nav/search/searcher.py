@@ -11,7 +11,7 @@ from ..jit import Array
 from ..jit.lists import PoolFull
 from ..space.boundary import SEGMENT
 from .heap import ENTRY
-from .landmarks import LANDMARKS
+from .landmarks import LANDMARKS, Landmarks
 from .queries import QUERY, answer
 from .routes import Routes
 from .tree import MARK, TREE, Roadmap, Search
@@ -46,6 +46,11 @@ class Searcher:
         if len(roadmap.graph.nodes) > len(self.memory.marks):
             self._allot(roadmap)
         self.roadmap, self.holder = roadmap, None
+
+    def make_room(self, landmarks: Landmarks) -> None:
+        """Have memory enough to scan among some landmarks' nodes."""
+        if len(landmarks.graph.nodes) > len(self.memory.marks):
+            self._allot(self.roadmap._replace(landmarks=landmarks))
 
     def one(
         self, x: float, y: float, goal_x: float, goal_y: float, at_corners: bool

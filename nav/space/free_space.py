@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,12 +14,14 @@ from ..geometry import Floats, Ints, as_points, as_polygons, as_size
 from ..jit import Array
 from ..jit.grid import grid_over
 from ..jit.lists import PoolFull, empty_lists, gather, with_room
-from ..planar import Box
-from ..zone.zone import Zone
+from ..planar import Box, box_of, overlap, padded
+from ..zone.zone import Zone, rings_of
 from . import boundary
 from .inflate import NODE, NOTHING, RING, WALL, ZONE, Growth, inflate
+from .reshape import cycle_of, differences, swap_walls
 from .walls import TOUCH, Space, add_walls, cast_rays, mark_free, remove_walls
 
+Ring = tuple[Floats, bool]  # corners, and whether they are in order with the solid to their left
 Obstacles = Iterable[Any] | Mapping[int, Any]
 
 # A round corner turns at most this much at a node, which keeps its polygon within 1.05 radii.
@@ -29,6 +32,8 @@ _SHARP_TURN = math.radians(119)
 _SKIN = 0.7390851332
 _CORNERS_A_BUCKET = 2.5
 _FEWEST_BUCKETS = 1600  # leaves room for what is built later
+_ROOM_TO_GROW = 0.125  # round a zone that has outgrown its base, as a share of its extent
+_FIRST_SPARE_SERIAL = 1 << 28
 
 
 class Outline(NamedTuple):
@@ -37,6 +42,16 @@ class Outline(NamedTuple):
     walls: Array
     nodes: Array
     box: Box
+
+
+class Change(NamedTuple):
+    """Part of an outline has changed within some boxes: the NODEs that went, and the NODEs and WALLs that
+    came."""
+
+    gone: Array
+    nodes: Array
+    walls: Array
+    boxes: list[Box]
 
 
 class Settled(NamedTuple):
@@ -50,7 +65,8 @@ class Settled(NamedTuple):
 class FreeSpace:
     """The zone less the obstacles, less a margin of `radius` round both.
 
-    A graph's `space` answers questions about it. Edit it through its graph.
+    A graph's `space` answers questions about it. Edit it through its graph. With floors, its points are
+    those of `zone.floors`' sheet, on which the first floor lies where it is.
     """
 
     def __init__(self, zone: Zone, obstacles: Obstacles = (), radius: float = 0) -> None:
@@ -70,9 +86,15 @@ class FreeSpace:
         turn = _ROUND_TURN if self.radius > 8 * self.eps else _SHARP_TURN
         self._growth = Growth(reach, reach + _SKIN * self.eps, turn)
 
+        self.decks: dict[int, tuple[Floats, ...]] = {}
+        """The polygons that bridge an obstacle, by its id. They outlast its removal."""
+        self._aprons = zone.floors.aprons(self.radius) if zone.floors else []
+        self._grown_zone: tuple[Array, Array] | None = None
+        self._spare_serial = _FIRST_SPARE_SERIAL
+
         corners = shapely.get_num_coordinates(zone.shape) + sum(map(len, self.obstacles.values()))
         grid = grid_over(
-            zone.bounds, math.sqrt(zone.area / max(corners / _CORNERS_A_BUCKET, _FEWEST_BUCKETS))
+            self._room_for(zone), math.sqrt(zone.area / max(corners / _CORNERS_A_BUCKET, _FEWEST_BUCKETS))
         )
         walls, buckets = self.grow_all()[0], grid.columns * grid.rows
         lists = empty_lists(buckets, WALL, 6 * len(walls))
@@ -88,6 +110,11 @@ class FreeSpace:
     def margin(self) -> float:
         """The farthest that a wall stands from what it is drawn round."""
         return 1.05 * self.radius + self.touch
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether it has stood on another zone."""
+        return self._grown_zone is not None
 
     def contains(self, points: Any) -> NDArray[np.bool_]:
         """Whether a body could stand at each of (n, 2) points. One that touches a wall can."""
@@ -161,38 +188,116 @@ class FreeSpace:
 
     def grow(self, polygon: Floats, owner: int = 0) -> tuple[Array, Array]:
         """The WALLs and NODEs of one checked polygon."""
-        return self._inflate(polygon, np.array([(0, len(polygon), owner)], RING))
+        return self._inflate(polygon, np.array([(0, len(polygon), owner, False)], RING))
 
     def grow_all(self) -> tuple[Array, Array]:
         """The WALLs and NODEs of the zone and of every obstacle."""
-        borders = self.zone.borders()
-        sizes = np.array([*shapely.get_num_coordinates(borders), *map(len, self.obstacles.values())])
-        rings = np.empty(len(sizes), RING)
-        rings["start"], rings["count"] = np.cumsum(sizes) - sizes, sizes
-        rings["count"][: len(borders)] -= 1  # shapely repeats a ring's first point
-        rings["owner"] = [ZONE] * len(borders) + list(self.obstacles)
-        return self._inflate(
-            np.concatenate([shapely.get_coordinates(borders), *self.obstacles.values()]), rings
-        )
+        return self._grow_owners([ZONE, *self.obstacles])
 
     def put(self, obstacle: int, polygon: Floats) -> Outline:
         """Add a checked polygon under an unused id."""
-        walls, nodes = self.grow(polygon, obstacle)
-        box = self._add_walls(walls)
+        walls, nodes = self._grow_obstacle(obstacle, polygon)
+        box = self._add_walls(walls) if len(walls) else box_of(polygon)
         self.obstacles[obstacle] = polygon
         return Outline(walls, nodes, box)
 
     def take(self, obstacle: int) -> Outline:
         """Remove an obstacle."""
-        walls, nodes = self.grow(self.obstacles.pop(obstacle), obstacle)
-        return Outline(walls, nodes, remove_walls(self.arrays, walls))
+        walls, nodes = self._grow_obstacle(obstacle, polygon := self.obstacles.pop(obstacle))
+        return Outline(walls, nodes, remove_walls(self.arrays, walls) if len(walls) else box_of(polygon))
+
+    def has_room_for(self, zone: Zone) -> bool:
+        """Whether `rezone` can take a zone. If not, make a new space."""
+        grid, (x0, y0, x1, y1) = self.arrays.grid, zone.floors.bounds if zone.floors else zone.bounds
+        spare = min(
+            x0 - grid.x,
+            y0 - grid.y,
+            grid.x + grid.columns * grid.size - x1,
+            grid.y + grid.rows * grid.size - y1,
+        )
+        alike = zone.base is self.zone.base and zone.eps == self.eps and spare > self.touch
+        return alike and not (
+            zone.floors and any(self._near_join(box) for box in _changed(self.zone.added, zone.added))
+        )
+
+    def rezone(self, zone: Zone) -> Change:
+        """Stand on another extension of the same base zone."""
+        old, boxes = self._grown_zone or self._grow_owners([ZONE]), _changed(self.zone.added, zone.added)
+        self.zone = zone
+        self._grown_zone = self._grow_owners([ZONE])
+        return self._reshape(old, self._grown_zone, boxes)
+
+    def bridge(self, obstacle: int, decks: tuple[Floats, ...]) -> Change | None:
+        """Say which polygons bridge an obstacle, now or when it is put. None if that changes nothing now."""
+        boxes, polygon = _changed(self.decks.get(obstacle, ()), decks), self.obstacles.get(obstacle)
+        old = self._grow_obstacle(obstacle, polygon) if boxes and polygon is not None else None
+        self.decks.pop(obstacle, None)
+        if decks:
+            self.decks[obstacle] = decks
+        if old is None or polygon is None:
+            return None
+        if any(map(self._near_join, boxes)):  # Its copy on the next floor may change too.
+            boxes += [box_of(ring) for ring, _ in self._overhangs(shapely.Polygon(polygon))]
+        return self._reshape(old, self._grow_obstacle(obstacle, polygon), boxes)
 
     def copy(self) -> Self:
         """An equal space that can be edited on its own."""
         twin = copy.copy(self)
-        twin.obstacles = dict(self.obstacles)
+        twin.obstacles, twin.decks = dict(self.obstacles), dict(self.decks)
         twin.arrays = self.arrays._replace(walls=self.arrays.walls.copy(), depth=self.arrays.depth.copy())
         return twin
+
+    def _room_for(self, zone: Zone) -> Box:
+        bounds, base = (each.floors.bounds if each.floors else each.bounds for each in (zone, zone.base))
+        extent = min(bounds[2] - bounds[0], bounds[3] - bounds[1])
+        return bounds if bounds == base else padded(bounds, _ROOM_TO_GROW * extent)
+
+    def _near_join(self, box: Box) -> bool:
+        gates = self.zone.floors.gates[:, :4].reshape(-1, 2, 2) if self.zone.floors else ()
+        return any(overlap(padded(box, 2 * self.margin), box_of(gate)) for gate in gates)
+
+    def _grow_obstacle(self, obstacle: int, polygon: Floats) -> tuple[Array, Array]:
+        if obstacle not in self.decks and not self._aprons:
+            return self.grow(polygon, obstacle)
+        return self._grow_rings({obstacle: self._rings_of(obstacle, polygon)})
+
+    def _grow_owners(self, owners: list[int]) -> tuple[Array, Array]:
+        return self._grow_rings(
+            {
+                each: self._borders() if each == ZONE else self._rings_of(each, self.obstacles[each])
+                for each in owners
+            }
+        )
+
+    def _borders(self) -> list[Ring]:
+        floors = self.zone.floors
+        return _as_rings(floors.sheet(self._aprons) if floors else self.zone.shape, solid=False)
+
+    def _rings_of(self, obstacle: int, polygon: Floats) -> list[Ring]:
+        """An obstacle less its decks, and again on each apron that shows its floor."""
+        if decks := self.decks.get(obstacle):
+            ordered = [shapely.Polygon(deck) for deck in sorted(decks, key=np.ndarray.tobytes)]
+            shape = shapely.Polygon(polygon) - shapely.union_all(ordered)
+            return _as_rings(shape, solid=True) + self._overhangs(shape)
+        near = self._aprons and self._near_join(box_of(polygon))
+        return [(polygon, False), *(self._overhangs(shapely.Polygon(polygon)) if near else ())]
+
+    def _overhangs(self, shape: Any) -> list[Ring]:
+        floors, rings = self.zone.floors, []
+        for floor, source, apron in self._aprons if self.radius > self.touch else ():
+            assert floors
+            shown = floors.shifted(shape, -source) & apron
+            rings += _as_rings(floors.shifted(shown, floor), solid=True)
+        return rings
+
+    def _grow_rings(self, rings: dict[int, list[Ring]]) -> tuple[Array, Array]:
+        corners = [ring for own in rings.values() for ring, _ in own]
+        table = np.zeros(len(corners), RING)
+        table["count"] = sizes = np.array([len(ring) for ring in corners], np.int64)
+        table["start"] = np.cumsum(sizes) - sizes
+        table["owner"] = [owner for owner, own in rings.items() for _ in own]
+        table["oriented"] = [oriented for own in rings.values() for _, oriented in own]
+        return self._inflate(np.concatenate([np.zeros((0, 2)), *corners]), table)
 
     def _inflate(self, points: Floats, rings: Array) -> tuple[Array, Array]:
         most = math.ceil(math.pi / self._growth.turn)
@@ -200,9 +305,36 @@ class FreeSpace:
         wall_count, node_count = inflate(points, rings, self._growth, walls, nodes)
         return walls[:wall_count], nodes[:node_count]
 
+    def _reshape(self, old: tuple[Array, Array], new: tuple[Array, Array], boxes: list[Box]) -> Change:
+        gone, fresh = differences(old[0], new[0], ("ax", "ay", "bx", "by"))
+        fresh["serial"] = self._spare_serial + np.arange(len(fresh))
+        self._spare_serial += len(fresh)
+        while len(gone) or len(fresh):
+            try:
+                swap_walls(self.arrays, gone, fresh, cycle_of(gone, fresh))
+                break
+            except PoolFull:
+                self.arrays = self.arrays._replace(walls=with_room(self.arrays.walls))
+        nodes = differences(old[1], new[1], ("x", "y", "tx", "ty", "sin"))
+        return Change(*nodes, fresh, [padded(box, 2 * self.margin) for box in boxes])
+
     def _add_walls(self, walls: Array) -> Box:
         while True:
             try:
                 return add_walls(self.arrays, walls)
             except PoolFull:
                 self.arrays = self.arrays._replace(walls=with_room(self.arrays.walls))
+
+
+def _as_rings(shapes: Any, *, solid: bool) -> list[Ring]:
+    points, ring = shapely.get_coordinates(rings_of(shapes, solid=solid), return_index=True)
+    # shapely repeats a ring's first point, and a shift along the sheet can round two points to one.
+    kept = (ring[:-1] == ring[1:]) & ((points[:-1, 0] != points[1:, 0]) | (points[:-1, 1] != points[1:, 1]))
+    points, ends = points[:-1][kept], np.cumsum(np.bincount(ring[:-1][kept])).tolist()
+    return [(points[start:end], True) for start, end in pairwise([0, *ends]) if end - start > 2]
+
+
+def _changed(old: Iterable[Floats], new: Iterable[Floats]) -> list[Box]:
+    """The bounds of the polygons that are among only the old, or only the new."""
+    before, after = ({polygon.tobytes(): polygon for polygon in each} for each in (old, new))
+    return [box_of((before | after)[key]) for key in sorted(before.keys() ^ after.keys())]

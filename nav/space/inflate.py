@@ -18,7 +18,8 @@ NOTHING = -1
 ZONE = -2
 NO_NODE = -1
 
-RING = record(start="i8", count="i8", owner="i8")
+# A ring that is `oriented` has the solid to its left as it is. Any other is solid within.
+RING = record(start="i8", count="i8", owner="i8", oriented="?")
 
 # Solid ground lies to the left of a -> b. `serial` tells apart the walls of one owner.
 WALL = record(ax="f8", ay="f8", bx="f8", by="f8", owner="i4", serial="i4")
@@ -66,12 +67,12 @@ def _heading(ax: float, ay: float, bx: float, by: float) -> tuple[float, float, 
 
 @helper
 def _way_round(points: Array, ring: Any) -> int:
-    """1 or -1: which way to walk a ring to have its solid side on the left. A zone's rings already do."""
+    """1 or -1: which way to walk a ring to have its solid side on the left."""
     x, y = points[ring.start, 0], points[ring.start, 1]
     area = 0.0
     for at in range(ring.start + 1, ring.start + ring.count - 1):
         area += (points[at, 0] - x) * (points[at + 1, 1] - y) - (points[at, 1] - y) * (points[at + 1, 0] - x)
-    return 1 if ring.owner == ZONE or area > 0 else -1
+    return 1 if ring.oriented or area > 0 else -1
 
 
 @inline

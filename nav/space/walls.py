@@ -113,7 +113,7 @@ def box_round(walls: Array, margin: float) -> Box:
 
 
 @helper
-def _file_wall(space: Space, wall: Any, bucket: int) -> None:
+def file_wall(space: Space, wall: Any, bucket: int) -> None:
     for at in span(space.walls, bucket):
         if space.walls.items[at].serial == wall.serial and space.walls.items[at].owner == wall.owner:
             return
@@ -123,7 +123,7 @@ def _file_wall(space: Space, wall: Any, bucket: int) -> None:
 
 
 @helper
-def _wind(space: Space, walls: Array, change: int) -> None:
+def wind(space: Space, walls: Array, change: int) -> None:
     """Add the winding number of one owner's rings to the depth of each bucket.
 
     A wall counts for every probe to its left. Left of all the rings, the counts would cancel."""
@@ -146,11 +146,11 @@ def add_walls(space: Space, walls: Array) -> Box:
     for wall in walls:
         for row in rows_near(space.grid, wall.ay, wall.by, 4 * space.eps):
             for bucket in buckets_along(space.grid, row, wall.ax, wall.ay, wall.bx, wall.by, 4 * space.eps):
-                _file_wall(space, wall, bucket)
+                file_wall(space, wall, bucket)
     first = 0
     for end in range(1, len(walls) + 1):
         if end == len(walls) or walls[end].owner != walls[first].owner:
-            _wind(space, walls[first:end], 1)
+            wind(space, walls[first:end], 1)
             first = end
     return box_round(walls, 8 * space.eps)
 
@@ -162,7 +162,7 @@ def remove_walls(space: Space, walls: Array) -> Box:
     for row in rows_near(space.grid, y0, y1, 0.0):
         for bucket in buckets_between(space.grid, row, x0, x1, 0.0):
             discard(space.walls, bucket, walls[0].owner)
-    _wind(space, walls, -1)
+    wind(space, walls, -1)
     return x0, y0, x1, y1
 
 

@@ -27,9 +27,10 @@ class Cell:
     position: Point
     polygons: tuple[Floats, ...]
     neighbours: tuple[int, ...]
+    floor: str | None = None
 
 
-def parse_names(names: Mapping[str, Any]) -> tuple[dict[int, Point], list[tuple[int, int]]]:
+def parse_names(names: Mapping[str, Any]) -> tuple[dict[int, Any], list[tuple[int, int]]]:
     """The positions and links that names such as `cell_7_3_0_9_0` spell out."""
     _check_mapping(names, "name")
     named: dict[int, str] = {}
@@ -46,7 +47,14 @@ def parse_names(names: Mapping[str, Any]) -> tuple[dict[int, Point], list[tuple[
     for cell, neighbour in links:
         if neighbour not in named:
             raise ValueError(f"{named[cell]!r} names the unknown cell {neighbour}")
-    return {cell: as_point(names[name], f"the position of {name!r}") for cell, name in named.items()}, links
+    for name in named.values():
+        as_point(names[name][:2] if names_floor(names[name]) else names[name], f"the position of {name!r}")
+    return {cell: names[name] for cell, name in named.items()}, links
+
+
+def names_floor(place: Any) -> bool:
+    """Whether a place is (x, y, floor)."""
+    return isinstance(place, tuple | list) and len(place) == 3 and isinstance(place[2], str)
 
 
 def corridor_cells(positions: Mapping[int, Any], links: Iterable[Any], size: Point) -> tuple[Cell, ...]:

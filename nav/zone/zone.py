@@ -1,7 +1,8 @@
 """The ground that can be walked on."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,7 +13,9 @@ import shapely.affinity
 from ..geometry import LARGEST, Floats, Point, as_point, as_polygon, as_size, fault_place, out_of_range
 from .cell_map import CellMap, cell_id_at
 from .cells import Cell, convex_cells, corridor_cells, parse_names
+from .floors import Floors
 from .packing import pack_cells
+from .storeys import floors_named, on_floors
 
 Bounds = tuple[float, float, float, float]
 
@@ -20,11 +23,17 @@ Bounds = tuple[float, float, float, float]
 class Zone:
     """Walkable ground, cut into cells. It never changes, so worlds can share it.
 
-    Make one with `from_polygons`, `from_grid`, `from_names` or `from_cells`.
+    Make one with `from_polygons`, `from_grid`, `from_floors`, `from_names` or `from_cells`.
 
     >>> Zone.from_polygons([[(0, 0), (20, 0), (20, 10), (0, 10)]]).area
     200.0
     """
+
+    floors: Floors | None = None
+    """The floors' `names`, `shapes` and `joins`; None for flat ground."""
+    added: tuple[Floats, ...] = ()
+    """The polygons that `extended` has added to the `base` zone."""
+    _base: "Zone | None" = None
 
     def __init__(self, shape: Any, corridors: tuple[Cell, ...] = (), cell_size: Point | None = None) -> None:
         if not isinstance(shape, shapely.Polygon | shapely.MultiPolygon):
@@ -40,6 +49,30 @@ class Zone:
         return cls(_unite([_as_shape(polygon, f"zone polygon {n}") for n, polygon in enumerate(given)]))
 
     @classmethod
+    def from_floors(cls, floors: Mapping[str, Any], joins: Iterable[Any] = ()) -> Self:
+        """Floors that may overlap, each as polygons by its name. The first is the default. A join is
+        `(name, name, p, q)`: a stretch of the edge of two floors that lie on opposite sides of it."""
+        if not isinstance(floors, Mapping) or not floors:
+            raise ValueError("floors must be a dict from each floor's name to its polygons, and not empty")
+        shapes = {}
+        for name, polygons in floors.items():
+            if not isinstance(name, str) or not name:
+                raise ValueError(f"a floor's name must be a string that is not empty, not {name!r}")
+            given = [polygons] if isinstance(polygons, shapely.Geometry) else list(polygons)
+            if not given:
+                raise ValueError(f"the floor {name!r} needs at least one polygon")
+            shapes[name] = _unite(
+                [_as_shape(each, f"polygon {n} of {name!r}") for n, each in enumerate(given)]
+            )
+        return cls._with_floors(Floors.laid_out(shapes, joins))
+
+    @classmethod
+    def _with_floors(cls, floors: Floors, cells: tuple[Cell, ...] = (), size: Point | None = None) -> Self:
+        zone = cls(shapely.union_all(floors.shapes), cells, size)
+        zone.floors = floors
+        return zone
+
+    @classmethod
     def from_grid(cls, walkable: Any, cell_size: float | Point = 1) -> Self:
         """The true tiles of a boolean array indexed `[y, x]`; tile (x, y) spans (x, y) to (x + 1, y + 1)
         times `cell_size`."""
@@ -52,11 +85,22 @@ class Zone:
 
     @classmethod
     def from_cells(cls, positions: Mapping[int, Any], links: Iterable[Any], cell_size: float | Point) -> Self:
-        """Corridors: a diamond of `cell_size` at each cell's position, joined along each pair of ids."""
+        """Corridors: a diamond of `cell_size` at each cell's position, joined along each pair of ids.
+        A position may be (x, y, floor); those that are not are then on "ground"."""
         size = _as_cell_size(cell_size)
         if not positions:
             raise ValueError("a zone needs at least one cell")
+        positions, floors = floors_named(positions)
         cells = corridor_cells(positions, links, size)
+        if floors:
+            cells, joins = on_floors(cells, floors)
+            own: dict[str, list[Any]] = {}
+            for cell in cells:
+                own.setdefault(floors[cell.id], []).extend(
+                    map(shapely.Polygon, cell.polygons[1:] or cell.polygons)
+                )
+            shapes = {name: _unite(pieces) for name, pieces in own.items()}
+            return cls._with_floors(Floors.laid_out(shapes, joins), cells, size)
         pieces = [
             shapely.polygons(polygon)
             for cell in cells
@@ -73,7 +117,7 @@ class Zone:
 
     @property
     def shape(self) -> Any:
-        """The whole zone as a shapely polygon or multipolygon."""
+        """The whole zone as a shapely polygon or multipolygon; with floors, all of them seen from above."""
         return self._shape
 
     @property
@@ -84,12 +128,20 @@ class Zone:
     @property
     def area(self) -> float:
         """The zone's area, whatever is built on it."""
-        return self._shape.area
+        return sum(shape.area for shape in self.floors.shapes) if self.floors else self._shape.area
 
     @property
     def eps(self) -> float:
         """The tolerance: distances of a few `eps` count as none."""
-        return _tolerance(self.bounds)
+        if self.floors:
+            return self.floors.eps
+        eps = _tolerance(self.bounds)
+        return self._base.eps if self._base and eps <= 2 * self._base.eps else eps
+
+    @property
+    def base(self) -> "Zone":
+        """The zone that was `extended` to make this one, or else itself."""
+        return self._base or self
 
     @property
     def cell_size(self) -> Point | None:
@@ -99,27 +151,92 @@ class Zone:
     @cached_property
     def cells(self) -> tuple[Cell, ...]:
         """The cells in id order."""
-        return self._corridors or convex_cells(self._shape)
+        if self._corridors or not self.floors:
+            return self._corridors or convex_cells(self._shape)
+        cells: list[Cell] = []
+        for name, shape in zip(self.floors.names, self.floors.shapes, strict=True):
+            before = len(cells)
+            for cell in convex_cells(shape):
+                neighbours = tuple(before + other for other in cell.neighbours)
+                cells.append(replace(cell, id=before + cell.id, neighbours=neighbours, floor=name))
+        return tuple(cells)
 
     @cached_property
     def cell_map(self) -> CellMap:
         """The cells as kernels read them."""
-        return pack_cells(self.cells, self._cell_size, self.eps)
+        cells = self.cells
+        if floors := self.floors:
+            cells = [_on_sheet(cell, floors) for cell in cells]
+        return pack_cells(cells, self._cell_size, self.eps)
 
     def cell_at(self, point: Any) -> int:
-        """The id of the cell that holds a point, or 0 outside the zone."""
-        return cell_id_at(self.cell_map, *as_point(point))
+        """The id of the cell that holds (x, y) or (x, y, floor), or 0 outside the zone."""
+        return cell_id_at(self.cell_map, *(self.floors.place(point) if self.floors else as_point(point)))
 
     def borders(self) -> Any:
         """The rings that bound the union of the cells' polygons, each with the outside to its left."""
-        return shapely.get_rings(shapely.get_parts(shapely.orient_polygons(self._shape, exterior_cw=True)))
+        return rings_of(self._shape, solid=False)
 
     def extended(self, polygons: Iterable[Floats]) -> "Zone":
-        """A new zone with more ground."""
-        return Zone.from_polygons([self._shape, *polygons])
+        """A new zone with more ground. With floors, the polygons are given on their sheet."""
+        base, added = self.base, (*self.added, *(as_polygon(polygon, "the region") for polygon in polygons))
+        if not added:
+            return base
+        if floors := base.floors:
+            own = [[] for _ in floors.shapes]
+            for polygon in added:
+                floor = int(floors.floor_at(polygon.mean(axis=0)[None])[0])
+                own[floor].append(floors.on_sheet(polygon, -floor))
+            zone = Zone._with_floors(replace(floors, shapes=tuple(map(_with_ground, floors.shapes, own))))
+        else:
+            zone = Zone(_with_ground(base.shape, added))
+        zone._base, zone.added = base, added
+        return zone
 
     def __repr__(self) -> str:
         return f"<Zone of area {self.area:g} in {self.bounds}>"
+
+
+def rings_of(shapes: Any, *, solid: bool) -> Any:
+    """The rings of shapely shapes, each with what is solid to its left: the shapes, or all else."""
+    parts = shapely.get_parts(shapely.orient_polygons(shapes, exterior_cw=not solid))
+    return shapely.get_rings(parts[shapely.area(parts) > 0])
+
+
+def _on_sheet(cell: Cell, floors: Floors) -> Cell:
+    floor = floors.index(cell.floor)
+    position = cell.position[0] + floor * floors.stride, cell.position[1]
+    return replace(
+        cell, position=position, polygons=tuple(floors.on_sheet(each, floor) for each in cell.polygons)
+    )
+
+
+def _with_ground(shape: Any, polygons: Sequence[Floats]) -> Any:
+    """A shape with more polygons. Cracks are looked for only where the two meet."""
+    if not polygons:
+        return shape
+    # In an order of their own, since rounding depends on it.
+    ordered = sorted(polygons, key=np.ndarray.tobytes)
+    owners = np.repeat(np.arange(len(ordered)), [len(polygon) for polygon in ordered])
+    more = shapely.union_all(shapely.polygons(shapely.linearrings(np.concatenate(ordered), indices=owners)))
+    union = shapely.union(shape, more)
+    width = _tolerance(union.bounds) / 4
+    return _close_seams(union, width) if _is_cracked(union, more, width) else union
+
+
+def _is_cracked(union: Any, near: Any, width: float) -> bool:
+    """Whether the outline of a shape comes within a width of itself, round the parts of another."""
+    corners, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(union)), return_index=True)
+    (x0, y0), (x1, y1) = np.minimum(corners[:-1], corners[1:]).T, np.maximum(corners[:-1], corners[1:]).T
+    chosen = np.zeros(len(x0), bool)
+    for left, low, right, high in shapely.bounds(shapely.get_parts(near)) + 64 * width * np.array(
+        [-1, -1, 1, 1]
+    ):
+        chosen |= (x0 <= right) & (x1 >= left) & (y0 <= high) & (y1 >= low)
+    first = np.flatnonzero(chosen & (ring[:-1] == ring[1:]))
+    sides = shapely.linestrings(np.stack([corners[first], corners[first + 1]], axis=1))
+    with np.errstate(all="ignore"):
+        return bool(len(first) and shapely.minimum_clearance(shapely.multilinestrings(sides)) <= width)
 
 
 def _tolerance(bounds: Bounds) -> float:

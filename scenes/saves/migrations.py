@@ -31,6 +31,7 @@ def _from_1_to_2(content: Content) -> None:
     content.add_field("NavAgent", "acceleration", math.inf)
     content.add_field("NavAgent", "escorts", False)
     content.add_field("Follow", "rest_gap", 0.0)
+    content.add_field("Region", "over_water", False)
     crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
     for state in content.states("AvoidanceSystem"):
         state.update({key.replace("quarry", "target"): column for key, column in crowd.items()})

@@ -41,7 +41,7 @@ FIELDS = {
     "Parent": "entity",
     "Position": "x y",
     "Properties": "data kind id",
-    "Region": "polygon",
+    "Region": "polygon over_water",
     "Script": "behaviour args kwargs",
     "Spawner": "template count rate gap spawned owed",
     "Sprite": "sheet animation tint depth scale",

@@ -8,12 +8,10 @@ from ...components import (
     LinkChanged,
     LinkDespawned,
     LinkSpawned,
-    Obstacle,
     ObstacleChanged,
     ObstacleDespawned,
     ObstacleSpawned,
     Openable,
-    Region,
 )
 from ...ecs import Phase, System, World
 from ...nav import FreeSpace, NavGraph, Zone, as_size
@@ -99,20 +97,23 @@ class NavGraphSystem(System):
         if not self._unread.edits:
             return
         edits, doors = self._unread.take(), self._ground.footprints[Openable]
-        for edit in edits:
-            if edit.kind is Region:
-                self._graphs.clear()
-            for (_, layers), graph in self._graphs.items():
-                _patch_graph(graph, edit, layers)
-        for (_, layers), graph in self._graphs.items():
+        for (radius, layers), graph in list(self._graphs.items()):
+            if not self._ground.can_patch(graph.space, edits):
+                del self._graphs[radius, layers]
+                continue
+            self._ground.patch(graph, edits, layers)
+            for edit in edits:
+                _patch_link(graph, edit, layers)
             link_doors(graph, doors_near(graph, doors, edits), layers)
 
     def _build(self, radius: float, layers: int) -> NavGraph:
         ground = self._ground
         graph = build_graph(ground.zone, ground.outlines(layers), radius)
         graph.read_only = True
+        for entity, decks in ground.decks(layers).items():
+            graph.bridge(entity, decks)
         for entity, footprint in ground.footprints[Link].items():
-            _patch_graph(graph, Edit(Link, entity, None, footprint), layers)
+            _patch_link(graph, Edit(Link, entity, None, footprint), layers)
         link_doors(graph, ground.footprints[Openable], layers)
         return graph
 
@@ -127,18 +128,12 @@ class NavGraphSystem(System):
             raise ValueError("this NavGraphSystem is in no world; add it to one, or use NavGraph(zone) alone")
 
 
-def _patch_graph(graph: NavGraph, edit: Edit, layers: int) -> None:
-    """Take out what was there and put in what is. Each touches only the edges near it."""
+def _patch_link(graph: NavGraph, edit: Edit, layers: int) -> None:
     old, new = edit.on(layers)
-    if edit.kind is Obstacle:
-        if old:
-            graph.take(edit.entity)
-        if new:
-            graph.put(edit.entity, new.points)
-    elif edit.kind is Openable:
+    if edit.kind is Openable:
         if old and edit.entity in graph.links.given:
             graph.take_link(edit.entity)
-    else:
+    elif edit.kind is Link:
         if old:
             graph.take_link(edit.entity)
         if new:

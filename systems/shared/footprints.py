@@ -14,6 +14,7 @@ from ...nav.motion import PositionWatch
 from .edits import Edit, EditLog, Footprint
 
 SIGHT = 1 << 32  # a layer of its own, above the 32 that users have
+OVER_WATER = 1  # the `layers` of a Region that bridges water
 
 
 class Footprints:
@@ -106,6 +107,6 @@ def _footprint(component: Any, entity: int, offset: Floats) -> Footprint | None:
         polygon = as_polygon(
             polygon + offset, f"the {type(component).__name__} of entity {entity}, in its place,"
         )
-    return Footprint(
-        polygon, component.layers | SIGHT * component.blocks_sight if isinstance(component, Obstacle) else 0
-    )
+    if isinstance(component, Obstacle):
+        return Footprint(polygon, component.layers | SIGHT * component.blocks_sight)
+    return Footprint(polygon, OVER_WATER * component.over_water)

@@ -1,20 +1,22 @@
 """A world's ground: its zone, what stands on it, and a free space for each class of body."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from ...components import Obstacle, Region
 from ...ecs import World
-from ...nav import FreeSpace, Zone
+from ...nav import FreeSpace, NavGraph, Zone
 from ...nav.geometry import Floats
 from ...nav.motion import BodyClass
 from .body_classes import SIGHT_CLASS, BodyClasses
 from .edits import Edit, EditLog, Footprint
-from .footprints import Footprints
+from .footprints import OVER_WATER, SIGHT, Footprints
 
 MANY_SPACES = 16
+WHOLE_ZONE = 0  # in place of a Region's entity
+_MOST_REGIONS = 64  # when more change at once, building afresh is quicker
 _OWN_SPACES = 3  # for sight, placement and points, which a world may have whatever its bodies
 
 
@@ -30,6 +32,7 @@ class Ground:
         self._standing: set[object] = set()
         self._spaces: dict[tuple[float, int], FreeSpace] = {}
         self._unread, self._warned = self.log.reader(), False
+        self._zone_unread = self.log.reader()
         footprints = Footprints(world, self.log)
         self.footprints, self.catch_up = footprints.of, footprints.catch_up
 
@@ -39,6 +42,8 @@ class Ground:
             raise TypeError(
                 f"zone must be a Zone, such as Zone.from_polygons([...]), not {type(zone).__name__}"
             )
+        if zone.floors:
+            raise ValueError("a world cannot stand on a zone with floors; use a NavGraph for its paths")
         if self._base is not None and self._base is not zone and self._base.shape != zone.shape:
             raise ValueError(f"a world has one zone, but its systems were given {self._base} and {zone}")
         self._standing.add(system)
@@ -53,7 +58,9 @@ class Ground:
 
     def note_new_ground(self) -> None:
         """Log that nothing can be relied on any more, as if the whole zone were a new Region."""
-        self.log.append(Edit(Region, 0, None, Footprint(np.reshape(self.base_zone.bounds, (2, 2)), 0)))
+        self.log.append(
+            Edit(Region, WHOLE_ZONE, None, Footprint(np.reshape(self.base_zone.bounds, (2, 2)), 0))
+        )
 
     @property
     def exists(self) -> bool:
@@ -71,7 +78,12 @@ class Ground:
     def zone(self) -> Zone:
         """The world's zone, with the ground that Regions add."""
         self.catch_up()
-        self._read_edits()
+        return self.zone_as_logged()
+
+    def zone_as_logged(self) -> Zone:
+        """Like `zone`, for a system that has caught up."""
+        if self._zone_unread.edits and any(edit.kind is Region for edit in self._zone_unread.take()):
+            self._zone = None
         if self._zone is None:
             regions = [footprint.points for _, footprint in sorted(self.footprints[Region].items())]
             self._zone = self.base_zone.extended(regions) if regions else self.base_zone
@@ -82,6 +94,50 @@ class Ground:
         self.catch_up()
         solids = sorted(self.footprints[Obstacle].items())
         return {entity: each.points for entity, each in solids if layers is None or each.layers & layers}
+
+    def decks(self, layers: int, among: Iterable[int] | None = None) -> dict[int, tuple[Floats, ...]]:
+        """For each obstacle that is water on some layers, or each among some, the Regions that may bridge
+        it."""
+        bridges = [each.points for each in self.footprints[Region].values() if each.layers & OVER_WATER]
+        solids, decks = self.footprints[Obstacle], {}
+        for entity in () if not bridges else solids if among is None else among:
+            water = solids.get(entity)
+            if water and water.layers & layers and not water.layers & SIGHT:
+                low, high = water.points.min(axis=0), water.points.max(axis=0)
+                near = (
+                    each
+                    for each in bridges
+                    if (each.min(axis=0) <= high).all() and (each.max(axis=0) >= low).all()
+                )
+                decks[entity] = tuple(near)
+        return decks
+
+    def can_patch(self, space: FreeSpace, edits: list[Edit]) -> bool:
+        """Whether some edits leave a free space, or its graph, worth keeping."""
+        regions = [edit.entity for edit in edits if edit.kind is Region]
+        if not regions:
+            return True
+        return (
+            WHOLE_ZONE not in regions
+            and len(regions) <= _MOST_REGIONS
+            and space.has_room_for(self.zone_as_logged())
+        )
+
+    def patch(self, target: FreeSpace | NavGraph, edits: list[Edit], layers: int) -> None:
+        """Bring the ground and the obstacles of a free space or a graph up to date with some edits."""
+        space = target if isinstance(target, FreeSpace) else target.space
+        changes = {edit.entity: edit.on(layers) for edit in edits if edit.kind is Obstacle}
+        for entity, (old, _) in changes.items():
+            if old:
+                target.take(entity)
+        if regions := any(edit.kind is Region for edit in edits):
+            target.rezone(self.zone_as_logged())
+        decks = self.decks(layers, None if regions else changes)
+        for entity in sorted({*decks, *(space.decks if regions else space.decks.keys() & changes)}):
+            target.bridge(entity, decks.get(entity, ()))
+        for entity, (_, new) in changes.items():
+            if new:
+                target.put(entity, new.points)
 
     def space(self, body_class: BodyClass) -> FreeSpace:
         """Where the bodies of a class can stand."""
@@ -101,6 +157,8 @@ class Ground:
         self._read_edits()
         if key not in self._spaces:
             self._spaces[key] = FreeSpace(self.zone, self.outlines(body_class.layers), body_class.radius)
+            for entity, decks in self.decks(body_class.layers).items():
+                self._spaces[key].bridge(entity, decks)
             self.warn_if_many(len(self._spaces) - _OWN_SPACES)
         return self._spaces[key]
 
@@ -115,12 +173,11 @@ class Ground:
             )
 
     def _read_edits(self) -> None:
-        for edit in self._unread.take() if self._unread.edits else ():
-            if edit.kind is Region:
-                self._zone, self._spaces = None, {}
-            for (_, layers), space in self._spaces.items() if edit.kind is Obstacle else ():
-                old, new = edit.on(layers)
-                if old:
-                    space.take(edit.entity)
-                if new:
-                    space.put(edit.entity, new.points)
+        if not self._unread.edits:
+            return
+        edits = self._unread.take()
+        for key, space in list(self._spaces.items()):
+            if self.can_patch(space, edits):
+                self.patch(space, edits, key[1])
+            else:
+                del self._spaces[key]

@@ -1,0 +1,255 @@
+"""A free space, its graph and its searches, kept in step through every kind of edit."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import shapely
+
+from .cheapest import Planner
+from .geometry import Floats
+from .graph.joins import Joins
+from .graph.links import Link, Links
+from .graph.visibility import VisibilityGraph
+from .jit import Array
+from .jit.lists import resized
+from .planar import Box, box_of, overlap
+from .search import Router, StandingQueries
+from .search.landmark_choice import FEWEST_NODES, choose_landmarks, no_landmarks
+from .search.landmarks import LANDMARKS, Landmarks, measure_nodes
+from .search.searcher import Searcher
+from .search.tree import Roadmap
+from .space.free_space import Change, FreeSpace, Obstacles
+from .terrain import Patch, TerrainMap
+from .zone.zone import Zone
+
+_NO_SLOTS = np.zeros(0, np.int64)
+
+
+class Region(NamedTuple):
+    """Ground that `add_region` has added, and the obstacles that it bridges."""
+
+    polygon: Floats
+    over: frozenset[int]
+
+
+class PatchedGraph:
+    """`NavGraph` as the systems use it. They check their polygons and choose their ids themselves, and ask
+    `router` for batches of routes that a body can walk. With floors, every point here is on their sheet."""
+
+    def __init__(self, zone: Zone, obstacles: Obstacles = (), radius: float = 0) -> None:
+        self.space = FreeSpace(zone, obstacles, radius)
+        self.terrain, self._visibility = TerrainMap(self.space), VisibilityGraph(self.space)
+        self._next_obstacle, self._next_link = max(self.space.obstacles, default=-1) + 1, 0
+        self._next_terrain = self._next_region = 0
+        self._regions: dict[int, Region] = {}
+        self._landmarks: Landmarks | None = None
+        self._levels = np.zeros((0, LANDMARKS), np.int32)
+        self._start_searching()
+        self._renew_joins(None)
+        self._patched(_NO_SLOTS)
+
+    @property
+    def zone(self) -> Zone:
+        """The ground under the graph."""
+        return self.space.zone
+
+    @property
+    def radius(self) -> float:
+        """How far paths keep from everything."""
+        return self.space.radius
+
+    def standing_queries(self, count: int) -> StandingQueries:
+        """Queries that keep their goals while their starts move."""
+        return StandingQueries(self._searcher, count)
+
+    def catch_up(self) -> None:
+        """Do now what edits to terrain leave for the next query."""
+        if self._searcher.by_cost:
+            self._planner.catch_up()
+
+    @contextmanager
+    def trying(self, put: Mapping[int, Floats] = {}, take: Iterable[int] = ()) -> Iterator[Self]:
+        """Add some obstacles and remove others, until the block ends."""
+        with ExitStack() as undo:
+            for obstacle in take:
+                if (polygon := self.space.obstacles.get(obstacle)) is not None:
+                    self.take(obstacle)
+                    undo.callback(self.put, obstacle, polygon)
+            for obstacle, polygon in put.items():
+                self.put(obstacle, polygon)
+                undo.callback(self.take, obstacle)
+            yield self
+
+    def put(self, obstacle: int, polygon: Floats) -> None:
+        """Add a checked polygon under an unused id."""
+        outline = self.space.put(obstacle, polygon)
+        self._next_obstacle = max(self._next_obstacle, obstacle + 1)
+        self._patched(self._visibility.cover(outline), outline.box)
+
+    def take(self, obstacle: int) -> None:
+        """Remove an obstacle that is there."""
+        outline = self.space.take(obstacle)
+        self._visibility.uncover(obstacle, outline.box, outline.walls)
+        self._patched(_NO_SLOTS, outline.box)
+
+    def put_link(self, key: int, link: Link) -> None:
+        """Add a checked link under an unused id."""
+        self._next_link = max(self._next_link, key + 1)
+        self._patched(self.links.put(key, link))
+        self._link_changed(link)
+
+    def take_link(self, key: int) -> None:
+        """Remove a link that is there."""
+        self._link_changed(self.links.take(key))
+        self._patched(_NO_SLOTS)
+
+    def put_terrain(self, key: int, patch: Patch) -> None:
+        """Add a checked patch under an unused id."""
+        self._next_terrain = max(self._next_terrain, key + 1)
+        self.terrain.put(key, patch)
+        if self._planner.is_spun:
+            self._planner.changed(box_of(patch.polygon))
+        self._choose_search()
+
+    def take_terrain(self, key: int) -> None:
+        """Remove a patch that is there."""
+        self._planner.changed(self.terrain.take(key))
+        self._choose_search()
+
+    def rezone(self, zone: Zone) -> None:
+        """Stand on another extension of the zone. That is a local patch, unless it has outgrown the grid."""
+        if self.space.has_room_for(zone):
+            self._reshaped(self.space.rezone(zone))
+        else:
+            state = self.__getstate__()
+            PatchedGraph.__init__(self, zone, self.space.obstacles, self.radius)
+            self.__setstate__(state)
+
+    def bridge(self, obstacle: int, decks: tuple[Floats, ...]) -> None:
+        """Say within which checked polygons an obstacle does not block, now or when it is put."""
+        if change := self.space.bridge(obstacle, decks):
+            self._reshaped(change)
+
+    def _reshaped(self, change: Change) -> None:
+        self._patched(self._visibility.reshape(change), *change.boxes)
+        # Rounding moves the nodes at the far end of a wall that was cut.
+        for nodes in (change.gone, change.nodes) if self._planner.is_spun else ():
+            for x, y in nodes[["x", "y"]].tolist():
+                if not any(overlap(box, (x, y, x, y)) for box in change.boxes):
+                    self._planner.changed((x, y, x, y))
+
+    def _link_changed(self, link: Link) -> None:
+        for box in self.links.boxes_of(link):
+            self._planner.changed(box)
+
+    def _choose_search(self) -> None:
+        """Bare, flat ground gets the exact search."""
+        self._searcher.by_cost = self._planner.answer if self.terrain.given or self.zone.floors else None
+        self._searcher.holder = None
+        if not self._searcher.by_cost:
+            self._planner.forget()
+
+    def copy(self) -> Self:
+        """An equal graph that can be edited on its own. This is much cheaper than a build."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), read_only=False)
+        twin.space, twin._levels = self.space.copy(), self._levels.copy()
+        twin._visibility = self._visibility.copy(twin.space)
+        twin.terrain = self.terrain.copy(twin.space)
+        twin._start_searching()
+        twin.links = self.links.copy(twin._visibility)
+        twin._joins, twin._regions = self._joins.copy(twin._visibility), dict(self._regions)
+        twin._planner.joins = self._planner.joins
+        twin._patched(_NO_SLOTS)
+        return twin
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds what the graph was made from, which is far smaller than the graph."""
+        return type(self), (self.zone, self.space.obstacles, self.radius), self.__getstate__()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        more = self.terrain.given, self._next_terrain, self._regions, self._next_region, self.space.decks
+        return self.links.given, self._next_obstacle, self._next_link, *more
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        links, self._next_obstacle, self._next_link = state[:3]
+        # The first release pickled no more than that.
+        terrain, self._next_terrain, self._regions, self._next_region, decks = state[3:] or ({}, 0, {}, 0, {})
+        for obstacle, polygons in decks.items():
+            self.bridge(obstacle, polygons)
+        for key, patch in terrain.items():
+            self.put_terrain(key, patch)
+        for key, link in links.items():
+            self.put_link(key, link)
+
+    def _start_searching(self) -> None:
+        self.links, self._at_corners = Links(self._visibility), self.radius == 0
+        self._unmarked = no_landmarks(self._visibility)
+        self._searcher = Searcher(
+            Roadmap(self.space.arrays, self._visibility.arrays, self._unmarked, self._levels, _NO_SLOTS)
+        )
+        self._planner = Planner(self._visibility, self.terrain)
+        self._joins = Joins(self._visibility, self._planner.spacing)
+        self._choose_search()
+        self._corner_router = Router(self.space, self._searcher, self._at_corners)
+        self.router = Router(self.space, self._searcher)
+
+    def _patched(self, new_slots: Array, *boxes: Box) -> None:
+        """Bring all that a search reads up to date with an edit within some boxes."""
+        links, exits = self.links, _NO_SLOTS
+        if links.given:
+            moved = []
+            for key in dict.fromkeys(key for box in boxes for key in links.near(box)):
+                self._link_changed(links.given[key])
+                moved.append(links.put(key, links.take(key)))
+            new_slots, exits = np.concatenate([new_slots, *moved]), links.exits()
+        self._planner.exits = exits
+        for box in boxes:
+            self._planner.changed(box)
+        if self.zone.floors:
+            for box in boxes:
+                self._renew_joins(box)
+            exits = np.concatenate([exits, self._joins.exits()])
+        landmarks = self._measured(new_slots)
+        self._searcher.use(
+            Roadmap(self.space.arrays, self._visibility.arrays, landmarks, self._levels, exits)
+        )
+
+    def _renew_joins(self, box: Box | None) -> None:
+        for changed in self._joins.renew(box):
+            self._planner.changed(changed)
+            self._planner.joins = self._joins.stretches()
+
+    def _measured(self, new_slots: Array) -> Landmarks:
+        """The landmarks to search by, with new nodes measured. They are the base zone's, and rest while there
+        is more ground, which could make them wrong."""
+        nodes, zone = self._visibility.arrays.nodes, self.space.zone
+        if self._landmarks is None:
+            if zone.added:
+                return self._unmarked
+            self._landmarks, new_slots = (
+                self._choose_landmarks(),
+                np.flatnonzero(nodes["cos"] + nodes["live"]),
+            )
+        if self._landmarks.unit:
+            if len(self._levels) < len(nodes):
+                self._levels = resized(self._levels, len(nodes))
+            self._searcher.make_room(self._landmarks)
+            memory = self._searcher.memory
+            measure_nodes(self._landmarks, memory.scanner, nodes, new_slots, memory.walks, self._levels)
+        return self._unmarked if zone.added else self._landmarks
+
+    def _choose_landmarks(self) -> Landmarks:
+        if self.zone.floors or shapely.get_num_coordinates(self.zone.shape) < FEWEST_NODES:
+            return self._unmarked
+        empty = FreeSpace(self.zone, (), self.radius)
+        untouched = not (self.space.obstacles or self.space.has_changed)
+        return choose_landmarks(self._visibility.copy(empty) if untouched else VisibilityGraph(empty))

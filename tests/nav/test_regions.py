@@ -1,0 +1,108 @@
+"""Ground that comes and goes, against a fresh build."""
+
+import pickle
+
+import numpy as np
+import pytest
+import shapely
+from layouts import Layout, box, room, seeds
+
+from wayfold.components import Body, NavAgent, NavState, Obstacle, Position, Region
+from wayfold.ecs import World
+from wayfold.nav import NavGraph, Zone
+from wayfold.systems import NavGraphSystem, default_systems
+
+
+def assert_alike(graph, fresh, points):
+    assert np.array_equal(graph.edges(), fresh.edges())
+    assert np.array_equal(graph.space.contains(points), fresh.space.contains(points))
+    for start, goal in zip(points[:6], points[6:12], strict=True):
+        mine, theirs = graph.find_path(start, goal), fresh.find_path(start, goal)
+        assert (mine.points.tolist(), mine.reached) == (theirs.points.tolist(), theirs.reached)
+
+
+@pytest.mark.parametrize("seed", seeds(24))
+def test_a_graph_whose_ground_has_changed_equals_a_fresh_one(seed):
+    layout = Layout(seed)
+    rng, radius = layout.rng, [0, 0, 0.1, 0.5][seed % 4] * layout.scale
+    graph, regions = NavGraph(layout.zone, [layout.polygon() for _ in range(5)], radius), []
+    if seed % 3 == 0:
+        graph.add_terrain(layout.polygon(), 3)
+    points = np.array([layout.point(False) for _ in range(200)])
+    for step in range(12):
+        if step % 3 == 2:
+            graph.remove_region(regions.pop(rng.integers(len(regions))))
+        else:
+            regions.append(graph.add_region(layout.polygon(), over=[0, 1][: step % 4]))
+        graph.find_path(*points[step : step + 2])
+    assert_alike(graph, pickle.loads(pickle.dumps(graph)), points)
+    water, decks = shapely.Polygon(graph.space.obstacles[0]), graph.space.decks.get(0, ())
+    if not radius:
+        solids = [water - shapely.union_all([shapely.Polygon(deck) for deck in decks])]
+        solids += [shapely.Polygon(graph.space.obstacles[n]) for n in (2, 3, 4)]
+        clear = ~shapely.contains_xy(shapely.Polygon(graph.space.obstacles[1]), *points.T)
+        free = shapely.contains_xy(graph.zone.shape - shapely.union_all(solids), *points.T)
+        assert np.array_equal(graph.space.contains(points)[clear], free[clear])
+    for region in regions:
+        graph.remove_region(region)
+    fresh = NavGraph(layout.zone, graph.space.obstacles, radius)
+    for patch in graph.terrain.given.values():
+        fresh.add_terrain(*patch[:2])
+    assert_alike(graph, fresh, points)
+
+
+@pytest.mark.parametrize("radius", [0, 0.3])
+def test_digging_through_a_cave_patches_it_and_finds_the_short_cuts(radius):
+    rng = np.random.default_rng(3)
+    tiles = np.pad(rng.random((28, 28)) < 0.6, 1, constant_values=True)
+    graph, points, dug = NavGraph(Zone.from_grid(tiles), radius=radius), rng.uniform(0, 30, (40, 2)), []
+    space, before = graph.space, graph.copy()
+    for y, x in rng.permutation(np.argwhere(~tiles))[:40]:
+        dug.append(graph.add_region(box(x, y, x + 1, y + 1)))
+        tiles[y, x] = True
+    assert graph.space is space
+    assert_alike(graph, NavGraph(graph.zone, radius=radius), points)
+    plain = NavGraph(Zone.from_grid(tiles), radius=radius)
+    for start, goal in points.reshape(-1, 2, 2):
+        assert graph.find_path(start, goal).length == pytest.approx(plain.find_path(start, goal).length)
+    for region in dug:
+        graph.remove_region(region)
+    assert_alike(graph, before, points)
+
+
+def test_a_region_can_be_added_to_one_floor():
+    floors = {"low": [box(0, 0, 10, 10)], "high": [box(10, 0, 20, 2), box(10, 8, 20, 10)]}
+    graph = NavGraph(Zone.from_floors(floors, [("low", "high", (10, 0), (10, 2))]), radius=0.4)
+    plank = graph.add_region(box(17, 1, 19, 9), floor="high")
+    assert graph.find_path((1, 1), (12, 9, "high")).reached
+    graph.remove_region(plank)
+    assert not graph.find_path((1, 1), (12, 9, "high")).reached
+    with pytest.raises(KeyError, match="no obstacle 7"):
+        graph.add_region(box(17, 1, 19, 9), over=[7])
+    with pytest.raises(KeyError, match="no region 0"):
+        graph.remove_region(plank)
+
+
+def test_a_bridge_over_water_lets_an_agent_cross_and_can_be_built_on():
+    world = World(default_systems(room()), dt=0.1)
+    river = world.spawn(Obstacle(box(9, 0, 11, 10), blocks_sight=False))
+    agent = world.get(world.spawn(Position(2, 5), Body(0.4), NavAgent(speed=3, target=(18, 5))), NavAgent)
+    bridge = world.spawn(Region(box(8, 7, 12, 9)))
+    world.step(60)
+    graphs = world.system(NavGraphSystem)
+    graph = graphs.graph(0.4)
+    assert agent.state is NavState.UNREACHABLE
+    world.get(bridge, Region).over_water = True
+    world.step(80)
+    assert agent.state is NavState.ARRIVED and graphs.graph(0.4) is graph
+
+    def crossable():
+        return [graphs.graph(radius).find_path((2, 5), (18, 5)).reached for radius in (0.4, 0)]
+
+    gate = world.spawn(Obstacle(box(9.5, 6, 10, 10)))
+    assert crossable() == [False, False]
+    world.despawn(gate)
+    world.get(river, Obstacle).polygon = box(8.5, 0, 11.5, 10)
+    assert crossable() == [True, True]
+    world.despawn(bridge)
+    assert crossable() == [False, False]
