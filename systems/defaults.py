@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..components import Area, Avoidance, Body, NavAgent, Obstacle, Position
+from ..components import Area, Avoidance, Body, Heading, NavAgent, Obstacle, Position
 from ..ecs import System, World
 from ..nav import Zone
 from .areas import AreaSystem
@@ -50,7 +50,7 @@ def warm_up() -> None:
     teeth = [(x, 8 + x % 2) for x in range(70, -1, -1)]  # enough corners for landmarks
     world = World(default_systems(Zone.from_polygons([[(0, 0), (70, 0), *teeth]])))
     wall = world.spawn(Obstacle([(4, -1), (6, -1), (6, 10), (4, 10)]))
-    world.spawn(Position(0, 1), Body(0.1), NavAgent(speed=1, target=(9, 1)), Avoidance())
+    world.spawn(Position(0, 1), Body(0.1), NavAgent(speed=1, target=(9, 1)), Avoidance(), Heading(0, 1))
     world.step()
     world.spawn(Obstacle([(20, 1), (21, 1), (21, 2)]))
     world.spawn(Area([(0, 0), (2, 0), (0, 2)]))

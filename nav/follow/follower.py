@@ -1,5 +1,6 @@
 """Keeps each agent's trip and path, and the queue for searches."""
 
+import math
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -187,12 +188,21 @@ class PathFollower:
         else:
             same = (trip["hub_x"], trip["hub_y"]) == order and trip["order"] == TO_POINT
             same = same and trip["reaches"] == (agent["arrive_distance"] + trip["spare"] >= -touch)
+            if same and not self._paths.heads["count"][row]:
+                self._stay(row, agent["arrive_distance"] + touch, touch)
         if same and self._paths.heads["count"][row] and trip["need"] != NEW_TARGET:
             agent["state"] = CROSSING if trip["on_link"] else MOVING if trip["reaches"] else NO_WAY
         elif trip["on_link"]:
             agent["state"], trip["need"], trip["since"] = CROSSING, NEW_TARGET, tick
         else:
             agent["state"] = SEARCHING
+
+    def _stay(self, row: int, reach: float, touch: float) -> None:
+        """Give a row that still stands where it arrived, in reach of its goal, a path of that one point."""
+        trip, head, here = self.trips[row], self._paths.heads[row], self.agents.bodies.position[row].tolist()
+        stands = math.dist(here, (trip["expected_x"], trip["expected_y"])) <= touch
+        if stands and head["room"] and math.dist(here, (trip["hub_x"], trip["hub_y"])) <= reach:
+            self._paths.items[head["start"]], head["count"], trip["held"] = (*here, 0.0, NOTHING), 1, False
 
     # A tick.
 
@@ -257,6 +267,7 @@ class PathFollower:
             row
         ] = 0
         self.trips["on_link"][row], self._moves.aloft = False, self._moves.aloft[self._moves.aloft != row]
+        self.trips["order"][row] = 0
         return had_path
 
     def stride(self) -> Stride:

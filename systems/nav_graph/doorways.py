@@ -1,7 +1,7 @@
 """Gives a graph a link through each shut door that its bodies may open, and fit through."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import shapely
@@ -10,6 +10,7 @@ from ...nav import NOTHING, FreeSpace, NavGraph
 from ...nav.geometry import Floats
 from ...nav.graph import Link
 from ..shared.edits import Edit, Footprint
+from ..shared.hulls import without
 
 # Where a way through a door is looked for, as shares of its width from the middle, nearest first.
 _OFFSETS = np.array(sorted(np.arange(-31, 32) / 64, key=abs))
@@ -30,11 +31,18 @@ def doors_near(graph: NavGraph, doors: Mapping[int, Footprint], edits: list[Edit
     return {entity: door for entity, door in doors.items() if is_near(door.points)}
 
 
-def link_doors(graph: NavGraph, doors: Mapping[int, Footprint], layers: int) -> None:
-    """Bring the links of some doors up to date. Each goes by its door's id."""
-    for entity, door in doors.items():
-        shut = entity in graph.space.obstacles and door.layers & layers
-        link = _link_through(graph.space, entity, door) if shut else None
+def link_doors(
+    graph: NavGraph, doors: Mapping[int, Footprint], layers: int, hulls: Callable[[], list[int]]
+) -> None:
+    """Bring the links of some doors up to date. Each goes by its door's id. The `hulls` of agents do not
+    count, or one would bar each door that it walked up to."""
+    shut = [
+        entity for entity, door in doors.items() if entity in graph.space.obstacles and door.layers & layers
+    ]
+    with without(graph.space, hulls() if shut else ()):
+        links = {entity: _link_through(graph.space, entity, doors[entity]) for entity in shut}
+    for entity in doors:
+        link = links.get(entity)
         if link != graph.links.given.get(entity):
             if entity in graph.links.given:
                 graph.take_link(entity)

@@ -19,6 +19,7 @@ from ...nav.graph import Link as GraphLink
 from ...nav.motion import BodyClass
 from ..shared.edits import Edit, Footprint
 from ..shared.ground import Ground
+from ..shared.hulls import Hulls
 from .doorways import doors_near, link_doors
 from .placement import Placement, check_placement
 from .prebuilt import build_graph
@@ -46,7 +47,7 @@ class NavGraphSystem(System):
             ground.note_new_ground()
         ground.classes.sizes, ground.graph_space = self.size_classes, self._space_of
         self._graphs: dict[tuple[float, int], NavGraph] = {}
-        self._unread = ground.log.reader()
+        self._unread, self._hulls = ground.log.reader(), self.world.resource(Hulls)
         for signal in (
             ObstacleSpawned,
             ObstacleDespawned,
@@ -104,7 +105,7 @@ class NavGraphSystem(System):
             self._ground.patch(graph, edits, layers)
             for edit in edits:
                 _patch_link(graph, edit, layers)
-            link_doors(graph, doors_near(graph, doors, edits), layers)
+            link_doors(graph, doors_near(graph, doors, edits), layers, self._hulls.of_agents)
 
     def _build(self, radius: float, layers: int) -> NavGraph:
         ground = self._ground
@@ -114,7 +115,7 @@ class NavGraphSystem(System):
             graph.bridge(entity, decks)
         for entity, footprint in ground.footprints[Link].items():
             _patch_link(graph, Edit(Link, entity, None, footprint), layers)
-        link_doors(graph, ground.footprints[Openable], layers)
+        link_doors(graph, ground.footprints[Openable], layers, self._hulls.of_agents)
         return graph
 
     def _space_of(self, body_class: BodyClass) -> FreeSpace | None:

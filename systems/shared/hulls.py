@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from ...components import CellRef, Obstacle, Position
+from ...components import CellRef, NavAgent, Obstacle, Position
 from ...ecs import Parent, World
 from ...ecs.tree import Reparented
 from ...nav import FreeSpace
@@ -30,6 +30,12 @@ class Hulls:
         self._catch_up()
         own = [int(self._world.ids[row])] if self._world.mask(Obstacle)[row] else []
         return own + self._below.get(row, [])
+
+    def of_agents(self) -> list[int]:
+        """The obstacles that are any agent's own."""
+        world, carriers = self._world, self.carriers()
+        rows = np.union1d(world.rows(NavAgent, Obstacle), carriers[world.mask(NavAgent)[carriers]])
+        return [hull for row in rows.tolist() for hull in self.of(row)]
 
     def carriers(self) -> Ints:
         """The carriers' rows, in id order."""

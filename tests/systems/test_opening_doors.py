@@ -23,7 +23,7 @@ from wayfold.components import (
     Teleported,
     Velocity,
 )
-from wayfold.ecs import World
+from wayfold.ecs import Parent, World
 from wayfold.nav import Zone
 from wayfold.systems import default_systems, teleport
 
@@ -107,6 +107,14 @@ def test_a_crowd_gets_through_a_door_that_is_shut_behind_each():
         world.step(20)
         world.get(door, Obstacle).enabled = True
     assert {state(world, each) for each in crowd} == {NavState.ARRIVED}
+
+
+@pytest.mark.parametrize("on_child", [False, True])
+def test_its_own_hull_does_not_bar_the_door(on_child):
+    world, _ = house(cost=1)
+    agent = walker(world)
+    world.add(world.spawn(Parent(agent), Position(2, 2)) if on_child else agent, Obstacle(box(-1, -1, 1, 1)))
+    assert finish(world, agent) is NavState.ARRIVED and world.time < 9
 
 
 def test_a_wait_at_a_door_resumes_bit_for_bit():

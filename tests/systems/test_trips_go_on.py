@@ -66,6 +66,7 @@ def test_the_same_order_in_every_tick_costs_nothing(target, replace):
 def test_the_same_order_after_arrival_is_answered_with_no_search():
     world, agent = river()
     finish(world, agent)
+    world.step(5)
     signals = world.record(PathChanged, TargetReached)
     world.get(agent, NavAgent).target = (18, 5)
     world.step()
