@@ -3,7 +3,7 @@
 An opening is taken at once. If the way is then cut, the agent has been let down, and takes that opening again
 only if it is nearer its goal by it than ever, or once it has stayed open for longer than it did before. Both
 can mislead it only a few times, so it gets there by another way. One that has only such ways, and gains
-nothing by running between them, waits for the one that it is on.
+nothing by running between them, waits for the one that it is on, for as long as that gains anything.
 """
 
 from typing import Any
@@ -12,8 +12,16 @@ from ..jit import helper, inline
 from ..planar import distance
 from .trips import BROKEN, MAY_IMPROVE, Agents, ask, remaining
 
-_MOST_SETBACKS = 3
+_MOST_SETBACKS = 3  # in a row, before it changes from searching to waiting, or back
+_MOST_PATIENCE = 2**40
 _WELL_PAST = 0.8  # With less than this share of the way from a snag left, it has got by.
+
+
+@inline
+def _is_gain(agents: Agents, row: int, cost: float) -> bool:
+    """Whether a cost to the goal is well below what was left at any cut."""
+    least = agents.trips[row].least
+    return least == 0 or cost < least - max(agents.bodies.radius[row], 0.01 * least)
 
 
 @helper
@@ -22,15 +30,17 @@ def note_cut(agents: Agents, row: int, snag: tuple[float, float, float], lures: 
     `lures` says that something has opened at the same time."""
     trip, left = agents.trips[row], remaining(agents, row)
     let_down = trip.lured > 0 and left > _WELL_PAST * trip.beyond
-    trip.patience = (trip.patience + tick - trip.lured) * 5 // 4 + 1 if let_down else 0
-    trip.setbacks += let_down and 0 < trip.least <= left + agents.bodies.radius[row]
+    trip.patience = min((trip.patience + tick - trip.lured) * 5 // 4 + 2, _MOST_PATIENCE) if let_down else 0
+    if _is_gain(agents, row, left):
+        trip.least = left
+    elif let_down:
+        trip.setbacks = (trip.setbacks + 1) % (2 * _MOST_SETBACKS)
     trip.held = let_down and trip.setbacks >= _MOST_SETBACKS
     if trip.held:
         trip.retry = tick + 2 * (tick - trip.cut) + 1  # long enough for what took turns to come round again
     else:
         ask(trip, BROKEN, tick)
     trip.snag_x, trip.snag_y, trip.beyond = snag
-    trip.least = min(trip.least, left) if trip.least > 0 else left
     trip.cut, trip.lured = tick, tick if lures else 0
 
 
@@ -48,7 +58,7 @@ def note_opening(agents: Agents, row: int, at_snag: bool, tick: int) -> None:
         if at_snag:
             trip.held, trip.retry, trip.lured = False, 0, tick
             ask(trip, BROKEN, tick)
-    elif at_snag and trip.patience and trip.reaches and by_snag + agents.bodies.radius[row] >= trip.least:
+    elif at_snag and trip.patience and trip.reaches and not _is_gain(agents, row, by_snag):
         trip.retry = tick + trip.patience
     else:
         ask(trip, MAY_IMPROVE, tick)

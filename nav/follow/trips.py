@@ -219,7 +219,7 @@ def _note_new_path(agents: Agents, row: int, tick: int) -> None:
     if trip.need == NEW_TARGET:
         trip.least = trip.beyond = 0.0
         trip.lured = trip.patience = trip.retry = trip.setbacks = 0
-    elif trip.need == MAY_IMPROVE and not trip.stale:
+    elif (trip.need == MAY_IMPROVE and not trip.stale) or trip.retry:
         trip.lured = tick
 
 

@@ -91,7 +91,10 @@ def _repair(space: Space, agents: Agents, row: int, stride: float, tick: int) ->
     """Bring an agent that was pushed off its path back to it: by the next waypoint that it can see, or by a
     search."""
     trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
-    if distance(x, y, trip.expected_x, trip.expected_y) > 4 * stride + agents.bodies.radius[row]:
+    start, far = waypoint(agents, row, 0), 4 * stride + agents.bodies.radius[row]
+    # One that is freed from under a building comes out where its new path starts.
+    at_start = trip.next == 0 and distance(x, y, start.x, start.y) <= far
+    if distance(x, y, trip.expected_x, trip.expected_y) > far and not at_start:
         ask(trip, MAY_IMPROVE, tick)
     for index in range(min(trip.next + 1, agents.paths.heads[row].count - 1), max(trip.next - 2, -1), -1):
         point = waypoint(agents, row, index)

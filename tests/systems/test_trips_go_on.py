@@ -131,9 +131,9 @@ def test_a_jump_that_is_called_off_ends_on_the_bank():
     assert where(world, agent) == pytest.approx((7.5, 5))
 
 
-def walled(*doorways):
+def walled(*doorways, dt=0.1):
     """A unit that is bound for the other side of a wall, which has these gaps of 4."""
-    world, edges = field(40, 30), [0, *(y + side for y in doorways for side in (0, 4)), 31]
+    world, edges = field(40, 30, dt), [0, *(y + side for y in doorways for side in (0, 4)), 31]
     for low, high in zip(edges[::2], edges[1::2], strict=True):
         world.spawn(Obstacle(box(19, low, 21, high)))
     return world, unit(world, (5, 5), (35, 5))
@@ -160,6 +160,21 @@ def test_a_way_that_flaps_does_not_keep_it_from_the_way_round(ticks, shut, kind)
     if kind == "link":
         switch = world.get(world.spawn(Link((18, 5), (22, 5), enabled=not shut)), Link)
     flap(world, agent, ticks, [switch], 35 + 0.3 * ticks)
+
+
+@pytest.mark.parametrize("ticks", [1, 2])
+def test_a_door_that_flaps_too_fast_to_pass_is_given_up(ticks):
+    world, agent = walled(3, 26, dt=1 / 30)
+    flap(world, agent, ticks, [door(world, 3, False)], 30)
+
+
+def test_a_door_that_blinks_shut_and_throws_it_back_is_given_up():
+    world, agent = walled(3, 26, dt=1 / 30)
+    switch = door(world, 3, False)
+    while state(world, agent) is not NavState.ARRIVED:
+        assert world.time < 45
+        switch.enabled = world.tick % 21 == 20
+        world.step()
 
 
 @pytest.mark.parametrize("ticks", [10, 25, 40])
