@@ -17,6 +17,8 @@ def convert(source: SceneInput, output: Path, as_json: bool) -> None:
 
     if source.setup:
         raise click.UsageError("convert takes no --setup; name the setup in the scene that it writes")
+    if source.crowd:
+        raise click.UsageError("convert takes no --crowd; give it when the scene is run")
     scene = source.scene()
     check_output(output, scene.files)
     write_scene(scene, output)

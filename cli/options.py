@@ -61,6 +61,12 @@ _SCENE_INPUT = [
     ),
     plugin_option,
     setup_option,
+    click.option(
+        "--crowd",
+        type=click.IntRange(1, 1_000_000),
+        metavar="N",
+        help="Add this many people, who make for the exits.",
+    ),
     click.option("--walkable", multiple=True, metavar="LAYER", help="A map's layer that is ground. Repeats."),
     click.option("--blocked", multiple=True, metavar="LAYER", help="A map's layer that blocks. Repeats."),
     click.option("--cell-size", type=(float, float), metavar="W H", help="The size of a map's named cells."),
@@ -85,6 +91,7 @@ class SceneInput:
     assignments: tuple[str, ...]
     plugins: tuple[Path, ...]
     setup: str | None
+    crowd: int | None
     walkable: tuple[str, ...]
     blocked: tuple[str, ...]
     cell_size: tuple[float, float] | None
@@ -116,18 +123,21 @@ class SceneInput:
     def world(self, seed: int | None = None, *, quiet: bool = False) -> World:
         """The world that the scene builds, or the one that was saved. Prints the scene's warnings."""
         from ..scenes import load_plugin, load_world
+        from ..scenes.evacuation import add_crowd
         from ..scenes.origin import Origin
 
         if not self.is_save():
             scene = self.scene()
             print_warnings(() if quiet else scene.warnings)
             world = scene.build(seed or 0, self.setup)
+            if self.crowd:
+                add_crowd(world, self.crowd)
             if not world.resource(Origin).setups:
                 hint = "is not run unless it is registered, and named by --setup or by the scene"
                 idle = (path for path in self.plugins if hasattr(load_plugin(path), "setup"))
                 print_warnings(f"{path}: its `setup` {hint}" for path in idle)
             return world
-        if seed is not None or self.assignments or any(self.map_options().values()):
+        if seed is not None or self.assignments or self.crowd or any(self.map_options().values()):
             raise ValueError(f"{self.file}: a saved world takes no --seed, --set or map options")
         load_plugins(self.plugins)
         return load_world(self.file, self.setup)

@@ -69,6 +69,8 @@ def sweep(
     from .. import lab
     from ..lab.extras import MissingExtraError
 
+    if source.crowd:
+        raise click.UsageError("sweep takes no --crowd; give the scene a Spawner")
     parameters = _parameters(source.assignments)
     scene = dataclasses.replace(source, assignments=()).scene()
     check_output(output, [*scene.files, *source.plugins])

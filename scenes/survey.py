@@ -13,6 +13,7 @@ from ..systems.shared.ground import Ground
 from .schedule import ScheduleSystem
 
 _MOST_NAMED = 5
+_LITTLE = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ def survey(world: World) -> Survey:
     """Measure the ground, and warn of islands and of agents and targets outside free space."""
     ground = world.resource(Ground)
     zone = ground.zone
-    blocked = shapely.union_all([shapely.Polygon(outline) for outline in ground.outlines().values()])
-    free = zone.shape.difference(blocked)
+    obstacles = {entity: shapely.Polygon(outline) for entity, outline in ground.outlines().items()}
+    free = zone.shape.difference(shapely.union_all(list(obstacles.values())))
     # A part no thicker than the tolerance is rounding between things that touch.
     parts = [part for part in shapely.get_parts(free) if part.area > zone.eps * part.length]
     parts.sort(key=lambda part: -part.area)
@@ -50,12 +51,59 @@ def survey(world: World) -> Survey:
         links=links,
         scheduled=schedule.remaining if schedule else 0,
         islands=[part.area for part in parts],
-        warnings=[*_island_warnings(parts, links), *_agent_warnings(world, ground)],
+        warnings=[
+            *_cover_warnings(world, zone.shape, free, obstacles),
+            *_island_warnings(world, parts, obstacles),
+            *_agent_warnings(world, ground),
+        ],
     )
 
 
-def _island_warnings(parts: list[Any], links: int) -> list[str]:
-    if len(parts) == 1:
+def _cover_warnings(world: World, zone: Any, free: Any, obstacles: dict[int, Any]) -> list[str]:
+    if not 0 < free.area < _LITTLE * zone.area:
+        return []
+    shares = {entity: shape.intersection(zone).area / zone.area for entity, shape in obstacles.items()}
+    largest = [
+        f"{_label(world, entity)} ({shares[entity]:.0%})"
+        for entity in sorted(shares, key=lambda e: -shares[e])
+    ]
+    return [
+        f"only {free.area / zone.area:.1%} of the zone is walkable; most likely an outline or a floor "
+        f"was taken for an obstacle, and the largest are: {_listed(largest)}"
+    ]
+
+
+def _what_parts(world: World, parts: list[Any], obstacles: dict[int, Any]) -> str:
+    """What lies between the second largest island and the nearest other one."""
+    others = np.array([parts[0], *parts[2:]])
+    distances = shapely.distance(others, parts[1])
+    gap = shapely.shortest_line(parts[1], others[distances.argmin()])
+    middle = shapely.get_coordinates(gap).mean(axis=0)
+    where, width = _point(middle), distances.min()
+    if between := [
+        _label(world, key) for key, shape in obstacles.items() if shape.intersects(shapely.Point(middle))
+    ]:
+        return f"the obstacle {between[0]} stands between two of them at {where}"
+    if width <= world.resource(Ground).zone.eps:
+        return f"two of them touch only at the point {where}, which is no way through"
+    return (
+        f"two of them are {width:.3g} apart at {where}, most likely for want of a door or a piece of ground"
+    )
+
+
+def _linked_groups(world: World, parts: list[Any]) -> int:
+    """How many groups the islands form, where a link that is enabled joins those nearest to its ends."""
+    tree, groups = shapely.STRtree(parts), np.arange(len(parts))
+    for entity, link in world.query(Link):
+        origin = tuple(world.try_get(entity, Position) or (0, 0))
+        first, second = groups[tree.nearest(shapely.points(np.add([link.start, link.end], origin)))]
+        groups[groups == second] = first if link.enabled else second
+    return len(set(groups.tolist()))
+
+
+def _island_warnings(world: World, parts: list[Any], obstacles: dict[int, Any]) -> list[str]:
+    links = len(world.rows(Link))
+    if len(parts) == 1 or (parts and links and _linked_groups(world, parts) == 1):
         return []
     if not parts:
         return ["nothing is walkable: obstacles cover the whole zone"]
@@ -64,7 +112,8 @@ def _island_warnings(parts: list[Any], links: int) -> list[str]:
     share = parts[0].area / sum(part.area for part in parts)
     return [
         f"the walkable ground is {len(parts)} islands with no way between them{joined}; "
-        f"the largest is {share:.1%} of it, and the rest are: {_listed(others)}"
+        f"the largest is {share:.1%} of it, and the rest are: {_listed(others)}; "
+        + _what_parts(world, parts, obstacles)
     ]
 
 

@@ -21,6 +21,7 @@ from .repair import require_finite
 from .report import Place, Report
 from .shapes import IDENTITY, Array, Shape, apply, corners, moved, polygons, union
 
+_LITTLE = 0.1
 _CELL_NAME = re.compile(r"cell(_[0-9]{1,9}){5}")
 _NEARLY_CELL_NAME = re.compile(r"\s*cell[_ -]*\d+[_ -]\d", re.IGNORECASE)
 
@@ -102,7 +103,12 @@ class Draft:
         if ground.is_empty:
             raise self.place.error("nothing in the map is walkable: what was taken as ground has no area")
         if self.walls:
-            ground = ground.difference(union(self.walls))
+            whole, ground = ground.area, ground.difference(union(self.walls))
+            if ground.area < _LITTLE * whole:
+                cause = (
+                    "most likely a layer that is not a wall was taken for one; --blocked names those that are"
+                )
+                self.report.warn(f"walls leave only {ground.area / whole:.1%} of the ground; {cause}")
         if self.decimals is not None:
             ground = moved(to_scene, ground)
             require_finite(shapely.get_coordinates(ground), self.place)

@@ -38,6 +38,12 @@ class Entity:
     route: Array | None = None
 
 
+def exit_entity(place: Place, position: Array | None, area: Shape) -> Entity:
+    """A way out, which takes only those who are bound for it."""
+    components = {"Exit": {"targeted_only": True}}
+    return Entity(place, "Exit", position, groups=["exits"], area=area, components=components, kind="Exit")
+
+
 Known = dict[tuple[str, int | str], Entity]
 
 

@@ -8,11 +8,13 @@ from shapely.errors import GEOSException
 
 from ..errors import SceneError
 from ..files import read_text
+from .dxf import read_dxf
 from .godot import read_godot
 from .ldtk import read_ldtk
 from .model import ImportedMap, MapOptions
 from .moving_ai import read_moving_ai
 from .plans import read_geojson, read_wkt
+from .scans import PICTURES, read_mask, read_ros
 from .tables import parse_json
 from .tiled import read_tiled, read_tiled_world
 
@@ -41,6 +43,9 @@ _READERS: dict[str, Callable[[Path, MapOptions], ImportedMap]] = {
     ".geojson": read_geojson,
     ".json": _read_json,
     ".wkt": read_wkt,
+    ".dxf": read_dxf,
+    **dict.fromkeys((".yaml", ".yml"), read_ros),
+    **dict.fromkeys(PICTURES, read_mask),
     ".map": read_moving_ai,
 }
 

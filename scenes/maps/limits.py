@@ -6,8 +6,14 @@ MAX_TILES = 20_000_000
 MAX_CORNERS = 2_000_000
 """Corners of the tile shapes that are left to merge, once rows of rectangles are joined."""
 
+MAX_PIXELS = 50_000_000
+"""Pixels in a picture."""
+
+MAX_SCAN_CORNERS = 500_000
+"""Corners of the outline of a picture's free pixels."""
+
 MAX_NODES = 200_000
-"""Godot nodes, with every instance expanded."""
+"""Godot nodes or DXF entities, with every instance or block expanded."""
 
 MAX_SEAMS = 50_000
 """Pairs of Godot navigation regions that touch or overlap."""

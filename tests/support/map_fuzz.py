@@ -62,11 +62,17 @@ _JSON_OBJECT = {
 }
 _JSON_TILES = {"type": "tilelayer", "name": "Floor", "width": 2, "height": 2, "data": [1, 0, 2147483650, 0]}
 
+
+def _dxf(*groups):
+    return "".join(f"{word}\n" for group in groups for word in group.split())
+
+
 # Files that the samples refer to.
 PARTS = {
     "set.tsx": tileset(_TILES),
     "crate.tx": '<template><tileset firstgid="1" source="set.tsx"/>'
     '<object gid="1" width="8" height="8"/></template>',
+    "scan.pgm": "P2 5 4 255\n" + "254 254 254 0 205\n" * 2 + "254 254 254 254 254\n" * 2,
     "bit1_0.tmx": tmx(""),
     "crate.tscn": "[gd_scene format=3]\n"
     + node("Crate", "StaticBody2D", None)
@@ -90,6 +96,25 @@ SAMPLES = {
         ),
         ensure_ascii=False,
     ),
+    "school.geojson": json.dumps(
+        collection(
+            feature("Polygon", [ring(200, 0, 210, 6)], indoor="room", level="0", repeat_on="1"),
+            feature("Polygon", [ring(200, 6, 210, 9)], indoor="corridor", level="0-1"),
+            feature("Polygon", [ring(210, 6, 213, 9)], indoor="area", stairs="yes", level="0;1"),
+            feature("LineString", [[202, 8], [205, 8]], highway="steps", level="0;1"),
+            feature("Point", [205, 6], door="yes", width="1.2", level="0;1"),
+            feature("Point", [200, 7.5], entrance="main", level="0"),
+        )
+    ),
+    "house.dxf": _dxf(
+        "0 SECTION 2 BLOCKS 0 BLOCK 2 post 10 0 20 0 0 CIRCLE 8 0 10 0 20 0 40 1 0 ENDBLK 0 ENDSEC",
+        "0 SECTION 2 ENTITIES 0 POLYLINE 8 walkable 66 1 70 1",
+        "0 VERTEX 10 0 20 0 0 VERTEX 10 40 20 0 42 0.4 0 VERTEX 10 40 20 30 0 VERTEX 10 0 20 30 0 SEQEND",
+        "0 LINE 8 walls 10 9 20 0 11 9 21 12 0 ARC 8 walls 10 20 20 20 40 4 50 0 51 90",
+        "0 INSERT 8 columns 2 post 10 15 20 9 41 2 50 30 0 ENDSEC 0 EOF",
+    ),
+    "robot.yaml": "image: scan.pgm\nresolution: 8\norigin: [-1, 0.5, 0.1]\nnegate: 0\nfree_thresh: 0.196\n",
+    "mask.pbm": "P1 4 3\n0 0 0 0\n0 1 1 0\n0 0 0 0\n",
     "square.tmx": tmx(
         '<tileset firstgid="1" source="set.tsx"/>'
         f'<group name="All" offsetx="2">{tile_layer("Floor", {(1, 1): 1, (2, 1): 2})}{_OBJECTS}</group>'

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...files import read_text
+from ...files import exists, read_text
 from ..draft import Draft
 from ..limits import MAX_NESTING
 from ..model import ImportedMap, MapOptions
@@ -15,7 +15,8 @@ from ..report import Place, Report, brief
 from ..shapes import Array
 from ..tables import Table, parse_json
 from .features import Feature
-from .plan import compose
+from .imdf import is_imdf, retag
+from .plan import OPTIONS, compose
 
 _SINGLE = ("Point", "LineString", "Polygon")
 _GEOMETRIES = (*_SINGLE, *(f"Multi{kind}" for kind in _SINGLE), "GeometryCollection")
@@ -23,12 +24,25 @@ _GEOMETRIES = (*_SINGLE, *(f"Multi{kind}" for kind in _SINGLE), "GeometryCollect
 
 def read_geojson(path: Path, options: MapOptions) -> ImportedMap:
     """Read a feature collection, a single feature or a bare geometry."""
-    draft = Draft(path, options, decimals=None)
+    draft = Draft(path, options, decimals=None, uses=OPTIONS)
     root = Table(parse_json(read_text(path), path), draft.place)
     crs = root.table("crs").table("properties")
     system = str(crs.get("name", "") or crs.get("code", ""))
     features = list(_features(root, draft.report))
+    if any(map(is_imdf, features)):
+        features += _rest_of_archive(path, features, draft.report)
+        retag(features)
     return compose(draft, features, options.lonlat, system, degrees_expected=True)
+
+
+def _rest_of_archive(path: Path, features: list[Feature], report: Report) -> list[Feature]:
+    """IMDF has a file for each type of feature, and the units need some of those beside them."""
+    present, found = {feature.tags.get("feature_type") for feature in features}, []
+    for kind in ("level", "opening", "fixture", "kiosk"):
+        if kind not in present and exists(other := path.with_name(f"{kind}.geojson")):
+            found += _features(Table(parse_json(read_text(other), other), Place(other)), report)
+            report.files.append(other)
+    return found
 
 
 def _features(root: Table, report: Report) -> Iterator[Feature]:
@@ -58,7 +72,10 @@ def _tags(item: Table) -> dict[str, str]:
     """The plain properties with their keys in lower case. Some exports nest OpenStreetMap's under `tags`."""
     properties = item.table("properties").values if item.values.get("properties") else {}
     nested = properties.get("tags")
-    merged = {"id": item.values.get("id")} | properties | (nested if isinstance(nested, dict) else {})
+    merged = {key: item.values.get(key) for key in ("id", "feature_type")} | properties
+    merged |= nested if isinstance(nested, dict) else {}
+    if isinstance(names := merged.get("name"), dict):  # IMDF has one for each language.
+        merged["name"] = names.get("en") or next(iter(names.values()), None)
     plain = {key: _as_text(value) for key, value in merged.items() if isinstance(value, str | int | float)}
     return {key.strip().lower(): value for key, value in plain.items() if value}
 

@@ -25,7 +25,7 @@ _BETWEEN = " \t\n,;\"'"
 
 def read_wkt(path: Path, options: MapOptions) -> ImportedMap:
     """Read the geometries of a `.wkt` file. Each member of a collection is a feature of its own."""
-    draft = Draft(path, options, decimals=None)
+    draft = Draft(path, options, decimals=None, uses=("unit", "wall_width"))
     text = _COMMENT.sub("", read_text(path)).replace("\N{NO-BREAK SPACE}", " ")
     systems = sorted(set(_SRID.findall(text)) - {"0"})
     if len(systems) > 1:

@@ -7,7 +7,7 @@ from wayfold.scenes.errors import SceneError
 from wayfold.scenes.maps import read_map
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", [name for name in SAMPLES if not name.endswith(".pbm")])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_map_saved_on_windows_reads_the_same(tmp_path, name, encoding):
     folder = tmp_path / "Meine Karten (größer)"
@@ -32,7 +32,7 @@ def test_files_that_cannot_be_maps_are_refused_by_cause(tmp_path, monkeypatch):
         save(tmp_path, "large.wkt", " " * 101): "the limit is 100",
         save(tmp_path, "latin.wkt", b"\n# T\xfcr"): "line 2: byte 0xfc is not UTF-8",
         save(tmp_path, "other.json", {"a": 1}): "neither a Tiled map",
-        save(tmp_path, "a.png", ""): "must end in one of",
+        save(tmp_path, "a.psd", ""): "must end in one of",
     }
     for path, cause in causes.items():
         with pytest.raises(SceneError, match=cause):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from map_files import objects, save, tmx
+from map_files import objects, save, tile_layer, tmx
 from map_fuzz import SAMPLES, fuzz, write_samples
 
 from wayfold.cli import main
@@ -46,6 +46,26 @@ def test_a_polyline_from_wall_to_wall_closes_the_way(tmp_path):
     assert any("2 islands" in warning for warning in wayfold("check", path)["warnings"])
 
 
+def test_check_says_why_ground_is_scarce_or_in_pieces(tmp_path):
+    def warnings(*items):
+        return " ".join(wayfold("check", save(tmp_path, "a.tmx", tmx("".join(items))))["warnings"])
+
+    roof = warnings(objects("Walls", '<object name="Roof" x="2" width="36" height="30"/>'))
+    assert "only 10.0% of the zone is walkable" in roof
+    assert "the obstacle 'Roof' stands between" in roof
+    assert "touch only at the point (20, 10)" in warnings(
+        tile_layer("Walls", {(1, 0): 1, (2, 1): 1, (2, 2): 1})
+    )
+    all_but_one = {(x, y): 1 for x in range(4) for y in range(3) if x or y}
+    assert "walls leave only 8.3%" in warnings(tile_layer("Walls", all_but_one))
+
+
+def test_a_crowd_leaves_two_levels_by_one_command(tmp_path):
+    plan = write_samples(tmp_path)["school.geojson"]
+    outcome = wayfold("run", plan, "--level", "all", "--crowd", 20)
+    assert (outcome["agents"], outcome["arrived"], outcome["finished"]) == (20, 20, True)
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_damaged_map_builds_or_is_refused_clearly(tmp_path, name):
     assert fuzz(tmp_path, name, seed=1, rounds=30, load=lambda path: load_scene(path).build())["loaded"]
@@ -62,6 +82,8 @@ def test_a_damaged_map_builds_or_is_refused_clearly(tmp_path, name):
         ("floorplans/jupedsim/BUW.wkt", [], 1377.5745),
         ("ldtk/AutoLayers_2_stamps.ldtk", [], 48_640),
         ("ldtk/Typical_TopDown_example.ldtk", [], 169_216),
+        ("ros/depot.yaml", [], 448.7025),
+        ("ros/tb3_sandbox.yaml", [], 19.7575),
     ],
 )
 def test_real_maps_have_their_known_areas(shared_data, name, options, area):

@@ -1,0 +1,66 @@
+"""Filling a plan with people who make for its exits."""
+
+import math
+
+import numpy as np
+import shapely
+
+from ..components import AnyOf, Area, Avoidance, Body, Exit, NavAgent, Position
+from ..ecs import Groups, World
+from ..systems import NavGraphSystem
+from ..systems.shared.ground import Ground
+
+_RADIUS, _SPEED = 0.2, 1.3  # metres, and metres a second
+_TRIES = 200
+
+
+def add_crowd(world: World, count: int) -> None:
+    """Spawn people at random places from which an exit can be reached, each bound for the nearest.
+
+    They keep to the areas in the group "distributions", if there are any. A refused call spawns nobody.
+    """
+    exits = {entity: tuple(position) for entity, _, position in world.query(Exit, Position)}
+    if not exits:
+        raise ValueError(
+            "--crowd needs an Exit, as an indoor plan's entrances and a drawing's exits layer give"
+        )
+    places = _places(world, count, list(exits.values()))
+    if len(places) < count:
+        raise ValueError(
+            f"only {len(places):,} of the {count:,} people found a place that has a way to an exit"
+        )
+    for place in places:
+        walker = NavAgent(_SPEED, target=AnyOf(*exits))
+        world.spawn(Position(*place), Body(_RADIUS), walker, Avoidance(), Groups("crowd"))
+
+
+def _places(world: World, count: int, exits: list[tuple[float, ...]]) -> list[tuple[float, float]]:
+    graph, rng = world.system(NavGraphSystem).graph(_RADIUS), world.rng
+    ground = world.resource(Ground)
+    blocked = shapely.union_all([shapely.Polygon(outline) for outline in ground.outlines().values()])
+    parts = shapely.get_parts(ground.zone.shape.difference(blocked).buffer(-1.1 * _RADIUS))
+    starts = shapely.get_coordinates(shapely.point_on_surface(parts))
+
+    def leads_out(start: np.ndarray) -> bool:
+        ends = (graph.find_path(start, goal).points[-1] - goal for goal in exits)
+        return any(np.hypot(*miss) < 3 * _RADIUS for miss in ends)
+
+    room = shapely.union_all([part for part, start in zip(parts, starts, strict=False) if leads_out(start)])
+    areas = world.query(Area, Position, group="distributions")
+    if chosen := [shapely.Polygon(area.polygon + tuple(position)) for _, area, position in areas]:
+        room = room.intersection(shapely.union_all(chosen))
+    if not room.area:
+        return []
+    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(room))
+    corners, areas = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3], shapely.area(triangles)
+    taken: dict[tuple[int, int], tuple[float, float]] = {}  # by squares too small for two people
+    for _ in range(_TRIES if count * _RADIUS**2 < room.area else 0):
+        picked = corners[rng.choice(len(areas), count, p=areas / areas.sum())]
+        for x, y in np.einsum("nk,nkd->nd", rng.dirichlet(np.ones(3), count), picked).tolist():
+            column, row = int(x // (1.4 * _RADIUS)), int(y // (1.4 * _RADIUS))
+            near = (taken.get((column + i, row + j)) for i in range(-2, 3) for j in range(-2, 3))
+            if all(math.dist(other, (x, y)) >= 2 * _RADIUS for other in near if other):
+                taken[column, row] = (x, y)
+            if len(taken) == count:
+                return list(taken.values())
+    return list(taken.values())
