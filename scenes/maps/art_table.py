@@ -5,6 +5,7 @@ import dataclasses
 import zlib
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,11 +15,14 @@ from .report import Place
 from .tables import Table
 
 _ROW_BYTES = 12  # a tile's index, column and row
+_tables: WeakKeyDictionary[MapArt, dict[str, Any]] = WeakKeyDictionary()  # so that each save need not pack it
 
 
 def art_as_table(art: MapArt) -> dict[str, Any]:
     """The art as JSON values, without what is at its default."""
-    return _plain(art)
+    if art not in _tables:
+        _tables[art] = _plain(art)
+    return _tables[art]
 
 
 def art_from_table(values: Any, place: Place, folder: Path = Path()) -> MapArt:

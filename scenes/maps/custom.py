@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .report import Place
+from .report import Place, printable
 from .shapes import Array
 
 _LARGEST = 1e50
@@ -36,7 +36,7 @@ def plain(value: Any, place: Place, convert: Callable[[Any], Any] = _as_it_stand
     if isinstance(value, Reference | Located):
         return convert(value)
     if isinstance(value, dict):
-        pairs = ((_text(str(key)), plain(item, place, convert, depth + 1)) for key, item in value.items())
+        pairs = ((printable(str(key)), plain(item, place, convert, depth + 1)) for key, item in value.items())
         return {key: item for key, item in pairs if item is not None}
     if isinstance(value, list | tuple):
         return [item for each in value if (item := plain(each, place, convert, depth + 1)) is not None]

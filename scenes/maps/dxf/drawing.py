@@ -65,9 +65,7 @@ class Drawing:
             if data.startswith(b"AutoCAD Binary DXF"):
                 self._document = ezdxf.readfile(place.file)  # type: ignore[attr-defined]
             else:
-                marked = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-                data = decode(data, place.file).encode() if marked else data
-                self._document, audit = ezdxf.recover.read(io.BytesIO(data))
+                self._document, audit = ezdxf.recover.read(io.BytesIO(_tidied(data, place)))
                 if audit.has_errors:
                     report.warn(
                         f"the file has faults that were passed over, such as: {audit.errors[0].message}"
@@ -152,6 +150,15 @@ class Drawing:
                     yield from self._expand(
                         copy.virtual_entities(), layer, (*holders, layer, entity.dxf.name), unseen
                     )
+
+
+def _tidied(data: bytes, place: Place) -> bytes:
+    """The text of a file as ezdxf needs it, whichever editor saved it last."""
+    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = decode(data, place.file).encode()
+    if b"SECTION" not in data:
+        raise place.error("this is not a DXF file: it has no SECTION")
+    return b"\n".join(line.rstrip() for line in data.splitlines()) + b"\n"
 
 
 @contextmanager

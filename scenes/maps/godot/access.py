@@ -1,5 +1,7 @@
 """Who may go where: Godot's collision layers and masks, and its navigation layers, as Wayfold's one set."""
 
+import functools
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -98,9 +100,15 @@ class Access:
             link["layers"] = those(lambda w, it=link: w.navigation & it["layers"])
 
     def _usual_walker(self) -> Walker:
-        """Those who come later have Godot's defaults. With no mesh to go by, every wall stops them."""
+        """Those who come later have Godot's defaults, and are stopped by what stops all of the scene's
+        agents.
+
+        With no mesh to go by, every wall stops them.
+        """
+        masks = [walker.mask for walker in self._agents.values()]
+        shared = functools.reduce(operator.and_, masks) if masks else 0
         navigation = 1 if any(floor.layers & 1 for floor in self._floors) or not self._floors else EVERY_LAYER
-        return Walker(navigation, 1 if self._floors else EVERY_LAYER)
+        return Walker(navigation, 1 | shared if self._floors else EVERY_LAYER)
 
     def _settle_floors(self, admitted: list[int], kinds: int) -> None:
         floors = list(zip(self._floors, admitted, strict=True))

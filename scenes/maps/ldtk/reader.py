@@ -118,7 +118,9 @@ class _Reader:
         if "intGridCsv" not in layer:
             raise layer.place.error("it has no 'intGridCsv'; open and save the project in LDtk 0.8 or later")
         items = layer.items("intGridCsv")
-        if len(items) != width * height or not all(type(item) is int and 0 <= item < 2**31 for item in items):
+        if len(items) != width * height or not all(
+            type(item) in (int, float) and 0 <= item < 2**31 and item % 1 == 0 for item in items
+        ):
             raise layer.wrong("intGridCsv", f"{width} x {height} whole numbers")
         grid = np.array(items, np.int64).reshape(height, width)
         return grid[grid != 0], np.argwhere(grid)[:, ::-1]

@@ -17,34 +17,11 @@ _SOLID = BLOCKING | vocabulary("building column footprint pillar")
 _FLOOR = WALKABLE | vocabulary("boundary corridor door floor floorplan ground hall hallway room walkway zone")
 _SIDES = vocabulary("back bottom center centre east front left middle north right south top west")
 _OPEN_LAND_KEYS = frozenset({"amenity", "highway", "landuse", "leisure", "natural", "place", "railway"})
-# OpenStreetMap's other keys for what an area is used for, or is part of. They make it neither ground nor a
-# wall.
-_OTHER_KEYS = frozenset(
-    [
-        "aeroway",
-        "admin_level",
-        "area:highway",
-        "boundary",
-        "bridge",
-        "building:part",
-        "craft",
-        "emergency",
-        "healthcare",
-        "historic",
-        "man_made",
-        "military",
-        "office",
-        "parking",
-        "playground",
-        "power",
-        "public_transport",
-        "roof:shape",
-        "shop",
-        "sport",
-        "tourism",
-        "water",
-        "waterway",
-    ]
+# OpenStreetMap's other keys for what an area is used for, or is part of.
+_OTHER_KEYS = vocabulary(
+    "aeroway admin_level area:highway boundary bridge building:part craft emergency healthcare historic "
+    "man_made military office parking playground power public_transport roof:shape shop sport tourism "
+    "water waterway "
 )
 _DENIABLE = ("barrier", "building", "building:part", "indoor", "wall")
 _GONE = ("abandoned:", "construction:", "demolished:", "disused:", "proposed:", "razed:", "was:")

@@ -37,9 +37,12 @@ def read_ros(path: Path, options: MapOptions) -> ImportedMap:
     resolution, origin = table.number("resolution"), table.items("origin") or [0, 0, 0]
     if resolution <= 0:
         raise table.wrong("resolution", "above zero")
-    if len(origin) != 3:
+    if len(origin) not in (2, 3):
         raise table.wrong("origin", "[x, y, yaw]")
-    x, y, yaw = (Table({"origin": value}, draft.place).number("origin") for value in origin)
+    if "nan" in str(origin[2:]).lower():  # Some versions of the map saver write that.
+        draft.report.warn("the origin's yaw is not a number, and was taken as 0")
+        origin = origin[:2]
+    x, y, yaw = (Table({"origin": value}, draft.place).number("origin") for value in [*origin, 0][:3])
     picture = _picture_of(table, draft)
     try:
         grey, opaque = _pixels(picture)
@@ -53,8 +56,8 @@ def read_ros(path: Path, options: MapOptions) -> ImportedMap:
         )
         occupancy = grey / 255 if table.flag("negate") else 1 - grey / 255
     limits = table.size("free_thresh", _FREE), table.size("occupied_thresh", _OCCUPIED)
-    if not limits[0] <= limits[1] <= 1:
-        raise draft.place.error("the thresholds must satisfy free_thresh <= occupied_thresh <= 1")
+    if max(limits) > 1:
+        raise draft.place.error("'free_thresh' and 'occupied_thresh' must be from 0 to 1")
     free = _walkable(draft, occupancy, opaque, *limits)
     if free[grey == 205].any() and not draft.walkable and not draft.blocked:
         draft.report.warn("grey 205, which usually means unknown, is free by this map's free_thresh")
@@ -134,8 +137,8 @@ def _walkable(
     draft: Draft, occupancy: NDArray[Any], known: Mask, free_below: float, full_above: float
 ) -> Mask:
     """The free pixels, or the kinds that the options name."""
-    free = known & (occupancy <= free_below + 1e-12)
-    occupied = known & ~free & (occupancy >= full_above - 1e-12)
+    occupied = known & (occupancy >= full_above - 1e-12)
+    free = known & ~occupied & (occupancy <= free_below + 1e-12)
     kinds = {"free": free, "unknown": ~free & ~occupied, "occupied": occupied}
     chosen = {name: (draft.walkable.takes([name]), draft.blocked.takes([name])) for name in kinds}
     draft.require_selections_found("kind of pixel")

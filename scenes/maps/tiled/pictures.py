@@ -13,6 +13,7 @@ from ..art_table import as_tuples
 from ..custom import plain
 from ..mosaic import Cells
 from ..repair import require_finite
+from ..report import printable
 from ..shapes import Array, apply, corners, translation
 from ..tables import Table
 from .documents import class_of
@@ -106,7 +107,7 @@ class Painter:
         *tint, alpha = np.prod([_tint(table) for table in tables], axis=0)
         parallax = [[table.number(f"parallax{axis}", 1) for axis in "xy"] for table in tables]
         return art.ArtLayer(
-            plain(layer.path, layer.place),
+            printable(layer.path),
             kind,
             tuple(tiles),
             np.arange(len(tiles), dtype=np.int32),

@@ -15,7 +15,7 @@ from ..draft import Draft
 from ..entities import Entity
 from ..model import ImportedMap, MapOptions
 from ..mosaic import Cells, by_kind
-from ..report import some
+from ..report import printable, some
 from ..shapes import EMPTY, WALL_PIXELS, Array, Shape, moved, translation
 from ..tables import Table
 from .blocking import Judge
@@ -145,7 +145,9 @@ class Reader:
         """Keep a layer's art. A fault in that alone does not stop the map from being walked on."""
         try:
             made = describe(layer, *content)
-            self.art.append(replace(made, name=f"{self.title}/{made.name}") if self.title else made)
+            self.art.append(
+                replace(made, name=printable(f"{self.title}/{made.name}")) if self.title else made
+            )
         except SceneError as error:
             self.report.note(f"not drawn, because {error.cause}", layer.place)
 

@@ -19,7 +19,7 @@ from .reader import Reader, read_together
 _MOST_MAPS = 10_000
 # A repeat of a group that itself repeats or chooses can take for ever to match.
 _NESTED_REPEAT = re.compile(r"\)[*+{]")
-_MOST_REPEATS = 6
+_MOST_REPEATS = 8
 
 
 def read_tiled_world(path: Path, options: MapOptions) -> ImportedMap:
@@ -64,7 +64,7 @@ def _matched(world: Table) -> Iterator[tuple[str, Array]]:
 
 
 def _compiled(text: str, place: Place) -> re.Pattern[str]:
-    if _NESTED_REPEAT.search(text) or sum(map(text.count, "*+{")) > _MOST_REPEATS or len(text) > 200:
+    if _NESTED_REPEAT.search(text) or sum(map(text.count, "*+{?|")) > _MOST_REPEATS or len(text) > 200:
         raise place.error("the pattern is too intricate; list the maps instead")
     try:
         pattern = re.compile(text)

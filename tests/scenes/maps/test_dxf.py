@@ -6,6 +6,7 @@ import ezdxf
 import pytest
 import shapely
 from map_files import Imported, ring, same
+from map_fuzz import SAMPLES
 
 from wayfold.scenes import SceneError, load_scene
 from wayfold.systems import NavGraphSystem
@@ -77,7 +78,13 @@ def test_units_come_from_the_header_where_that_is_believable(drawing, imported):
     assert imported().zone.bounds == (0, 0, 9, 0.5)
 
 
+def test_line_endings_and_trailing_spaces_do_not_matter(read):
+    text = SAMPLES["house.dxf"]
+    assert read("a.dxf", text.replace("\n", "  \r")).document == read("a.dxf", text).document
+
+
 def test_faulty_drawings_are_refused_by_cause(drawing, imported, refusal):
+    assert "not a DXF file" in refusal("a.dxf", "")
     assert "export it as DXF" in refusal("a.dxf", b"AC1032\0\0")
     outline(drawing.modelspace(), "Layer7", 0, 0, 9, 9)
     with pytest.raises(SceneError, match="--blocked: 'Layer7'"):

@@ -334,6 +334,11 @@ def test_a_wall_stops_those_whose_mask_has_its_layer(tmp_path):
     assert arrivals(tmp_path, tscn(walker("Ghost", mask=2), walker("Man"), body(**RIVER))) == ["Ghost"]
 
 
+def test_what_stops_all_of_a_scenes_agents_stops_those_who_come_later(read):
+    found = read("a.tscn", tscn(walker("Rat", mask=2), body(collision_layer=2)))
+    assert found.entities["Rock"]["Obstacle"].keys() == {"polygon"}
+
+
 def test_a_region_admits_those_on_its_navigation_layers(tmp_path):
     meshes = mesh("w", -60, -9, 0, 9) + mesh("m", 0, -9, 10, 9) + mesh("e", 10, -9, 60, 9)
     nodes = region("W", "w"), region("M", "m", navigation_layers=2), region("E", "e")
