@@ -11,7 +11,7 @@ from .harness import Missing, attempt, check
 from .peers.recast import NavMesh
 from .table import Row, duration, relative, under, verdict, versus
 
-DETOUR_TILES = (4, 8, 16, 32)
+DETOUR_TILES, USUAL_TILE = (4, 8, 16, 32), 16
 
 
 @dataclass
@@ -148,7 +148,7 @@ def over_terrain(bench):
     our_time, *their_times = bench.race(9, ours, *(_queries(mesh, queries) for mesh in meshes))
     for tile, excess, their_time in zip(DETOUR_TILES, excesses, their_times, strict=True):
         peer, notes = f"Detour with tiles of {tile}", _shown(excess) + " too dear" if excess else ""
-        times = 1 if excess == least else None
+        times = 1 if excess == least or tile == USUAL_TILE else None
         yield versus("A query over terrain", our_time, peer, their_time, times=times, notes=notes)
 
     larger = country.repeated(bench.size(3, 2))

@@ -35,9 +35,10 @@ MEMBERS = {
         record checksum snapshot restore activate""",
     "System": "ready process state restore before_save report",
     "Recording": "of clear stop",
-    "Zone": "from_polygons from_grid from_cells from_names shape bounds area eps cell_size cells cell_at",
+    "Zone": """from_polygons from_grid from_floors from_cells from_names shape bounds area eps cell_size
+        cells cell_at""",
     "NavGraph": """find_path find_paths find_nearest add_obstacle remove_obstacle add_link remove_link
-        edges copy zone radius""",
+        add_terrain remove_terrain add_region remove_region edges copy zone radius""",
     "FreeSpace": "contains nearest cast",
     "Spawner": "finished",
     "AreaSystem": "inside areas_of",

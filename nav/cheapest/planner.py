@@ -98,7 +98,9 @@ class Planner:
         if self._spun and not self._boxes:
             return
         space = self._lines.space.arrays
-        self._land = Land(space, self._lines.arrays, self._terrain.arrays, self.joins, self.spacing)
+        self._land = Land(
+            space, self._lines.arrays, self._lines.scanner, self._terrain.arrays, self.joins, self.spacing
+        )
         if not self._spun:
             buckets = space.grid.columns * space.grid.rows
             sight = np.tile(np.negative(_EVERYWHERE), (buckets, 1))
@@ -144,10 +146,10 @@ class Planner:
             labels,
             np.zeros(count, np.int64),
             np.zeros(2 * count, WAITING),
-            np.zeros((count, BEACONS)),
-            np.zeros(BEACONS),
+            np.zeros((count, BEACONS), np.int32),
+            np.zeros(BEACONS, np.int32),
             np.zeros(1, SPOT),
-            np.zeros((2, CONES + 1), ARC),
+            np.zeros((2, CONES + 1 + 2 * count), ARC),
             np.zeros(64, BEAM),
         )
         if self._floors:

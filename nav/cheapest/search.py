@@ -7,23 +7,28 @@ ties between them break on coordinates. Beacons, which are landmarks in the web,
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..graph.edges import link_of
 from ..graph.joins import FIRST_JOIN
+from ..graph.scan import scan_round
 from ..jit import Array, fixed_kernel, helper, inline
 from ..jit.grid import bucket_at
-from ..jit.lists import PoolFull, record, span
+from ..jit.lists import PoolFull, record, span, unsigned
 from ..planar import distance
 from ..space.inflate import NO_NODE, NOTHING
+from ..space.walls import is_clear
+from ..terrain.rates import cost_between
 from .cones import look_round
 from .web import ACROSS, ALL_CONES, CONES, NO_SPOT, Land, Web, spot_at
 
 BEACONS = 16
-FAR = 1e300  # a beacon's level where it does not reach
+_TOP = 1 << 30  # a beacon's level where it does not reach
 _CAUTION = 1 - 1e-6  # keeps a bound under a sum of rounded costs
 
 # A root has no parent, and leads straight to the goal at (x, y). Otherwise `link` leads to the parent.
 # `last` is the cost on to the start, for the spots that it sees.
-LABEL = record(parent="i4", link="i4", x="f8", y="f8", last="f8")
+LABEL = record(parent="i4", link="i4", x="f8", y="f8", last="f8", bound="f8")
 WAITING = record(estimate="f8", cost="f8", spot="i8")
 STATE = record(
     size="i8",  # of the heap
@@ -31,10 +36,12 @@ STATE = record(
     work="i8",  # spots taken from the heap since the last beacon or edit
     beacons="i8",
     thrift="f8",  # the least that a unit of straight line can cost; negative for a search with no bound
+    unit="f8",  # the cost that one level stands for
     left="f8",  # where the first floor's part of the sheet begins, and how wide each part is
     stride="f8",
     x="f8",  # the start, on the first floor's part
     y="f8",
+    arcs="i8",  # how many it has
     best="f8",
     spot="i8",  # the first of the best way
 )
@@ -48,10 +55,10 @@ class Memory(NamedTuple):
     labels: Array  # LABEL
     touched: Array
     heap: Array  # WAITING
-    levels: Array  # (spots, BEACONS): the cost from each beacon
+    levels: Array  # (spots, BEACONS): the cost from each beacon, in whole units
     aim: Array  # (BEACONS,): the start's levels
     end: Array  # one SPOT, for a start or a goal
-    arcs: Array  # (2, CONES + 1): those of a goal, and of the start
+    arcs: Array  # (2, many): those of a goal, and of the start
     beams: Array
 
 
@@ -91,13 +98,15 @@ def _bound(web: Web, memory: Memory, slot: int) -> float:
     state, spot = memory.state[0], web.spots[slot]
     if state.thrift < 0:
         return 0.0
-    least = state.thrift * distance(state.x, state.y, _in_plan(state, spot.x), spot.y)
-    for beacon in range(state.beacons):
-        least = max(least, memory.aim[beacon] - memory.levels[slot, beacon])
-    return least * _CAUTION
+    widest = np.int32(0)
+    for beacon in range(BEACONS):  # in 32 bits throughout, so that it becomes a few vector instructions
+        gap = np.int32(memory.aim[beacon] - memory.levels[unsigned(slot), beacon])
+        widest = gap if gap > widest else widest
+    straight = distance(state.x, state.y, _in_plan(state, spot.x), spot.y)
+    return max(state.thrift * straight, (widest - 1) * state.unit) * _CAUTION
 
 
-@helper
+@inline
 def _offer(
     web: Web, memory: Memory, slot: int, cost: float, parent: int, link: int, x: float, y: float
 ) -> None:
@@ -107,10 +116,10 @@ def _offer(
         return
     if held == math.inf:
         memory.touched[state.touched] = slot
-        state.touched += 1
+        state.touched, label.bound = state.touched + 1, _bound(web, memory, slot)
     memory.costs[slot], label.parent, label.link, label.x, label.y = cost, parent, link, x, y
     if cost < held:
-        _push(memory, cost + _bound(web, memory, slot), cost, slot)
+        _push(memory, cost + label.bound, cost, slot)
 
 
 @helper
@@ -143,7 +152,7 @@ def _try_finish(web: Web, memory: Memory, slot: int) -> None:
 def grow(land: Land, web: Web, memory: Memory) -> None:
     """Take spots from the heap until none can match the best way."""
     state, costs = memory.state[0], memory.costs
-    while state.size > 0 and memory.heap[0].estimate <= min(state.best, FAR / 2):
+    while state.size > 0 and memory.heap[0].estimate <= state.best:
         cost, slot = memory.heap[0].cost, memory.heap[0].spot
         _pop(memory)
         if cost > costs[slot]:
@@ -170,14 +179,36 @@ def uproot(memory: Memory) -> None:
     state.touched = state.size = 0
 
 
+@inline
+def _is_just_hidden(land: Land, spot: Any, arcs: Array, dx: float, dy: float) -> bool:
+    """Whether a point lies little beyond the end of a long arc. A way by that arc would have to sidestep."""
+    cone = int((math.atan2(dy, dx) / math.tau + 1.125) * CONES) % CONES
+    return arcs[cone].cost < math.inf and 1.5 * spot.reach[cone] > max(abs(dx), abs(dy), 4 * land.spacing)
+
+
 @helper
-def look_from(land: Land, web: Web, memory: Memory, x: float, y: float, arcs: Array) -> None:
-    """Fill `arcs` (CONES + 1,) with those of a free point, of which the last is to a spot at that very
-    point."""
-    end, same = memory.end[0], spot_at(land, web, x, y)
+def look_from(land: Land, web: Web, memory: Memory, x: float, y: float, arcs: Array) -> int:
+    """Fill `arcs` with those of a free point, and return how many. Besides those of its cones, it has one to
+    a spot at that very point, and one to each node that a taut path could bend round and a cone just
+    hides."""
+    end, same, count = memory.end[0], spot_at(land, web, x, y), CONES + 1
     end.x, end.y, end.stale = x, y, ALL_CONES
     look_round(land, web, memory.beams, end, arcs)
     arcs[CONES].spot, arcs[CONES].cost = max(same, 0), math.inf if same == NO_SPOT else 0.0
+    for at in range(scan_round(land.space, land.graph, land.scanner, x, y)):
+        node = land.graph.nodes[land.scanner.found[at]]
+        if not _is_just_hidden(land, end, arcs, node.x - x, node.y - y):
+            continue
+        slot = spot_at(land, web, node.x, node.y)
+        for other in range(count):
+            slot = NO_SPOT if arcs[other].spot == slot and arcs[other].cost < math.inf else slot
+        if slot != NO_SPOT and is_clear(land.space, x, y, node.x, node.y):
+            arcs[count].spot, arcs[count].cost = (
+                slot,
+                cost_between(land.rates, land.space, x, y, node.x, node.y),
+            )
+            count += 1
+    return count
 
 
 @helper
@@ -188,29 +219,34 @@ def plant(land: Land, web: Web, memory: Memory, goal: Any) -> None:
     for step in range(1 if steps else 0, max(steps, 1)):
         share = step / max(steps, 1)
         x, y = goal.ax + share * (goal.bx - goal.ax), goal.ay + share * (goal.by - goal.ay)
-        look_from(land, web, memory, x, y, arcs)
-        for arc in arcs:
+        for arc in arcs[: look_from(land, web, memory, x, y, arcs)]:
             if arc.cost < math.inf and arc.cost <= memory.costs[arc.spot]:
                 _offer(web, memory, arc.spot, float(arc.cost), NO_SPOT, NOTHING, x, y)
+
+
+@inline
+def _forget_start(memory: Memory) -> None:
+    for arc in memory.arcs[1, : memory.state[0].arcs]:
+        memory.labels[arc.spot].last = math.inf
 
 
 @helper
 def aim_at(land: Land, web: Web, memory: Memory, x: float, y: float) -> None:
     """Look for ways to a start, first among the spots that the tree has."""
     state, arcs = memory.state[0], memory.arcs[1]
-    for arc in arcs:
-        memory.labels[arc.spot].last = math.inf
-    look_from(land, web, memory, x, y, arcs)
+    _forget_start(memory)
+    state.arcs = look_from(land, web, memory, x, y, arcs)
     state.x, state.y, state.best, state.spot = _in_plan(state, x), y, math.inf, NO_SPOT
-    for beacon in range(state.beacons):
-        memory.aim[beacon] = FAR
-    for arc in arcs:
+    for beacon in range(BEACONS):
+        memory.aim[beacon] = _TOP if beacon < state.beacons else 0
+    for arc in arcs[: state.arcs]:
         if arc.cost < math.inf:
             memory.labels[arc.spot].last = arc.cost
             if memory.costs[arc.spot] < math.inf:
                 _try_finish(web, memory, arc.spot)
+            rise = int(min(arc.cost / state.unit, _TOP)) if state.beacons else 0
             for beacon in range(state.beacons):
-                memory.aim[beacon] = min(memory.aim[beacon], memory.levels[arc.spot, beacon] + arc.cost)
+                memory.aim[beacon] = min(memory.aim[beacon], memory.levels[arc.spot, beacon] + rise)
 
 
 @fixed_kernel
@@ -218,19 +254,22 @@ def light_beacon(land: Land, web: Web, memory: Memory) -> None:
     """Add a beacon at the spot that is farthest from the others, or from the last search's goals."""
     state, chosen, farthest = memory.state[0], NO_SPOT, -1.0
     for slot in range(len(web.spots)):
-        away = FAR if state.beacons else memory.costs[slot]
+        away = math.inf if state.beacons else memory.costs[slot]
         for beacon in range(state.beacons):
-            away = min(away, memory.levels[slot, beacon])
-        if web.spots[slot].live and farthest < away < FAR:
+            away = min(away, memory.levels[slot, beacon] if memory.levels[slot, beacon] < _TOP else math.inf)
+        if farthest < away < math.inf and web.spots[slot].live:
             chosen, farthest = slot, away
     if chosen == NO_SPOT:
         return
     uproot(memory)
-    for arc in memory.arcs[1]:
-        memory.labels[arc.spot].last = math.inf
+    _forget_start(memory)
     state.thrift, state.best = -1.0, math.inf
     _offer(web, memory, chosen, 0.0, NO_SPOT, NOTHING, 0.0, 0.0)
     grow(land, web, memory)
+    if state.beacons == 0:
+        state.unit = land.space.eps
+        for slot in memory.touched[: state.touched]:
+            state.unit = max(state.unit, 4 * memory.costs[slot] / _TOP)
     for slot in range(len(web.spots)):
-        memory.levels[slot, state.beacons] = min(memory.costs[slot], FAR)
+        memory.levels[slot, state.beacons] = int(min(memory.costs[slot] / state.unit, _TOP))
     state.beacons, state.work = state.beacons + 1, 0

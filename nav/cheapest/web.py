@@ -10,6 +10,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..graph.edges import Graph
+from ..graph.scan import Scanner
 from ..jit import Array, fixed_kernel, helper, inline
 from ..jit.grid import bucket_at, buckets_between, rows_near
 from ..jit.lists import Lists, PoolFull, append, record, span
@@ -46,6 +47,7 @@ class Land(NamedTuple):
 
     space: Space
     graph: Graph
+    scanner: Scanner
     rates: Rates
     joins: Array  # the SEGMENTs along which a body can cross a join, from either side
     spacing: float  # the most between the spots of a border

@@ -234,7 +234,7 @@ def _is_cracked(union: Any, near: Any, width: float) -> bool:
     ):
         chosen |= (x0 <= right) & (x1 >= left) & (y0 <= high) & (y1 >= low)
     first = np.flatnonzero(chosen & (ring[:-1] == ring[1:]))
-    sides = shapely.linestrings(np.stack([corners[first], corners[first + 1]], axis=1))
+    sides = np.stack([corners[first], corners[first + 1]], axis=1)
     with np.errstate(all="ignore"):
         return bool(len(first) and shapely.minimum_clearance(shapely.multilinestrings(sides)) <= width)
 

@@ -146,9 +146,13 @@ def test_two_corridors_on_different_floors_cross_without_joining():
 
 def test_a_move_leaves_its_floor_where_it_crosses_a_join():
     floors = Zone.from_floors(FLOORS, JOINS).floors
-    assert first_gate(floors.gates, 9, 10, 4, 0) == (0.25, floors.stride)
-    assert first_gate(floors.gates, 11 + floors.stride, 10, -2, 0) == (0.5, -floors.stride)
-    assert first_gate(floors.gates, 9, 7, 4, 0)[0] == first_gate(floors.gates, 10, 10, -1, 0)[0] == math.inf
+    assert first_gate(floors.gates, floors.eps, 9, 10, 4, 0) == (0.25, floors.stride)
+    assert first_gate(floors.gates, floors.eps, 11 + floors.stride, 10, -2, 0) == (0.5, -floors.stride)
+    assert (
+        first_gate(floors.gates, floors.eps, 9, 7, 4, 0)[0]
+        == first_gate(floors.gates, floors.eps, 10, 10, -1, 0)[0]
+        == math.inf
+    )
 
 
 @pytest.mark.parametrize(
