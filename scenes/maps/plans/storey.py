@@ -7,7 +7,7 @@ import shapely
 
 from ..draft import Draft
 from ..entities import Entity, exit_entity
-from ..shapes import Array, Shape, ellipse, moved, surroundings, thin_wall, translation, union
+from ..shapes import EMPTY, Array, Shape, ellipse, moved, surroundings, thin_wall, translation, union
 from .features import Feature, Role
 from .roles import Roles
 from .site import Site
@@ -100,8 +100,7 @@ class Builder:
 
     def _add_walls(self, storey: Storey, roles: Roles, doors: Doors) -> None:
         options, ground = self._draft.options, union(storey.ground)
-        edge = ground.boundary
-        rim = edge.buffer(ROOM_WALL_WIDTH) if roles.rooms else edge
+        rim = ground.boundary.buffer(ROOM_WALL_WIDTH) if roles.rooms else EMPTY
         outlines = [area.boundary for feature in roles.shells for area in feature.areas]
         for room in roles.rooms:
             area = union(room.areas)
@@ -115,7 +114,7 @@ class Builder:
             outlines.append(area.boundary)
         if outlines:
             width = options.wall_width or ROOM_WALL_WIDTH
-            storey.walls.append(doors.walls(outlines, width, edge))
+            storey.walls.append(doors.walls(outlines, width, ground))
             self._report.note(f"rooms have walls {width:g} wide, which doors and entrances open")
 
     def _add_exits(self, storey: Storey, features: list[Feature]) -> None:

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable
 
-import numpy as np
 import shapely
 
-from ..shapes import EMPTY, Shape, polygons, thin_wall, union
+from ..shapes import Shape, polygons, thin_wall, union
 from .features import Feature
 
 ROOM_WALL_WIDTH = 0.1
@@ -55,18 +54,20 @@ class Doors:
                 found.append(bridged.intersection(near.convex_hull))
         return found
 
-    def walls(self, lines: Iterable[Shape], width: float, edge: Shape = EMPTY) -> Shape:
-        """Walls along lines, with gaps for the doors. None is needed on the `edge` of the ground."""
-        network = shapely.union_all(list(lines))
-        if not edge.is_empty:
-            network = network.difference(edge.buffer(_HAIRLINE))
+    def walls(self, lines: Iterable[Shape], width: float, ground: Shape) -> Shape:
+        """Walls along lines, with gaps for the doors. None is needed on the edge of the `ground`."""
+        # A crack too fine to outlast rounding is no edge, so the edge is that of the ground when grown a
+        # little.
+        slack = min(_HAIRLINE / 2, width / 4)
+        edge = ground.buffer(slack).boundary
+        network = shapely.union_all(list(lines)).difference(edge.buffer(2 * slack))
         runs = shapely.get_parts(shapely.line_merge(network))
         tree = shapely.STRtree(runs)
         for door, span in zip(self._tree.geometries, self._widths, strict=True):
             near = tree.query(door.centroid, predicate="dwithin", distance=_DOOR_REACH)
             distances = shapely.distance(tree.geometries[near], door.centroid)
             # A door is in the wall that is nearest, which may be the edge; it leaves those beside it whole.
-            nearest = np.nanmin([*distances, door.centroid.distance(edge), _DOOR_REACH])
+            nearest = min([*distances, door.centroid.distance(edge)])
             own = near[distances <= nearest + 2 * _HAIRLINE]
             gap = door.centroid.buffer((span + width) / 2) if door.length == 0 else _opening(door)
             runs[own] = shapely.difference(runs[own], gap)

@@ -1,8 +1,12 @@
 """Indoor plans: rooms, doors, levels and what joins them."""
 
 import json
+from itertools import combinations, pairwise
 
+import numpy as np
 import pytest
+import shapely
+import shapely.affinity
 from click.testing import CliRunner
 from map_files import Imported, collection, feature, ring, save
 
@@ -164,3 +168,31 @@ def test_imdf_is_read_with_its_levels_and_openings(read, walk, tmp_path):
 def test_a_real_mall_has_its_known_area(shared_data):
     plan = shared_data / "floorplans/osm-indoor/caserne.geojson"
     assert Imported(plan).free.area == pytest.approx(10_304, rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rooms_are_joined_exactly_as_their_doors_say(read, seed):
+    """Rows of rooms whose corners do not line up, turned, and rounded as OpenStreetMap rounds degrees."""
+    rng = np.random.default_rng(seed)
+    cuts = [np.cumsum([0, *rng.uniform(4, 8, 4)]) for _ in range(3)]
+    rooms = [shapely.box(a, 6 * row, b, 6 * row + 6) for row in range(3) for a, b in pairwise(cuts[row])]
+    doors, group, angle = [], np.arange(len(rooms)), rng.uniform(0, 360)
+    for one, other in combinations(range(len(rooms)), 2):
+        shared = rooms[one].intersection(rooms[other])
+        if shared.length > 1.5 and rng.random() < 0.4:
+            doors.append(shared.centroid)
+            group[group == group[other]] = group[one]
+
+    def tagged(shape, **tags):
+        turned = shapely.affinity.rotate(shape, angle, (0, 0))
+        degrees = shapely.transform(turned, lambda points: (points / (55_800, 111_412) + (10, 60)).round(7))
+        return {"type": "Feature", "geometry": degrees.__geo_interface__, "properties": tags}
+
+    plan = [tagged(room, indoor="room", name=f"R{n}") for n, room in enumerate(rooms)]
+    found = read("a.geojson", collection(*plan, *(tagged(door, door="yes") for door in doors)))
+    parts = shapely.get_parts(found.free)
+    within = np.array([shapely.contains_xy(parts, *found.positions[f"R{n}"]).argmax() for n in range(12)])
+    assert np.array_equal(within[:, None] == within, group[:, None] == group)
+    assert len(parts) == len(set(group))
+    hall = read("a.geojson", collection(*(tagged(room, indoor="corridor") for room in rooms))).free
+    assert [len(part.interiors) for part in hall.geoms] == [0]
