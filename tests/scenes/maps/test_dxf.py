@@ -102,4 +102,4 @@ def test_faulty_drawings_are_refused_by_cause(drawing, imported, refusal):
 def test_a_real_house_has_its_known_path(shared_data):
     world = load_scene(shared_data / "floorplans/dxf/floorplan.dxf", blocked="A-WALL").build()
     path = world.system(NavGraphSystem).graph().find_path((-560, 60), (-560, 260))
-    assert path.length == pytest.approx(226.74233, abs=0.02)
+    assert path.length == pytest.approx(226.74233, abs=1e-5)
