@@ -59,6 +59,11 @@ def _nearest(land: Land, web: Web, beams: Array, view: View, step: int) -> tuple
     return found, min(least, far)
 
 
+@inline
+def _widen(box: Array, x: float, y: float) -> None:
+    box[0], box[1], box[2], box[3] = min(box[0], x), min(box[1], y), max(box[2], x), max(box[3], y)
+
+
 @helper
 def look_round(land: Land, web: Web, beams: Array, spot: Any, arcs: Array) -> None:
     """Fill in a SPOT's `arcs` (CONES,) for each of its stale cones."""
@@ -73,7 +78,10 @@ def look_round(land: Land, web: Web, beams: Array, spot: Any, arcs: Array) -> No
             end = web.spots[found]
             arcs[cone].cost = cost_between(land.rates, land.space, spot.x, spot.y, end.x, end.y)
         spot.reach[cone] = reach
-        if spot.live:
-            sight[0], sight[1] = min(sight[0], spot.x - reach), min(sight[1], spot.y - reach)
-            sight[2], sight[3] = max(sight[2], spot.x + reach), max(sight[3], spot.y + reach)
+        for slope in (SLOPES[cone % CONES_A_FACING], SLOPES[cone % CONES_A_FACING + 1]):
+            x, y = spot.x + reach * (view.fx - slope * view.fy), spot.y + reach * (view.fy + slope * view.fx)
+            _widen(spot.sight, x, y)
+    if spot.live:
+        _widen(sight, spot.sight[0], spot.sight[1])
+        _widen(sight, spot.sight[2], spot.sight[3])
     spot.stale = 0

@@ -36,6 +36,7 @@ SPOT = record(
     stale="i8",  # a bit for each cone that has to be looked through
     live="?",
     linked="?",  # whether a link ends here
+    sight=("f8", 4),  # a box round its cones
     reach=("f8", CONES),  # how far ahead an edit could change each cone's arcs
 )
 FILED_SPOT = record(x="f8", y="f8", spot="i8")
@@ -67,6 +68,11 @@ def _within(box: Box, x: float, y: float) -> bool:
 
 
 @inline
+def _meets(sight: Array, box: Box) -> bool:
+    return (sight[0] <= box[2]) & (sight[2] >= box[0]) & (sight[1] <= box[3]) & (sight[3] >= box[1])
+
+
+@inline
 def spot_at(land: Land, web: Web, x: float, y: float) -> int:
     for at in span(web.filed, bucket_at(land.space.grid, x, y)):
         if web.filed.items[at].x == x and web.filed.items[at].y == y:
@@ -88,6 +94,7 @@ def _add_spot(land: Land, web: Web, x: float, y: float) -> int:
     entry.x, entry.y, entry.spot = x, y, slot
     spot.x, spot.y, spot.corner_x, spot.corner_y = x, y, x, y
     spot.stale, spot.live, spot.linked = ALL_CONES, True, False
+    spot.sight[0], spot.sight[1], spot.sight[2], spot.sight[3] = x, y, x, y
     return slot
 
 
@@ -199,9 +206,8 @@ def renew(land: Land, web: Web, box: Box) -> None:
         for bucket in buckets_between(land.rates.grid, row, box[0], box[2], 0.0):
             _add_borders(land, web, bucket, box)
     for bucket in range(len(sight)):
-        across = (sight[bucket, 0] <= box[2]) & (sight[bucket, 2] >= box[0])
-        if across & (sight[bucket, 1] <= box[3]) & (sight[bucket, 3] >= box[1]):
+        if _meets(sight[bucket], box):
             for at in span(web.filed, bucket):
                 spot = web.spots[web.filed.items[at].spot]
-                if spot.stale != ALL_CONES:
+                if _meets(spot.sight, box):
                     _spoil_cones(spot, box)
