@@ -8,22 +8,25 @@ from .motion import Velocity
 
 
 @dataclass(frozen=True, slots=True)
-class AvoidanceAdded:
-    """An entity got an Avoidance."""
+class AvoidanceChanged:
+    """An entity got an Avoidance, or lost it."""
 
     entity: int
 
 
 @register
-class Avoidance(Component, brings=(Velocity,), added=AvoidanceAdded):
+class Avoidance(Component, brings=(Velocity,), added=AvoidanceChanged, removed=AvoidanceChanged):
     """Steers round the other bodies that have Avoidance, and never overlaps them.
 
-    A lower `priority` gives way to a higher. One whose `yields` is false gives way to nobody: it is never
-    turned or pushed, though it waits for a body that cannot get out of its way.
+    A lower `priority` gives way to a higher. One whose `yields` is false is never pushed, and leaves its path
+    only when nothing else will do. A body makes way only for its own `team`, and sees only the bodies whose
+    `layers` share a bit with its own.
     """
 
     priority: float = field(default=0.5, converter=checks.size)
     yields: bool = True
+    team: int = 0
+    layers: int = field(default=1, converter=checks.layer_mask)
 
 
 @register

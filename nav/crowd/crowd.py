@@ -10,15 +10,34 @@ from typing import TypeVar
 import numpy as np
 
 from ..follow import PathFollower
-from ..geometry import Ints
+from ..geometry import Floats, Ints
 from ..jit import Array
 from ..jit.grid import grid_over
 from ..jit.lists import empty_lists, resized
 from ..motion import BodyClass, Moves
+from ..search.heap import ENTRY
 from ..space import FreeSpace
 from ..space.inflate import WALL
 from ..space.walls import Space
-from .movers import BOUND, DISC, MEMORY, MOVER, TILING, Movers, Scratch, muster
+from .conflicts import resolve
+from .detours import Plans, plan_detours
+from .errands import DETOUR_POINTS, ERRAND, MOVING_UP, REFUGE, UNPLANNED, WAY_POINTS, Conflicts
+from .lattice import MOST_POINTS, POINT, SLOTS, STATE, Lattice
+from .movers import (
+    BOUND,
+    DISC,
+    ESCAPING,
+    LEADING,
+    MEMORY,
+    MOVER,
+    TILING,
+    UNMARKED,
+    WEDGED,
+    Movers,
+    Scratch,
+)
+from .muster import Roll, muster
+from .refuges import LANE, MOST_LANES
 from .separation import MOST_WALLS, separate
 from .steer import NOTES, steer
 
@@ -26,6 +45,9 @@ Result = TypeVar("Result")
 
 _LEAST_A_THREAD = 1000  # with fewer movers, waking a thread costs more than it saves
 _NO_WALLS = Space(grid_over((0, 0, 1, 1), 1.0), 0.0, 0.0, empty_lists(0, WALL), np.zeros(0, np.int32))
+_NO_ROWS, _NO_OUTLINE = np.zeros(0, np.int64), np.zeros((0, 2))
+_LEAST_BUDGET = 2000  # of the points that detours may try in a tick; a large crowd gets a few more
+_SIDES = 12  # of the polygon that stands for a marked body
 _NO_CLASS = BodyClass(0.0, 0.0, 0)
 
 
@@ -36,33 +58,75 @@ def _pool(workers: int, process: int) -> ThreadPoolExecutor:
 
 
 class Crowd:
-    """The bodies that avoid each other. A tick is `steer`, and then `separate` for each free space."""
+    """The bodies that avoid each other. A tick is `muster`; `plan` for those who need a detour; `steer`; and
+    `separate` for each free space."""
 
     def __init__(self, moves: Moves) -> None:
-        self.threads, self.memory = 1, np.zeros(0, MEMORY)
+        self.threads, self.memory, self.errands = 1, np.zeros(0, MEMORY), np.zeros(0, ERRAND)
+        self.digest = 0
+        """Of the marked bodies: those that paths must be planned round. 0 if there is none."""
         self._moves, self._room = moves, 0
 
     def make_room(self, capacity: int) -> None:
         if len(self.memory) < capacity:
-            self.memory = resized(self.memory, capacity)
+            self.memory, self.errands = resized(self.memory, capacity), resized(self.errands, capacity)
 
-    def attach(self, settings: Array, navigates: Array, confined: Array, rows: Ints) -> None:
-        """Work on these rows from now on. The flags say by row who has a trip, and whom walls stop."""
+    def attach(
+        self, settings: Array, navigates: Array, confined: Array, headings: tuple[Array, Array], rows: Ints
+    ) -> None:
+        """Work on these rows from now on. The flags say by row who has a trip, and whom walls stop;
+        `headings` are who has one, and what it is."""
         self.make_room(len(settings))
-        self._settings, self._flags, self._rows = settings, (navigates, confined), rows
+        self._settings, self._flags, self._rows = settings, (navigates, confined, *headings), rows
         self._confined = rows[confined[rows]]
         # The tiling sets the order of sums, so it must depend on the number of movers alone.
         if (room := 1 << max(len(rows).bit_length(), 6)) != self._room:
             self._allot(room)
+        self._roll = Roll(rows, self._places[0], self._reaches[: len(rows)], self._places[1])
 
-    def steer(self, follower: PathFollower, tick: int, dt: float) -> Ints:
-        """Choose each body's velocity, separate those whom no wall stops, and return the other rows."""
-        moves, rows, self._agents, self._stuck = self._moves, self._rows, follower.agents, 0
+    def muster(self, follower: PathFollower, tick: int, dt: float) -> Ints:
+        """Note what each body wants, move the conflicts on, and return the rows that need a detour."""
+        moves, self._agents, self._stuck, self.digest = self._moves, follower.agents, 0, 0
         by_row = self._settings, self.memory, moves.steps, *self._flags, moves.corners
-        self._movers = movers = Movers(*by_row, *self._sorted)
-        self._present = muster(self._agents, movers, rows, self._reaches[: len(rows)], self._buckets, dt)
+        self._movers = Movers(*by_row, *self._sorted)
+        self._present, troubled = muster(self._agents, self._movers, self._roll, tick, dt)
+        if not troubled:
+            return _NO_ROWS
+        self._troubled, unplanned = self._roll.troubled[:troubled], self._places[2]
+        self._conflicts = Conflicts(self.errands, self._roll, self._way, self._places[3], tick, dt)
+        count, self.digest = resolve(self._agents, self._movers, self._conflicts, self._troubled, unplanned)
+        if not count:
+            return _NO_ROWS
+        self._lattice.state["spent"] = 0
+        return self._movers.movers["row"][unplanned[:count]]
+
+    def seeks_room(self, rows: Ints) -> Array:
+        """Whether the detour of each of some rows may have to end at its target."""
+        purpose = self.errands["purpose"][rows]
+        return (purpose == MOVING_UP) | ((purpose != REFUGE) & self.memory["on_trip"][rows])
+
+    def claims(self, rows: Ints) -> Floats:
+        """The (n, 2) places that some rows are going to, or came for."""
+        return np.column_stack([self.memory["claim_x"][rows], self.memory["claim_y"][rows]])
+
+    def plan(
+        self, space: FreeSpace | None, rows: Ints, outline: Floats = _NO_OUTLINE, solid: bool = False
+    ) -> None:
+        """Plan detours for some rows in one free space, while the tick's budget lasts. `outline` is that of
+        their target, which is entered unless it is `solid`."""
+        ids = self._agents.bodies.ids
+        indices = self._roll.places[np.searchsorted(ids[self._rows], ids[rows])]
+        budget = _LEAST_BUDGET + len(self._rows) // 8
+        plans = Plans(self._lattice, self._lanes, self._places[4], self._troubled, budget)
+        walls, standoff = (space.arrays, space.margin * solid) if space else (_NO_WALLS, 0.0)
+        given = self._agents, self._movers, self._conflicts, plans
+        plan_detours(walls, space is not None, *given, indices, np.array(outline, order="C"), standoff)
+
+    def steer(self, tick: int, dt: float) -> Ints:
+        """Choose each body's velocity, separate those whom no wall stops, and return the other rows."""
+        movers, rows = self._movers, self._rows
         self._share(self._present, lambda first, stop, own: steer(movers, first, stop, own, tick, dt))
-        moves.steered = rows
+        self._moves.steered = rows
         if len(self._confined) < len(rows):
             self.separate(None, _NO_CLASS, dt)
         if self._present == len(rows):
@@ -82,13 +146,54 @@ class Crowd:
         movers = self._movers.movers[: self._present if self._stuck else 0]
         return np.sort(movers["id"][movers["stuck"]]).tolist() if self._stuck else []
 
+    def marked(
+        self, rows: Ints, settings: Array, radii: Floats, team: int, layers: int
+    ) -> tuple[Ints, Floats]:
+        """Of some rows, the marked ones that a body of a team and layers must go round, and a polygon round
+        each."""
+        why, own = self.memory["marked"][rows], settings[rows]
+        stays = (why == WEDGED) | (own["team"] != team) | ~own["yields"]
+        rows = rows[(why != UNMARKED) & stays & (own["layers"] & layers != 0)]
+        angles = np.arange(_SIDES) * math.tau / _SIDES
+        ring = np.column_stack([np.cos(angles), np.sin(angles)]) / math.cos(math.pi / _SIDES)
+        middles = np.column_stack([self.errands["marked_x"][rows], self.errands["marked_y"][rows]])
+        return rows, middles[:, None] + radii[rows, None, None] * ring
+
+    def with_errands(self, rows: Ints) -> Ints:
+        """Those of some rows that have ever been in a conflict, or marked."""
+        errands = self.errands
+        used = (
+            (errands["origin"][rows] != 0)
+            | (errands["marked_x"][rows] != 0)
+            | (errands["marked_y"][rows] != 0)
+        )
+        return rows[used]
+
+    def check(self, rows: Ints) -> None:
+        """Raise a ValueError if what was restored for some rows would mislead a kernel."""
+        errands, roles = self.errands[rows], self.memory["role"][rows]
+        counts = (errands["count"] >= UNPLANNED) & (errands["count"] <= DETOUR_POINTS)
+        sound = counts & (errands["next"] >= 0) & (errands["next"] <= DETOUR_POINTS)
+        if not (
+            sound & (roles >= 0) & (roles <= ESCAPING) & ((roles <= LEADING) | (errands["spacing"] > 0))
+        ).all():
+            raise ValueError("a body's detour, or its part in a conflict, is out of range")
+
+    @functools.cached_property
+    def _lattice(self) -> Lattice:
+        points, heap = np.zeros(MOST_POINTS, POINT), np.zeros(4 * MOST_POINTS, ENTRY)
+        near, natures = np.zeros((2, self._room), np.int64)
+        return Lattice(np.zeros(1, STATE), points, np.zeros(SLOTS, np.int32), heap, near, natures)
+
     def _allot(self, room: int) -> None:
         """Make working memory for fewer than `room` movers, which is a power of two."""
         tiling = np.array([(0.0, math.isqrt(room) | 1, room)], TILING)
         starts, heaps = np.zeros(room + 4, np.int64), np.zeros(room + 4)
         self._sorted = np.zeros(room, MOVER), np.zeros(room, DISC), starts, tiling, heaps
-        self._reaches, self._buckets, self._room = np.zeros(room), np.zeros(room, np.int64), room
+        self._reaches, self._places, self._room = np.zeros(room), np.zeros((5, room), np.int64), room
+        self._way, self._lanes = np.zeros((WAY_POINTS, 2)), np.zeros(MOST_LANES, LANE)
         self._scratch: list[Scratch] = []
+        vars(self).pop("_lattice", None)
 
     def _share(self, count: int, work: Callable[[int, int, Scratch], Result]) -> list[Result]:
         """Call `work(first, stop, scratch)` on ranges that make up `count` movers, one for each thread."""

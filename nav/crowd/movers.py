@@ -1,30 +1,44 @@
-"""The bodies that avoid each other: what each means to do this tick, and who is near whom."""
+"""The records of the bodies that avoid each other."""
 
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..follow.states import CROSSING, IDLE, MOVING, NO_WAY, SEARCHING
-from ..follow.trips import Agents, waypoint
-from ..jit import Array, fixed_kernel, helper, inline, prefetch
+from ..jit import Array, inline
 from ..jit.lists import Lists, record
 
-# A mover walks a path, is steered by its Velocity, or stands.
+# A mover walks somewhere, is steered by its owner, or stands.
 WALKING, STEERED, STANDING = range(3)
 
+# Its part in a conflict: none; going its own way, which others must clear; going round those who will not;
+# going to a refuge, or waiting there; and going to one past the very body that it must make way for.
+FREE, LEADING, DETOURING, YIELDING, ESCAPING = range(5)
+
+# Why paths are planned round a body: they are not; it will not make way; it cannot.
+UNMARKED, FIXED, WEDGED = range(3)
+
+BECKONED = -1
 CONTACTS = 8
 MOVER = record(
     kind="i1",
+    role="i1",
     yields="?",
     led="?",  # whether it has a target
+    on_trip="?",  # whether it is walking a path, which makes its velocity ours to change
+    homing="?",  # whether its target is a body or a point that may move
+    resting="?",  # whether it stands at its home, or nearly
+    waits="?",  # whether it has arrived behind others who were bound for the same thing
+    diverted="?",  # whether a conflict has replaced what it wants
+    drives="?",  # whether it can go only the way that it faces
+    directed="?",  # whether it keeps to its way, and does not swerve
     jammed="?",  # whether it has been held up for a while
     dragged="?",  # whether rivals for its place are moving it, so that it will not go back
-    # Steering sets these three, `chosen` and `contacts`.
+    # Steering sets these four, `chosen` and `contacts`.
     close="i1",  # how many it could touch within the tick; `contacts` lists them if they are fewer
-    beside="?",  # whether it is next to a rival for its place
-    swerves="?",  # whether it chose anything but what it wants
+    swerves="?",  # whether it chose anything but what it first wanted
+    caught="?",  # whether it is as near its target's body as it can get
+    beside="i4",  # a resting rival for its place that it is next to, or -1
     stuck="?",  # whether it has just become so
+    team="i8",
     radius="f8",
     speed="f8",
     want_x="f8",  # the velocity that it would take if it were alone
@@ -34,6 +48,7 @@ MOVER = record(
     rank="f8",  # its priority, or that of whoever is pushing it; infinite if it never yields
     clout="f8",  # among equal ranks: 0 at rest, 1 under way, and less at each remove from one who pushes
     veer="f8",  # how hard it is bearing right, from 0 to 1
+    lull="f8",  # how long ago it, or any walker in the same throng, last got further than ever
     beat="f8",  # the time in which it walks its radius, by which its habits are timed
     last_x="f8",  # the velocity that it took last tick
     last_y="f8",
@@ -53,7 +68,7 @@ MOVER = record(
     contacts=("u4", CONTACTS),
 )
 
-# What a mover remembers from tick to tick.
+# What a mover remembers from tick to tick. MOVER describes the fields that both have.
 MEMORY = record(
     last_x="f8",
     last_y="f8",
@@ -62,7 +77,6 @@ MEMORY = record(
     swerve_x="f8",  # what it is adding to its velocity to pass others
     swerve_y="f8",
     veer="f8",
-    hand="f8",  # the side on which it is skirting those who will not move
     expected_x="f8",  # where its last step ended
     expected_y="f8",
     home_x="f8",
@@ -70,45 +84,61 @@ MEMORY = record(
     farthest="f8",  # from its home, since it left
     claim_x="f8",
     claim_y="f8",
+    target="i8",
     rank="f8",
     clout="f8",
     shoved="f8",  # the speed of whoever is pushing it
     lag="f8",  # how far it has fallen behind, to be made up in company
     gain="f8",  # how far it has got in the last `stalled` seconds
     stalled="f8",
-    target="i8",
+    lull="f8",
+    left="f8",
+    best="f8",  # the least that it has had left on this trip
+    fruitless="f8",  # how long it has been stalled since it last bettered that
+    trying="f8",  # and how much of that was with others making way for it
+    since="i8",  # the tick at which its trip began
+    epoch="i4",  # changes when whoever is making way for it need do so no longer
+    role="i1",
+    strikes="i1",  # how often it has tried in vain since it last got further
+    marked="i1",
+    company="i1",  # how many rest next to one who waits; BECKONED once one has left
+    on_trip="?",
+    homing="?",
     away="?",  # whether it has left its home to make way
     dragged="?",
 )
 
 # A mover keeps to velocities, or steps, whose part along the unit vector (x, y) is at most `most`.
-BOUND = record(x="f8", y="f8", most="f8", firm="?")
+BOUND = record(x="f8", y="f8", most="f8")
 
 # All that a look for neighbours reads, kept apart so that it stays in cache.
-# Two movers heed each other when they are nearer than the sum of their reaches.
-DISC = record(x="f8", y="f8", reach="f8")
+# Two movers heed each other when they share a layer, and are nearer than the sum of their reaches.
+DISC = record(x="f8", y="f8", reach="f4", layers="u4")
 
 # Buckets of this width tile the plane, and are numbered along rows of `columns`, modulo `buckets`.
 TILING = record(per_unit="f8", columns="i8", buckets="i8")
 
 TOP_SPEED = 1.2  # as a share of a mover's own speed
+REACH = 3.2  # in radii
 HOMING = 0.5  # the most clout that a mover has on its way back to where it stood
 STUCK_SECONDS = 3.0
-_REACH = 3.2  # in radii
-_JAMMED = 4.0  # in beats
-_MOST_GIANTS = 64
+CREEP = 1e-6  # a vehicle that turns on the spot wants less than this share of its speed
+FAR = 1e300
+_BLINK = 0.1  # seconds
 
 
 class Movers(NamedTuple):
-    """The first six are by row. Movers and discs are in order of buckets, and within one in order of ids.
+    """The first eight are by row. Movers and discs are in order of buckets, and within one in order of ids.
 
     After the buckets of the tiling comes one for giants, whom all look at, and one for the absent."""
 
-    settings: Array  # records with `priority` and `yields`
+    settings: Array  # records with `priority`, `yields`, `team` and `layers`
     memory: Array  # MEMORY
     steps: Array  # STEP
     navigates: Array  # whether a row has a trip
     confined: Array  # whether walls stop it
+    headed: Array  # whether it has a heading
+    headings: Array  # records with `angle` and `turn_rate`
     corners: Lists  # the WAYPOINTs that each move means to pass
     movers: Array  # MOVER
     discs: Array  # DISC
@@ -134,155 +164,12 @@ def length(x: float, y: float) -> float:
 
 
 @inline
-def _speed(agents: Agents, crowd: Movers, row: int) -> float:
-    """An agent's own speed, or more if it is steered faster. Any other body is shoved at its pusher's."""
-    own = agents.settings[row].speed if crowd.navigates[row] else crowd.memory[row].shoved
-    return max(length(agents.bodies.velocity[row, 0], agents.bodies.velocity[row, 1]), own)
+def stride_of(mover: Any) -> float:
+    """The length by which a mover's progress is measured: its radius, but points have one too."""
+    return max(mover.radius, _BLINK * mover.speed)
 
 
 @inline
-def bucket_of(tiling: Any, x: float, y: float) -> int:
-    column, row = math.floor(x * tiling.per_unit), math.floor(y * tiling.per_unit)
-    return (row * tiling.columns + column) & (tiling.buckets - 1)
-
-
-@inline
-def _stand(mover: Any, memory: Any, x: float, y: float, dt: float) -> None:
-    """One that stands wants to be where it stood before it made way, unless the user has put it elsewhere."""
-    put = abs(x - memory.expected_x) + abs(y - memory.expected_y) > 0.25 * mover.radius
-    if put or not memory.away:
-        memory.home_x, memory.home_y, memory.away = x, y, False
-    if put or not mover.led:
-        memory.claim_x, memory.claim_y, memory.target = memory.home_x, memory.home_y, 0
-    mover.kind, mover.clout, mover.left = STANDING, memory.clout, length(memory.home_x - x, memory.home_y - y)
-    if mover.left > 0:
-        rate = min(1 / dt, mover.speed / mover.left)
-        mover.want_x, mover.want_y = (memory.home_x - x) * rate, (memory.home_y - y) * rate
-    # The farthest out get home first. Were it by what is left, each would lose its turn as it came near.
-    memory.farthest = max(memory.farthest, mover.left) if memory.away else 0.0
-    if memory.farthest > mover.radius / 2:
-        mover.clout = max(mover.clout, HOMING * memory.farthest / (memory.farthest + mover.radius))
-
-
-@inline
-def _claim(memory: Any, x: float, y: float, target: int, radius: float) -> None:
-    """Note where a walker is going. One that is stuck and is sent elsewhere can become stuck again."""
-    if memory.stalled >= STUCK_SECONDS:
-        moved = target == 0 and length(x - memory.claim_x, y - memory.claim_y) > radius
-        if moved or target != memory.target:
-            memory.gain = memory.stalled = 0.0
-    memory.claim_x, memory.claim_y, memory.target = x, y, target
-
-
-@inline
-def _describe(agents: Agents, crowd: Movers, row: int, mover: Any, dt: float) -> None:
-    bodies, memory = agents.bodies, crowd.memory[row]
-    x, y = bodies.position[row, 0], bodies.position[row, 1]
-    state = agents.settings[row].state if crowd.navigates[row] else IDLE
-    mover.id, mover.led, mover.radius = bodies.ids[row], state != IDLE, bodies.radius[row]
-    mover.speed = _speed(agents, crowd, row)
-    mover.beat = mover.radius / mover.speed if mover.speed > 0 else 0.0
-    mover.yields = crowd.settings[row].yields and (mover.speed > 0 or not crowd.navigates[row])
-    mover.rank = max(crowd.settings[row].priority, memory.rank) if mover.yields else math.inf
-    mover.want_x, mover.want_y, mover.clout = bodies.velocity[row, 0], bodies.velocity[row, 1], 1.0
-    if mover.want_x == 0 and mover.want_y == 0:
-        _stand(mover, memory, x, y, dt)
-    elif state in (MOVING, NO_WAY, SEARCHING) and agents.paths.heads[row].count:
-        end = waypoint(agents, row, agents.paths.heads[row].count - 1)
-        point = waypoint(agents, row, agents.trips[row].next + crowd.corners.heads[row].count)
-        mover.left = length(point.x - x, point.y - y) + point.rest
-        mover.kind, mover.clout = WALKING, max(memory.clout, 1.0)
-        _claim(memory, end.x, end.y, agents.trips[row].target, mover.radius)
-    else:
-        mover.kind, mover.left = STEERED, math.inf
-        memory.claim_x, memory.claim_y, memory.target = x, y, 0
-    obliging = memory.clout > HOMING and memory.rank < 0.999 * crowd.settings[row].priority
-    if mover.kind == STANDING and mover.yields and obliging:
-        mover.rank = memory.rank  # While it makes way for a lesser, it ranks below that one.
-    memory.away &= mover.kind == STANDING
-    mover.jammed = memory.stalled > _JAMMED * mover.beat
-    made = memory.last_x * mover.want_x + memory.last_y * mover.want_y
-    mover.pace = min(max(made / max(mover.want_x**2 + mover.want_y**2, 1e-300), 0.0), 1.0)
-    mover.last_x, mover.last_y, mover.veer = memory.last_x, memory.last_y, memory.veer
-    mover.urge_x, mover.urge_y, mover.dragged = memory.urge_x, memory.urge_y, memory.dragged
-    mover.home_x, mover.home_y, mover.target = memory.home_x, memory.home_y, memory.target
-    mover.claim_x, mover.claim_y = memory.claim_x, memory.claim_y
-    mover.bound_x, mover.bound_y = memory.claim_x - x, memory.claim_y - y
-
-
-@inline
-def _usual_reach(reaches: Array) -> float:
-    """The longest reach but for those of a few giants, who must not widen the buckets for all."""
-    total, usual, widest, giants = 0.0, 0.0, 0.0, 0
-    for reach in reaches:
-        total, widest = total + max(reach, 0.0), max(widest, reach)
-    for reach in reaches:
-        if reach * len(reaches) > 2 * total:
-            giants += 1
-        else:
-            usual = max(usual, reach)
-    return usual if giants <= _MOST_GIANTS and usual > 1e-3 * widest else widest
-
-
-@fixed_kernel
-def muster(agents: Agents, crowd: Movers, rows: Array, reaches: Array, buckets: Array, dt: float) -> int:
-    """Describe the bodies of some rows as movers, sorted into buckets, and return how many are present. One
-    that is on a link, or nowhere, is not. `reaches` and `buckets` are working memory, as long as `rows`."""
-    tiling, starts, position = crowd.tiling[0], crowd.starts, agents.bodies.position
-    for index, row in enumerate(rows):
-        reach = _REACH * agents.bodies.radius[row] + TOP_SPEED * _speed(agents, crowd, row) * dt
-        sound = abs(position[row, 0]) + abs(position[row, 1]) + reach < 1e100
-        crossing = crowd.navigates[row] and agents.settings[row].state == CROSSING
-        reaches[index] = reach if sound and not crossing else -1.0
-    usual = _usual_reach(reaches)
-    tiling.per_unit = 0.5 / usual if usual > 0 else 0.0
-    for bucket in range(len(starts)):
-        starts[bucket] = crowd.heaps[bucket] = 0
-    for index, row in enumerate(rows):
-        if 0 <= reaches[index] <= usual:
-            buckets[index] = bucket_of(tiling, position[row, 0], position[row, 1])
-        else:
-            buckets[index] = tiling.buckets + (reaches[index] < 0)
-        starts[buckets[index] + 2] += 1
-    for bucket in range(1, len(starts)):
-        starts[bucket] += starts[bucket - 1]
-    for index in range(len(rows)):  # Each bucket is replaced by a place in it.
-        starts[buckets[index] + 1] += 1
-        buckets[index] = starts[buckets[index] + 1] - 1
-    for index, row in enumerate(rows):
-        at = buckets[index]
-        soon = min(index + 6, len(rows) - 1)
-        prefetch(crowd.movers, buckets[soon])
-        if crowd.navigates[rows[soon]]:
-            head = agents.paths.heads[rows[soon]]
-            prefetch(agents.paths.items, head.start + agents.trips[rows[soon]].next)
-            prefetch(agents.paths.items, head.start + head.count - 1)
-        disc, mover = crowd.discs[at], crowd.movers[at]
-        disc.x, disc.y, disc.reach, mover.row = position[row, 0], position[row, 1], reaches[index], row
-        if disc.reach >= 0:
-            _describe(agents, crowd, row, mover, dt)
-            if mover.kind == STANDING and mover.led:
-                crowd.heaps[bucket_of(tiling, mover.claim_x, mover.claim_y)] += mover.radius**2
-    return starts[tiling.buckets + 1]
-
-
-@helper
-def find_neighbours(crowd: Movers, index: int, share: float, found: Array) -> Any:
-    """Fill `found` with the movers within a share of the reach between them and one, and count them."""
-    tiling, starts, discs, me = crowd.tiling[0], crowd.starts, crowd.discs, crowd.discs[index]
-    tiled, count, middle = starts[tiling.buckets], np.uint64(0), bucket_of(tiling, me.x, me.y)
-    x, y, reach, last = me.x, me.y, me.reach, tiling.buckets - 1
-    for strip in range(4):  # three rows of three buckets, and the giants
-        first = (middle + (strip - 1) * tiling.columns - 1) & last
-        start, stop = starts[first], starts[(first + 3) & last] + (tiled if first + 3 > last else 0)
-        wrap = tiled  # A row may run past the last bucket, and on from the first.
-        if strip == 3:
-            start, stop, wrap = (tiled if index < tiled else 0), starts[last + 2], len(discs)
-        elif index >= tiled:
-            continue
-        for at in range(start, stop):
-            other = np.uint64(at if at < wrap else at - wrap)
-            disc, found[count] = discs[other], other
-            near = (disc.x - x) ** 2 + (disc.y - y) ** 2 < (share * (disc.reach + reach)) ** 2
-            count += np.uint64(near & (other != np.uint64(index)))
-    return np.int64(count)
+def moment_of(mover: Any, dt: float) -> float:
+    """The time by which its conflicts are timed: that of a stride."""
+    return max(mover.beat, _BLINK, 2 * dt)

@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from ..jit import inline
-from .movers import HOMING, STANDING, STEERED, WALKING
+from .movers import HOMING, STANDING, STEERED, WALKING, YIELDING
 
 _BERTH = 0.2  # the gap at which movers aim to pass, in radii
 _KEEP_RIGHT = 0.5  # how far to the wrong side oncoming movers may be and still pass on the right, in widths
@@ -21,7 +21,9 @@ def _share(me: Any, other: Any) -> float:
         return 0.0  # It is blocked, not steered round.
     if me.kind == STANDING and other.kind == STANDING:
         return 0.0
-    if me.rank != other.rank:
+    if me.team != other.team and (me.kind == STANDING or other.kind == STANDING):
+        return 0.0 if me.kind == STANDING else 1.0
+    if me.rank != other.rank and me.team == other.team:
         return 1.0 if me.rank < other.rank else 0.0
     return _SHARE
 
@@ -68,15 +70,36 @@ def swerve(me: Any, other: Any, x: float, y: float, reach: float) -> tuple[float
 
 
 @inline
+def want_one_place(me: Any, other: Any) -> bool:
+    """Whether two movers are after one point, or after the same outline."""
+    off = (me.claim_x - other.claim_x) ** 2 + (me.claim_y - other.claim_y) ** 2
+    same_outline = me.target != 0 and me.target == other.target and not me.homing
+    return off < 0.98 * (me.radius + other.radius) ** 2 or same_outline
+
+
+@inline
 def are_rivals(me: Any, other: Any) -> bool:
     """Whether two movers, of whom at least one stands, are after the same place."""
     if (me.kind != STANDING and other.kind != STANDING) or me.kind == STEERED or other.kind == STEERED:
         return False
-    overlap = 0.98 * (me.radius + other.radius) ** 2
-    if me.kind == other.kind and (me.home_x - other.home_x) ** 2 + (me.home_y - other.home_y) ** 2 < overlap:
-        return True
-    off = (me.claim_x - other.claim_x) ** 2 + (me.claim_y - other.claim_y) ** 2
-    return off < overlap or (me.target != 0 and me.target == other.target)
+    if me.role >= YIELDING or other.role >= YIELDING:
+        return False
+    homes = (me.home_x - other.home_x) ** 2 + (me.home_y - other.home_y) ** 2
+    return (me.kind == other.kind and homes < 0.98 * (me.radius + other.radius) ** 2) or want_one_place(
+        me, other
+    )
+
+
+@inline
+def _is_after(me: Any, other: Any) -> bool:
+    return (me.target == other.id) & (me.on_trip | ~other.on_trip)
+
+
+@inline
+def is_chase(me: Any, other: Any) -> bool:
+    """Whether one of two movers is the other's target, and is not walking off through one who has arrived.
+    Neither then keeps clear: the one would never catch up, and the other would be herded."""
+    return _is_after(me, other) | _is_after(other, me)
 
 
 @inline
@@ -94,10 +117,10 @@ def gives_way(me: Any, other: Any, x: float, y: float, opposed: bool, rivals: bo
     if rivals and not (me.led and other.led) and not (other.dragged and me.kind == other.kind):
         # Who was there first, and was not sent there, keeps the place; but a pile must be free to spread.
         return me.kind == WALKING
+    if rivals and me.target and me.kind != other.kind:
+        return me.kind == WALKING  # Who has got to an outline keeps its place there.
     if me.rank != other.rank:
-        lesser, greater = (me, other) if me.rank < other.rank else (other, me)
-        obliges = greater.kind == STANDING and greater.yields and lesser.kind == WALKING and lesser.jammed
-        return (me.rank < other.rank) != obliges  # An idler makes way for a lesser who cannot get round it.
+        return me.rank < other.rank
     if other.clout == 0 or (rivals and max(me.clout, other.clout) <= HOMING and not other.dragged):
         return False
     if opposed:
@@ -107,13 +130,13 @@ def gives_way(me: Any, other: Any, x: float, y: float, opposed: bool, rivals: bo
         return me.clout < other.clout
     # The one behind does: it heads for the other more than the other heads for it.
     behind = (me.want_x * x + me.want_y * y) * other.speed + (other.want_x * x + other.want_y * y) * me.speed
-    return behind > 0 if abs(behind) > 0.05 * me.speed * other.speed else lot(me, 1) > lot(other, 1)
+    return behind > 0 if abs(behind) > 0.05 * me.speed * other.speed else _lot(me) > _lot(other)
 
 
 @inline
-def lot(mover: Any, draw: int) -> float:
+def _lot(mover: Any) -> float:
     """A number from 0 to 1 that settles ties. Unlike ids themselves, lots do not run in order along a row."""
-    return ((mover.id * draw * 0x9E3779B1) & 0xFFFFFFFF) / 2**32
+    return ((mover.id * 0x9E3779B1) & 0xFFFFFFFF) / 2**32
 
 
 @inline

@@ -7,7 +7,7 @@ tick. Standing still always does so, so there is always an answer, and no two ev
 import math
 from typing import Any
 
-from ..follow.trips import BEHIND, JOSTLED, ON_COURSE, SCRAPED, Agents
+from ..follow.trips import JOSTLED, ON_COURSE, SCRAPED, Agents
 from ..jit import Array, fixed_kernel, helper, inline, prefetch
 from ..jit.grid import covers
 from ..jit.lists import span
@@ -16,25 +16,16 @@ from ..motion.moves import divert
 from ..space.walls import Space, first_hit
 from .movers import (
     CONTACTS,
-    HOMING,
-    STANDING,
     STEERED,
-    STUCK_SECONDS,
     TOP_SPEED,
-    WALKING,
     Movers,
     Scratch,
-    bucket_of,
-    find_neighbours,
     length,
 )
+from .neighbours import find_neighbours
+from .progress import take_stock
 
 MOST_WALLS = 4
-
-_PATIENCE = 8.0  # the beats without progress after which it settles for where it is, if its place is taken
-_HOMESICKNESS = 80.0  # and after which it gives up going back to where it stood
-_MOST_LAG = 6.0  # in radii
-_PACKING = 0.75  # the share of the ground that a heap of bodies covers
 
 
 @inline
@@ -102,7 +93,7 @@ def _aim(crowd: Movers, me: Any, here: Any, dt: float) -> tuple[float, float]:
     """The straight step that a mover tries. A long one stops at its path's corner, which it would cut."""
     corners = crowd.corners.heads[me.row]
     steers = int(crowd.memory[me.row].stalled / (3 * dt)) % 2  # Held up, it tries each way by turns.
-    if corners.count and me.speed * dt > 2 * me.radius and not steers:
+    if corners.count and me.speed * dt > 2 * me.radius and not (steers or me.diverted):
         corner = crowd.corners.items[corners.start]
         if length(corner.x - here.x, corner.y - here.y) > 1e-3 * me.speed * dt:
             return corner.x - here.x, corner.y - here.y
@@ -115,7 +106,8 @@ def _step(
 ) -> tuple[float, float, bool]:
     """The step that a mover takes, and whether a wall had a say. Were a wall left to the clamp, the slide
     along it could end in a neighbour."""
-    first = 0 if me.yields else count  # One that never yields may be held up, but not turned.
+    # A vehicle, or one that never yields, is held up but not turned.
+    first = 0 if (me.yields and not me.drives) or me.directed else count
     for walls in range(MOST_WALLS):
         x, y = _nearest_within(bounds[first : count + walls], aim_x, aim_y)
         share = _share_within(bounds[:count], x, y)
@@ -133,7 +125,7 @@ def _step(
 @inline
 def _keeps_its_way(agents: Agents, crowd: Movers, me: Any, here: Any, bounds: Array, dt: float) -> bool:
     """Whether a mover is sure to keep its bounds if left alone: it walks a clear path, corners and all."""
-    if me.kind != WALKING or agents.trips[me.row].pushed != ON_COURSE:
+    if not me.on_trip or agents.trips[me.row].pushed != ON_COURSE:
         return False
     share = _share_within(bounds, me.want_x * dt, me.want_y * dt)
     for at in span(crowd.corners, me.row):
@@ -148,7 +140,7 @@ def _carry_out(
 ) -> None:
     """Have a mover take a step that is not the one that it was asked to."""
     bodies, memory, row = agents.bodies, crowd.memory[me.row], me.row
-    if me.kind == WALKING:
+    if me.on_trip:
         trip, crowd.corners.heads[row].count = agents.trips[row], 0
         crowd.steps[row].steered_x, crowd.steps[row].steered_y = x, y
         trip.expected_x, trip.expected_y, trip.pushed = (
@@ -157,49 +149,11 @@ def _carry_out(
             SCRAPED if scraped else JOSTLED,
         )
         bodies.velocity[row, 0], bodies.velocity[row, 1] = x / dt, y / dt
-        if scraped and length(x, y) < 0.1 * me.speed * dt:
-            memory.hand = -memory.hand  # That way round ends at a wall.
         return
     divert(crowd.steps[row], bodies.velocity[row, 0] * dt, bodies.velocity[row, 1] * dt, x, y)
-    if me.kind == STANDING:
+    if me.kind != STEERED:
         off = length(here.x + x - memory.home_x, here.y + y - memory.home_y)
         memory.away = off > 1e-6 * me.speed * dt and not memory.dragged
-
-
-@inline
-def _has_settled(crowd: Movers, me: Any, trip: Any, stalled: float) -> bool:
-    """Whether a walker is as near its place as others let it come: at the rim of the heap that they make."""
-    if stalled > _PATIENCE * me.beat and (me.beside or me.left < me.radius / 2):
-        return True
-    if not me.beside or (trip.target and not trip.homing):  # An outline has room for many.
-        return False
-    heap = crowd.heaps[bucket_of(crowd.tiling[0], me.claim_x, me.claim_y)]
-    return me.left < math.sqrt(heap / _PACKING) + 2 * me.radius
-
-
-@inline
-def _take_stock(agents: Agents, crowd: Movers, me: Any, dt: float) -> bool:
-    """Note how a mover is getting on, and say whether it has just become stuck."""
-    memory, wanted = crowd.memory[me.row], length(me.want_x, me.want_y)
-    if wanted == 0 or me.kind == STEERED or (me.kind == STANDING and memory.clout > HOMING):
-        memory.gain = memory.stalled = memory.lag = 0.0
-        return False
-    gain = (memory.last_x * me.want_x + memory.last_y * me.want_y) / wanted * dt
-    memory.lag = min(max(memory.lag + wanted * dt - gain, 0.0), _MOST_LAG * me.radius)
-    before, memory.gain = memory.stalled, max(memory.gain + gain, -4 * me.radius)
-    if memory.gain > min(me.radius, 0.1 * me.speed * STUCK_SECONDS) + 1e-6 * wanted * dt:
-        memory.gain = memory.stalled = 0.0
-    else:
-        memory.stalled += dt
-    if me.kind == STANDING:
-        memory.away &= memory.stalled <= max(_HOMESICKNESS * me.beat, STUCK_SECONDS)
-        return False
-    trip = agents.trips[me.row]
-    trip.settled = BEHIND * _has_settled(crowd, me, trip, memory.stalled)
-    if trip.settled or not before < STUCK_SECONDS <= memory.stalled:
-        return False
-    memory.gain = min(memory.gain, -me.radius)  # Fidgeting must not count as having moved on.
-    return True
 
 
 @fixed_kernel
@@ -234,12 +188,12 @@ def separate(
         ):
             (x, y), scraped = _aim(crowd, me, here, dt), False
             # A walker who can touch nobody is left to the clamp.
-            if count or me.kind != WALKING or memory.hand:
+            if count or not me.on_trip or me.diverted:
                 inside = walled and covers(space.grid, here.x, here.y)
                 x, y, scraped = _step(space, inside, me, here, bounds, count, x, y)
             _carry_out(agents, crowd, me, here, x, y, scraped, dt)
         memory.last_x, memory.last_y, memory.urge_x, memory.urge_y = x / dt, y / dt, me.chosen_x, me.chosen_y
         memory.expected_x, memory.expected_y = here.x + x, here.y + y
-        me.stuck = _take_stock(agents, crowd, me, dt)
+        me.stuck = take_stock(space, walled, agents, crowd, index, dt)
         fitted, stuck = fitted + 1, stuck + me.stuck
     return fitted, stuck

@@ -8,10 +8,14 @@ keeps clear, backing off if it must and passing the push on.
 import math
 from typing import Any
 
-from ..jit import Array, fixed_kernel, helper, inline, prefetch
+from ..jit import Array, fixed_kernel, inline, prefetch
 from ..jit.lists import record
+from ..motion.heading import wrapped
 from .movers import (
+    BECKONED,
     CONTACTS,
+    CREEP,
+    FAR,
     HOMING,
     STANDING,
     STEERED,
@@ -19,10 +23,10 @@ from .movers import (
     WALKING,
     Movers,
     Scratch,
-    find_neighbours,
     length,
 )
-from .right_of_way import are_opposed, are_rivals, direction, gives_way, lot, swerve, would_meet
+from .neighbours import find_neighbours
+from .right_of_way import are_opposed, are_rivals, direction, gives_way, is_chase, swerve, would_meet
 
 # What a mover makes of its neighbours, summed as it looks at each.
 NOTES = record(
@@ -35,8 +39,9 @@ NOTES = record(
     rank="f8",  # of the strongest who pushes it
     clout="f8",
     shoved="f8",
+    lull="f8",
+    company="i8",
     bounds="i8",
-    queued="?",  # whether somebody is right in front of it, and is not heading for it
     dragged="?",
 )
 
@@ -50,38 +55,25 @@ _SHORT_TICK = 0.2  # under which it looks afar only every other tick
 _REACTION = 0.6  # over which a swerve builds up
 _HEADWAY = 0.6  # in which it would close a gap
 _CUSHION = 0.2  # that it keeps ahead of one who pushes it
-_TEMPER = 6.0  # without progress, after which it shoves
-_BOUT = 8.0  # after which those who shove draw lots again
 # Shares of its speed.
 _MOST_SWERVE = 0.7
 _MOST_VEER = 0.8
 _RECOIL = 0.5  # from one that it gives way to, at a touch
 _FLINCH = 0.1  # from one that gives way to it
-_RETREAT = 1.8  # the brake of one who is jammed against a stream or a shover: over 1, so it turns back
-_ELBOW = 0.3  # at which it is driven from the side of one who shoves
 _ZIP = 0.5  # that it slows by to drop behind an equal who is closing in from the side
 _GIVE = 0.5  # of an equal's push that it passes on
 
 _SPREAD = 0.93  # the share of a veer that the mover behind takes up
+_CROWDED = 100  # more company than anyone has, so that whoever starts to wait takes a look round
+_CAUTION = 8  # the higher, the sooner a vehicle stops to turn
 _FADE = 0.05  # the clout lost at each remove
-_SHOVING, _ROUTED = 1.4, 3.0  # the clout of a walker who has lost its temper, and of one who is driven back
+_ROUTED = 3.0  # the clout of a walker who is driven back
 
 
 @inline
 def _capped(x: float, y: float, most: float) -> tuple[float, float]:
     size = length(x, y)
     return (x * most / size, y * most / size) if size > most else (x, y)
-
-
-@inline
-def _leaving(other: Any, x: float, y: float, pressing: float, opposed: bool) -> float:
-    """How fast one with right of way is taken to move off along (x, y); negative if it is coming on."""
-    leaving = min(other.last_x * x + other.last_y * y, other.urge_x * x + other.urge_y * y)
-    if other.jammed and opposed:
-        return min(leaving, -pressing)
-    if other.jammed and other.clout > _SHOVING and pressing > -0.5 * other.speed:
-        return min(leaving, -_ELBOW * other.speed)  # A door post may be wedging it against those abreast.
-    return leaving
 
 
 @inline
@@ -97,15 +89,14 @@ def _keep_clear(
         if equal:
             brake = _ZIP if me.want_x * x + me.want_y * y > 0 else 0.0
         notes.brake = max(notes.brake, brake * min(2 - 2 * gap / (_MARGIN * touch), 1.0))
-    leaving = _leaving(other, x, y, pressing, opposed)
+    # How fast the other is taken to move off; negative if it is coming on.
+    leaving = min(other.last_x * x + other.last_y * y, other.urge_x * x + other.urge_y * y)
     if equal and leaving < 0:
         leaving *= _GIVE
     cushion = min(max(-leaving, 0.0) * (1.5 * dt + _CUSHION * me.beat), touch / 2)
     most = leaving + max(gap - cushion, 0.0) / max(_HEADWAY * me.beat, 2 * dt)
     if most < 0 and not equal:
         notes.brake = max(notes.brake, min(-2 * most / max(me.speed, 1e-300), 1.0))
-        if me.jammed and me.kind == WALKING and (opposed or other.clout > _SHOVING):
-            notes.brake = _RETREAT
         if me.kind == STANDING and not are_rivals(me, other):  # Step aside, or be pushed all the way.
             aside = most if other.want_x * y - other.want_y * x >= 0 else -most
             notes.push_x, notes.push_y = notes.push_x + aside * y, notes.push_y - aside * x
@@ -118,23 +109,28 @@ def _keep_clear(
 
 
 @inline
-def _meet(me: Any, other: Any, x: float, y: float, scratch: Scratch, dt: float) -> None:
+def _meet(me: Any, at: int, other: Any, x: float, y: float, scratch: Scratch, dt: float) -> None:
     """Note what a mover owes to one at close quarters, which is at (x, y) from it."""
     notes, touch, apart = scratch.notes[0], me.radius + other.radius, length(x, y)
     gap, rivals, opposed = apart - touch, are_rivals(me, other), are_opposed(me, other)
-    me.beside |= rivals and gap < 0.5 * me.radius + TOP_SPEED * (me.speed + other.speed) * dt
-    if not me.yields or touch == 0:
+    if rivals and other.resting and gap < 0.5 * me.radius + TOP_SPEED * (me.speed + other.speed) * dt:
+        me.beside = at
+    if me.target == other.id:  # Two bodies split the gap between them, so a moving one stays a step ahead.
+        me.caught = gap < 0.02 * touch + 1.5 * length(other.last_x, other.last_y) * dt
+    notes.company += other.resting & (other.target == me.target)
+    notes.lull = min(notes.lull, other.lull)
+    overlap = gap < -1e-4 * touch  # They were put on top of each other.
+    aloof = me.directed or me.team != other.team or is_chase(me, other)
+    if not me.yields or touch == 0 or (aloof and not overlap):
         return
     x, y = direction(me, other, x, y, apart)
     yields = gives_way(me, other, x, y, opposed, rivals)
-    facing = other.kind == WALKING and other.want_x * x + other.want_y * y < -0.5 * other.speed
-    notes.queued |= me.want_x * x + me.want_y * y > 0.7 * me.speed and not (opposed or facing)
     margin, abreast = _MARGIN * touch, me.kind == WALKING and other.kind == WALKING and me.rank == other.rank
     if gap < margin and other.clout > 0 and (yields or abreast):
         push = (1 - max(gap, 0.0) / margin) * min(me.speed, margin / (2 * dt))
         push *= _RECOIL if yields else _FLINCH
         notes.push_x, notes.push_y = notes.push_x - push * x, notes.push_y - push * y
-    if gap < -1e-4 * touch:  # They were put on top of each other.
+    if overlap:
         most, notes.dragged = (gap - 0.02 * touch) / max(_HEADWAY * me.beat, 2 * dt), True
         notes.clout = max(notes.clout, HOMING)  # Those who stand round them must make room.
         if me.kind == STANDING:  # In a pile, bounds would contradict each other, but pushes add up.
@@ -142,12 +138,13 @@ def _meet(me: Any, other: Any, x: float, y: float, scratch: Scratch, dt: float) 
             return
     elif yields:
         most = _keep_clear(me, other, x, y, gap, opposed, notes, dt)
-        notes.dragged |= rivals and other.clout > 0 and (other.kind == WALKING or other.dragged)
+        notes.dragged |= (
+            rivals and not me.target and other.clout > 0 and (other.kind == WALKING or other.dragged)
+        )
     else:
         return
     bound = scratch.bounds[notes.bounds]
     bound.x, bound.y, bound.most = x, y, most
-    bound.firm = other.kind == STANDING and other.rank > me.rank
     notes.bounds += 1
 
 
@@ -156,6 +153,8 @@ def _veer(me: Any, other: Any, x: float, y: float) -> float:
     """How hard a mover bears right for one ahead of it at (x, y), who is oncoming or is bearing right."""
     apart, touch = length(x, y), me.radius + other.radius
     ahead = (me.want_x * x + me.want_y * y) / (me.speed * apart)
+    if is_chase(me, other):
+        return 0.0
     if are_opposed(me, other):
         return ahead * min(2 - 2 * (apart - touch) / (_SIGHT * touch), 1.0) if other.rank >= me.rank else 0.0
     return _SPREAD * other.veer * min(3 * ahead, 1.0) if me.kind == WALKING and other.kind == WALKING else 0.0
@@ -181,8 +180,8 @@ def _sift(crowd: Movers, index: int, afar: bool, scratch: Scratch, dt: float) ->
         crossing, oncoming = crossing + meets, oncoming + (turning & in_sight)
         near += squared < ((1 + _NEAR) * touch + strides) ** 2
         close += squared < (touch + strides) ** 2
-    me.close, me.beside = min(close, CONTACTS), False
-    return (crossing, oncoming, near) if me.yields and afar else (0, 0, near)
+    me.close, me.beside, me.caught = min(close, CONTACTS), -1, False
+    return (crossing, oncoming, near) if me.yields and afar and not me.directed else (0, 0, near)
 
 
 @inline
@@ -190,16 +189,17 @@ def _look_round(crowd: Movers, index: int, afar: bool, scratch: Scratch, dt: flo
     """Fill in the notes and bounds of a mover, from those near it and perhaps from `afar`."""
     me, here, notes, discs = crowd.movers[index], crowd.discs[index], scratch.notes[0], crowd.discs
     scratch.notes[0] = scratch.notes[1]  # which is kept blank
+    notes.lull = me.lull
     crossing, oncoming, near = _sift(crowd, index, afar, scratch, dt)
     for at in scratch.crossing[:crossing]:
-        if not are_rivals(me, crowd.movers[at]):
+        if not (are_rivals(me, crowd.movers[at]) or is_chase(me, crowd.movers[at])):
             x, y = discs[at].x - here.x, discs[at].y - here.y
-            x, y = swerve(me, crowd.movers[at], x, y, here.reach + discs[at].reach)
+            x, y = swerve(me, crowd.movers[at], x, y, float(here.reach + discs[at].reach))
             notes.swerve_x, notes.swerve_y = notes.swerve_x + x, notes.swerve_y + y
     for at in scratch.oncoming[:oncoming]:
         notes.veer = max(notes.veer, _veer(me, crowd.movers[at], discs[at].x - here.x, discs[at].y - here.y))
     for at in scratch.near[:near]:
-        _meet(me, crowd.movers[at], discs[at].x - here.x, discs[at].y - here.y, scratch, dt)
+        _meet(me, at, crowd.movers[at], discs[at].x - here.x, discs[at].y - here.y, scratch, dt)
 
 
 @inline
@@ -217,40 +217,6 @@ def _ease(me: Any, memory: Any, notes: Any, dt: float) -> None:
 
 
 @inline
-def _lose_temper(me: Any, memory: Any, notes: Any) -> None:
-    """Break a deadlock, such as an arch across a door: those at its front draw lots for right of way."""
-    if me.kind == WALKING and not notes.queued and memory.stalled > _TEMPER * me.beat > 0:
-        bout = int(memory.stalled / (_BOUT * me.beat))
-        notes.clout = max(notes.clout, _SHOVING + 0.5 * lot(me, bout + 1))
-        if bout % 2:  # Stepping aside has not helped, so try straight on.
-            memory.veer = memory.swerve_x = memory.swerve_y = 0.0
-
-
-@helper
-def _skirt(me: Any, memory: Any, bounds: Array, x: float, y: float) -> tuple[float, float]:
-    """Turn a velocity until it clears those who will not move: to one hand, while any is ahead."""
-    blocked = False
-    if memory.hand:
-        x, y = me.want_x, me.want_y
-        for bound in bounds:  # Of two that go round opposite ways and meet, the one that is pushed turns.
-            if me.jammed and bound.most < 0 and not bound.firm:
-                memory.hand = 1.0 if x * bound.y - y * bound.x >= 0 else -1.0
-    speed = length(x, y)
-    for _ in range(3):
-        for bound in bounds:
-            forward, toward = max(bound.most, 0.0), x * bound.x + y * bound.y
-            blocked |= bound.firm and toward > 0
-            if bound.firm and toward > forward + 1e-6 * speed:
-                if memory.hand == 0:
-                    memory.hand = 1.0 if x * bound.y - y * bound.x >= 0 else -1.0
-                across = memory.hand * math.sqrt(max(speed**2 - forward**2, 0.0))
-                x, y = forward * bound.x + across * bound.y, forward * bound.y - across * bound.x
-    if not blocked:
-        memory.hand = 0.0
-    return x, y
-
-
-@inline
 def _choose(me: Any, memory: Any, notes: Any, bounds: Array) -> None:
     sin = _MOST_VEER * memory.veer
     cos = math.sqrt(1 - sin * sin) * (1 - notes.brake)
@@ -258,14 +224,36 @@ def _choose(me: Any, memory: Any, notes: Any, bounds: Array) -> None:
     y = cos * me.want_y - sin * me.want_x + memory.swerve_y + notes.push_y
     if me.kind == WALKING and me.yields and me.left > 4 * me.radius and memory.lag > me.radius:
         x, y = TOP_SPEED * x, TOP_SPEED * y
-    if me.kind == WALKING and (len(bounds) or memory.hand):
-        x, y = _skirt(me, memory, bounds, x, y)
     for _ in range(3):
         for bound in bounds:
             excess = max(x * bound.x + y * bound.y - bound.most, 0.0)
             x, y = x - excess * bound.x, y - excess * bound.y
-    me.swerves = x != me.want_x or y != me.want_y
+    me.swerves = x != me.want_x or y != me.want_y or me.diverted
     me.chosen_x, me.chosen_y = _capped(x, y, TOP_SPEED * me.speed)
+
+
+@inline
+def _keep_to_heading(me: Any, heading: Any, step: Any, dt: float) -> None:
+    """A vehicle turns toward the velocity that it chose, and takes only the part of it that is then ahead."""
+    speed = length(me.chosen_x, me.chosen_y)
+    error, most = wrapped(math.atan2(me.chosen_y, me.chosen_x) - heading.angle), heading.turn_rate * dt
+    if speed > 0 and abs(error) > most:
+        course, ahead = (
+            heading.angle + math.copysign(most, error),
+            math.cos(min(abs(error) - most, math.pi / 2)),
+        )
+        speed = max(speed * ahead**_CAUTION, 0.1 * CREEP * me.speed)
+        me.chosen_x, me.chosen_y = speed * math.cos(course), speed * math.sin(course)
+    if me.diverted and speed > 0:  # It is no longer turning for its path.
+        step.pivots, step.wanted_x, step.wanted_y = True, me.chosen_x * dt, me.chosen_y * dt
+
+
+@inline
+def _company(me: Any, memory: Any, notes: Any) -> int:
+    """One who waits looks for room again when a neighbour has left, and after being moved."""
+    if notes.dragged or not me.waits:
+        return _CROWDED if notes.dragged or me.target else 0
+    return BECKONED if memory.company == BECKONED or notes.company < memory.company else min(notes.company, 8)
 
 
 @fixed_kernel
@@ -279,10 +267,15 @@ def steer(crowd: Movers, first: int, stop: int, scratch: Scratch, tick: int, dt:
         period = 2 if dt < _SHORT_TICK * me.beat else 1
         afar = (tick + me.id) & (period - 1) == 0
         _look_round(crowd, index, afar, scratch, dt)
-        if afar:
+        if me.directed:
+            memory.swerve_x = memory.swerve_y = memory.veer = memory.lag = 0.0
+        elif afar:
             _ease(me, memory, notes, period * dt)
-        _lose_temper(me, memory, notes)
         _choose(me, memory, notes, scratch.bounds[: notes.bounds])
-        memory.rank = min(notes.rank, 1e300) * (1 - 1e-9)  # just below its pusher's
+        if me.drives and me.swerves:
+            _keep_to_heading(me, crowd.headings[me.row], crowd.steps[me.row], dt)
+        memory.rank = min(notes.rank, FAR) * (1 - 1e-9)  # just below its pusher's
+        memory.company = _company(me, memory, notes)
+        memory.lull = notes.lull + dt if me.on_trip else 0.0
         memory.clout, memory.dragged = notes.clout, notes.dragged
-        memory.shoved = max(notes.shoved, memory.shoved if memory.away else 0.0)
+        memory.shoved = max(notes.shoved, memory.shoved if memory.away or me.role else 0.0)

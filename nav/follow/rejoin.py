@@ -38,9 +38,9 @@ def _cut_corners(space: Space, agents: Agents, row: int, its_turn: bool, ahead: 
         dx, dy = after.x - corner.x, after.y - corner.y
         turn = (corner.x - before.x) * dy - (corner.y - before.y) * dx
         inside = turn * ((corner.x - x) * dy - (corner.y - y) * dx) > 0
-        if (inside and not (its_turn and away < ahead)) or _view(
-            space, agents, row, after.x, after.y, away + ahead
-        ) < 1:
+        # Only walls are looked for here, so a path round bodies is not cut short.
+        early = its_turn and away < (agents.bodies.radius[row] / 2 if trip.blockers else ahead)
+        if (inside and not early) or _view(space, agents, row, after.x, after.y, away + ahead) < 1:
             return
         trip.next += 1
 
@@ -48,7 +48,8 @@ def _cut_corners(space: Space, agents: Agents, row: int, its_turn: bool, ahead: 
 @inline
 def _turn_back(space: Space, agents: Agents, row: int, wall_x: float, wall_y: float) -> bool:
     """Head for the path abreast of a wall that hides the next waypoint, or for a corner just before; say
-    whether there is such a point in sight. It takes the place of the waypoint that the leg starts from."""
+    whether there is such a point in sight. It is put into the path, and the oldest waypoint makes room for
+    it."""
     trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     radius = agents.bodies.radius[row]
     for index in range(trip.next - 1, max(trip.next - 6, -1), -1):
@@ -58,6 +59,9 @@ def _turn_back(space: Space, agents: Agents, row: int, wall_x: float, wall_y: fl
             break
         if _view(space, agents, row, to_x, to_y, 1e300) == 1 and distance(x, y, to_x, to_y) > 1e-3 * radius:
             if to_x != start.x or to_y != start.y:
+                first = agents.paths.heads[row].start
+                for earlier in range(first, first + index):
+                    agents.paths.items[earlier] = agents.paths.items[earlier + 1]
                 start.x, start.y, start.rest = to_x, to_y, end.rest + distance(to_x, to_y, end.x, end.y)
             trip.next, start.link = index, NOTHING
             return True

@@ -119,7 +119,7 @@ def _may_gain(agents: Agents, row: int, opening: Any, walls: Array, budget: floa
     """Whether a way through ground that has opened could cost less than a budget."""
     trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     to_hub = distance(opening.x, opening.y, trip.hub_x, trip.hub_y) - opening.radius
-    if not trip.reaches and (opening.joins or to_hub <= trip.hub_radius):
+    if not trip.reaches and (opening.joins or trip.blockers != 0 or to_hub <= trip.hub_radius):
         return True
     if distance(x, y, opening.x, opening.y) - opening.radius + max(to_hub - trip.hub_radius, 0.0) >= budget:
         return False

@@ -16,6 +16,8 @@ from .content import Content
 _CROWD_MEMORY_1 = """last_x last_y urge_x urge_y swerve_x swerve_y veer hand
     expected_x expected_y home_x home_y farthest claim_x claim_y rank clout shoved lag gain stalled
     quarry away dragged"""
+_ERRANDS_2 = """entities rank since origin level depth pusher leader epoch until purpose aim_x aim_y spacing
+    rival reaches count next calm_until marked_x marked_y marked_trip"""
 
 
 def _from_1_to_2(content: Content) -> None:
@@ -32,9 +34,11 @@ def _from_1_to_2(content: Content) -> None:
     content.add_field("NavAgent", "escorts", False)
     content.add_field("Follow", "rest_gap", 0.0)
     content.add_field("Region", "over_water", False)
+    content.add_field("Avoidance", "team", 0)
+    content.add_field("Avoidance", "layers", 1)
     crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
-    for state in content.states("AvoidanceSystem"):
-        state.update({key.replace("quarry", "target"): column for key, column in crowd.items()})
+    for state in content.states("AvoidanceSystem") if crowd else ():
+        state.update(_crowd_without_conflicts(crowd))
     for state in filter(None, content.states("ZoneConstraintSystem")):
         state.update(radii=np.full(len(state["entities"]), -1.0), edits=[], shifts=[])
     for state in filter(None, content.states("PathFollowSystem")):
@@ -53,6 +57,23 @@ def _from_1_to_2(content: Content) -> None:
             [entity, [0, trip, ["value", None], None if waits is None else ["first", *waits]]]
             for entity, trip, waits in state["tasks"]
         ]
+
+
+def _crowd_without_conflicts(crowd: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had no order of precedence. Nobody is in a conflict yet, and each trip counts from the
+    load."""
+    state, count = (
+        {key.replace("quarry", "target"): column for key, column in crowd.items()},
+        len(crowd["hand"]),
+    )
+    del state["hand"]
+    state |= dict.fromkeys(("lull", "left", "fruitless", "trying"), np.zeros(count))
+    state |= dict.fromkeys(
+        ("since", "epoch", "role", "strikes", "marked", "company"), np.zeros(count, np.int8)
+    )
+    state |= dict.fromkeys(("on_trip", "homing"), np.zeros(count, bool)) | {"best": np.full(count, 1e300)}
+    state |= {f"errand_{key}": np.zeros(0) for key in _ERRANDS_2.split()}
+    return state | dict.fromkeys(("errand_x", "errand_y"), np.zeros((0, 12)))
 
 
 def _edits_as_a_log(edits: dict[str, Any]) -> list[Any]:

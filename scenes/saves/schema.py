@@ -23,7 +23,7 @@ SNAPSHOT = "tick dt seed next_id rng entities components shared systems"
 FIELDS = {
     # Components
     "Area": "polygon group",
-    "Avoidance": "priority yields",
+    "Avoidance": "priority yields team layers",
     "Blueprint": "connect radius layers",
     "Body": "radius",
     "CellRef": "cell",
@@ -101,9 +101,13 @@ SYSTEMS = {
     "AreaSystem": SavedSystem(state="entities before visits"),
     "AvoidanceSystem": SavedSystem(
         options="threads",
-        state="""entities last_x last_y urge_x urge_y swerve_x swerve_y veer hand
-            expected_x expected_y home_x home_y farthest claim_x claim_y rank clout shoved lag gain stalled
-            target away dragged""",
+        state="""entities last_x last_y urge_x urge_y swerve_x swerve_y veer expected_x expected_y home_x
+            home_y farthest claim_x claim_y target rank clout shoved lag gain stalled lull left best fruitless
+            trying since epoch role strikes marked company on_trip homing away dragged errand_entities
+            errand_rank errand_since errand_origin errand_level errand_depth errand_pusher errand_leader
+            errand_epoch errand_until errand_purpose errand_aim_x errand_aim_y errand_spacing errand_rival
+            errand_reaches errand_count errand_next errand_x errand_y errand_calm_until errand_marked_x
+            errand_marked_y errand_marked_trip""",
     ),
     "BlueprintSystem": SavedSystem(),
     "CommandSystem": SavedSystem(),

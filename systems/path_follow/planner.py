@@ -13,6 +13,7 @@ from ...nav.follow import PathFollower
 from ...nav.geometry import LARGEST, Floats, Ints, as_point
 from ...nav.search import Routes
 from ..nav_graph import NavGraphSystem
+from ..shared.blockers import Blockers
 from ..shared.body_classes import BodyClasses
 from ..shared.destinations import Destination, destinations_of, places_of, touching
 from ..shared.hulls import Hulls
@@ -35,7 +36,11 @@ class Planner:
         for body_class, group in self._world.resource(BodyClasses).among(rows).items():
             graph = self._world.system(NavGraphSystem).graph_of(body_class)
             solid = self._bodies.solid[group] | np.isin(group, self._hulls.carriers())
-            self._plan_batch(graph, group[~solid])
+            blocked = ~solid & (self._follower.trips["blockers"][group] != 0)
+            self._plan_batch(graph, group[~solid & ~blocked])
+            for party, bodies in self._world.resource(Blockers).in_the_way_of(group[blocked]):
+                with graph.trying(put=bodies):
+                    self._plan_batch(graph, party)
             for row in group[solid]:  # An agent's own obstacles never block it.
                 with graph.trying(take=self._hulls.of(row)):
                     self._plan_batch(graph, np.array([row]))

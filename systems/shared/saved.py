@@ -35,7 +35,7 @@ class Schema:
     def load(self, state: dict[str, Any], records: Array) -> None:
         """Fill in records from a state, which must have every key."""
         for key, (dtype, field) in self.keys.items():
-            column = saved_array(state, key, dtype, len(records))
+            column = saved_array(state, key, dtype, *records[field].shape)
             if not np.isfinite(column).all():
                 raise ValueError(f"{key} is not finite")
             records[field] = column

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 from growth import growth_over_spawns, growth_over_worlds
+from progress import Traffic
 from trial import Trial
 
 MOST_GROWTH = 4_000_000  # bytes
@@ -17,6 +18,7 @@ def main():
     parser.add_argument("--edits", type=int, default=20_000)
     parser.add_argument("--agents", type=int, default=600, help="in each world")
     parser.add_argument("--ticks", type=int, default=250, help="of each world")
+    parser.add_argument("--crowds", type=int, default=1000, help="worlds in which every trip is judged")
     parser.add_argument("--spawns", type=int, default=100_000, help="to watch memory over")
     parser.add_argument("--worlds", type=int, default=10_000, help="to watch memory over")
     options = parser.parse_args()
@@ -27,6 +29,13 @@ def main():
         totals += Trial(seed, options.agents).run(options.ticks)
         figures = ", ".join(f"{count:,} {name}" for name, count in sorted(totals.items()))
         print(f"seed {seed}: {figures}, {time.process_time() - started:.0f} s of CPU", flush=True)
+
+    trips = 0
+    for seed in range(options.seed, options.seed + options.crowds):
+        traffic = Traffic(seed)
+        traffic.run()
+        trips += traffic.trips
+    print(f"{options.crowds:,} crowded worlds: all {trips:,} trips ended at their targets", flush=True)
 
     for name, count, measure in [
         ("spawn and despawn cycles", options.spawns, growth_over_spawns),

@@ -65,14 +65,14 @@ def test_idlers_spawned_on_one_spot_all_come_apart_and_then_stand_still(count):
     assert np.array_equal(places(world), settled)
 
 
-def test_a_stuck_agent_that_is_sent_elsewhere_in_vain_says_so_again():
+def test_a_walled_in_agent_that_is_sent_elsewhere_in_vain_says_so_again():
     world = ground([(-10, -0.9, 10, 0.9)])
     agent(world, (0, 0), yields=False)
-    walker, stuck = agent(world, (-5, 0), (5, 0)), world.record(Stuck)
+    walker, heard = agent(world, (-5, 0), (5, 0)), world.record(Stuck, NavigationFinished)
     world.step(300)
     world.get(walker, NavAgent).target = (8, 0)
     world.step(300)
-    assert list(stuck) == [Stuck(walker)] * 2
+    assert list(heard) == [Stuck(walker), *[NavigationFinished(walker, False)] * 2]
 
 
 @pytest.mark.parametrize("dt", [1 / 120, 0.25, 1.0])

@@ -1,0 +1,90 @@
+"""Marks the bodies that paths must be planned round, when no short detour will do."""
+
+import math
+from typing import Any
+
+from ..follow.states import ARRIVED
+from ..follow.trips import BROKEN, Agents, ask
+from ..jit import helper, inline
+from ..planar import distance
+from .errands import Conflicts, is_fixed
+from .movers import FAR, FIXED, STEERED, UNMARKED, WEDGED, Movers, stride_of
+from .neighbours import find_near
+
+STALE = 1  # a digest that no marked bodies have
+
+
+@inline
+def _trip_of(agents: Agents, crowd: Movers, me: Any) -> int:
+    """A number that changes when a body is given an order, arrives, or gains or loses the power to yield."""
+    agent = agents.settings[me.row]
+    return 4 * agent.trip + 2 * (agent.state == ARRIVED) + me.yields if crowd.navigates[me.row] else 0
+
+
+@helper
+def mark(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int, why: int) -> None:
+    me, disc = crowd.movers[index], crowd.discs[index]
+    memory, errand = crowd.memory[me.row], conflicts.errands[me.row]
+    memory.marked = max(memory.marked, why)
+    errand.marked_x, errand.marked_y, errand.marked_trip = disc.x, disc.y, _trip_of(agents, crowd, me)
+
+
+@helper
+def _mark_fixed(agents: Agents, crowd: Movers, conflicts: Conflicts, me: Any, at: int) -> None:
+    """One that would yield to a mover by its settings is fixed because it has no speed, or is steered."""
+    other = crowd.movers[at]
+    mark(
+        agents,
+        crowd,
+        conflicts,
+        at,
+        WEDGED if other.team == me.team and crowd.settings[other.row].yields else FIXED,
+    )
+
+
+@helper
+def mark_wall_of_bodies(
+    agents: Agents, crowd: Movers, conflicts: Conflicts, index: int, first: int, queue: Any
+) -> None:
+    """Mark a fixed body, and in turn all that stand too near a marked one for a mover to pass between."""
+    me, size = crowd.movers[index], 1
+    _mark_fixed(agents, crowd, conflicts, me, first)
+    queue[0] = first
+    while size > 0:
+        size -= 1
+        disc, reach = crowd.discs[queue[size]], crowd.movers[queue[size]].radius + 2.2 * me.radius
+        for at in conflicts.found[: find_near(crowd, index, disc.x, disc.y, 1.05 * reach, conflicts.found)]:
+            other = crowd.movers[at]
+            if crowd.memory[other.row].marked == UNMARKED and is_fixed(crowd, me, other, conflicts.dt):
+                _mark_fixed(agents, crowd, conflicts, me, at)
+                queue[size], size = at, size + 1
+
+
+@helper
+def plan_round_marked(agents: Agents, crowd: Movers, conflicts: Conflicts, me: Any) -> None:
+    """Have a mover's path planned round the marked bodies from now on."""
+    trip = agents.trips[me.row]
+    trip.blockers, crowd.memory[me.row].best = STALE, FAR
+    ask(trip, BROKEN, conflicts.tick)
+
+
+@helper
+def check_mark(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -> int:
+    """Unmark a body that has moved on. Returns its part of the digest of those that are marked.
+
+    A wedged agent keeps its mark while it is only shoved about. Else two who cannot pass would wake each
+    other for ever."""
+    me, here = crowd.movers[index], crowd.discs[index]
+    memory, errand = crowd.memory[me.row], conflicts.errands[me.row]
+    if memory.marked == UNMARKED:
+        return 0
+    moved, most = distance(here.x, here.y, errand.marked_x, errand.marked_y), stride_of(me) / 2
+    if memory.marked == WEDGED and crowd.navigates[me.row] and me.kind != STEERED:
+        errand.marked_x, errand.marked_y, most = here.x, here.y, most + 2 * me.speed * conflicts.dt
+    if moved > most or (memory.marked == WEDGED and errand.marked_trip != _trip_of(agents, crowd, me)):
+        memory.marked = UNMARKED
+        return 0
+    traits = (
+        (me.team * 31 + here.layers) * 8 + 4 * me.yields + memory.marked + int(4096 * math.log1p(me.radius))
+    )
+    return ((me.id * 0x9E3779B1 + traits * 0x85EBCA6B) * 0x27D4EB2F & 0x3FFFFFFFFFFFFFFF) << 1

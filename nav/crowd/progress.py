@@ -1,0 +1,105 @@
+"""Notes how each mover is getting on, and ends the trips that have got as far as they can."""
+
+import math
+from typing import Any
+
+from ..follow.trips import BEHIND, TOUCHING, Agents
+from ..jit import inline
+from ..space.walls import Space, is_clear
+from .movers import FAR, FREE, HOMING, STANDING, STEERED, STUCK_SECONDS, Movers, length, moment_of, stride_of
+from .neighbours import bucket_of
+
+_HOMESICKNESS = 80.0  # the moments in vain after which a mover gives up going back to where it stood
+_FIDGETING = 1.0  # the seconds after which it does so if it is nearly there
+_MOST_LAG = 6.0  # in radii
+_PACKING = 0.75  # the share of the ground that a heap of bodies covers
+
+
+@inline
+def is_within_heap(crowd: Movers, me: Any, away: float) -> bool:
+    """Whether those who came for a mover's point are so many that they fill all that is nearer than a
+    distance."""
+    heap = crowd.heaps[bucket_of(crowd.tiling[0], me.claim_x, me.claim_y)]
+    return away < math.sqrt(heap / _PACKING) + 2 * me.radius
+
+
+@inline
+def _is_at_rim(space: Space, walled: bool, crowd: Movers, index: int) -> bool:
+    """Whether a walker has joined the heap of those who came for its point, and they fill all that is
+    nearer."""
+    me, here = crowd.movers[index], crowd.discs[index]
+    if me.beside < 0 or me.target or me.role:
+        return False
+    rival = crowd.discs[me.beside]
+    return is_within_heap(crowd, me, me.left) and (
+        not walled or is_clear(space, here.x, here.y, rival.x, rival.y)
+    )
+
+
+@inline
+def _count_stall(me: Any, memory: Any, wanted: float, dt: float) -> None:
+    """A mover is stalled from its last stride on, except while it goes as slowly as it means to."""
+    if me.drives and me.directed and length(me.chosen_x, me.chosen_y) < 0.5 * wanted:
+        return  # It is turning.
+    gain = (memory.last_x * me.want_x + memory.last_y * me.want_y) / wanted * dt
+    memory.lag = min(max(memory.lag + wanted * dt - gain, 0.0), _MOST_LAG * me.radius)
+    memory.gain = max(memory.gain + gain, -4 * me.radius)
+    if memory.gain > min(stride_of(me), 0.1 * me.speed * STUCK_SECONDS):
+        memory.gain = memory.stalled = 0.0
+    else:
+        memory.stalled += dt if gain < 0.5 * wanted * dt else dt * wanted / me.speed
+
+
+@inline
+def renew_patience(memory: Any) -> None:
+    """For an idler that makes way for a trip. Nothing else renews it, so a crowd with no trips comes to
+    rest."""
+    memory.best, memory.fruitless, memory.trying = FAR, 0.0, 0.0
+
+
+@inline
+def stay_here(crowd: Movers, index: int) -> None:
+    """Make where an idler stands its home."""
+    memory, here = crowd.memory[crowd.movers[index].row], crowd.discs[index]
+    memory.home_x, memory.home_y, memory.away = here.x, here.y, False
+
+
+@inline
+def give_up_home(agents: Agents, crowd: Movers, index: int) -> None:
+    """An idler stays where it is. If that is not where it arrived, it is no longer at its target."""
+    me = crowd.movers[index]
+    if (me.target or crowd.memory[me.row].left > me.radius / 8) and crowd.navigates[me.row]:
+        agents.settings[me.row].at_target = False
+    stay_here(crowd, index)
+
+
+@inline
+def take_stock(space: Space, walled: bool, agents: Agents, crowd: Movers, index: int, dt: float) -> bool:
+    """Returns whether a mover has just become stuck."""
+    me = crowd.movers[index]
+    memory, wanted = crowd.memory[me.row], length(me.want_x, me.want_y)
+    pushed_aside = me.kind == STANDING and memory.clout > HOMING
+    if memory.dragged and me.kind == STANDING and crowd.navigates[me.row]:
+        agents.settings[me.row].at_target = False
+    if pushed_aside and not me.on_trip:
+        renew_patience(memory)
+    if wanted == 0 or me.kind == STEERED or pushed_aside:
+        memory.gain = memory.stalled = memory.lag = 0.0
+        return False
+    before = memory.stalled
+    _count_stall(me, memory, wanted, dt)
+    if not me.on_trip:
+        near_enough = memory.farthest < me.radius / 2 and memory.stalled > _FIDGETING
+        weary = memory.fruitless > max(_HOMESICKNESS * moment_of(me, dt), STUCK_SECONDS)
+        if me.role == FREE and (near_enough or weary):
+            give_up_home(agents, crowd, index)
+        return False
+    trip = agents.trips[me.row]
+    if me.caught and trip.homing and not trip.stale:
+        trip.settled = TOUCHING
+    elif _is_at_rim(space, walled, crowd, index):
+        trip.settled = BEHIND
+    if trip.settled or not before < STUCK_SECONDS <= memory.stalled:
+        return False
+    memory.gain = min(memory.gain, -me.radius)  # Fidgeting must not count as having moved on.
+    return True

@@ -1,0 +1,5 @@
+"""Bodies steer round each other, and never overlap."""
+
+from .system import AvoidanceSystem
+
+__all__ = ["AvoidanceSystem"]

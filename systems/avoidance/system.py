@@ -1,0 +1,176 @@
+"""Joins Avoidance to the crowd."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ...components import (
+    Avoidance,
+    Body,
+    CellRef,
+    Heading,
+    NavAgent,
+    Obstacle,
+    Position,
+    Stuck,
+    Velocity,
+)
+from ...components.avoidance import AvoidanceChanged
+from ...components.navigation import places_in
+from ...ecs import Phase, System
+from ...nav import NavGraph
+from ...nav.crowd import Crowd
+from ...nav.follow import Need, PathFollower
+from ...nav.geometry import Ints
+from ..movement import MovementSystem
+from ..nav_graph import NavGraphSystem
+from ..path_follow import PathFollowSystem
+from ..shared.blockers import Blockers, Parties
+from ..shared.body_classes import ForEachClass, bodies_of
+from ..shared.destinations import destinations_of
+from ..shared.ground import Ground
+from ..shared.moves import WorldMoves
+from ..shared.saved import refusing_damage
+from .saved import load_crowd, save_crowd
+
+_RETHINK_SECONDS = 0.5  # between looks at whether the bodies that paths go round are still there
+_BODY_IDS = 2**30  # is added to a body's entity to make its id as an obstacle
+
+
+class AvoidanceSystem(System):
+    """Changes the moves of entities that have Avoidance so that they pass each other and keep out of walls.
+
+    An agent that is walking a path gets the change in its Velocity. Any other Velocity is the user's, and is
+    left as it is. `threads` share the work of a large crowd; the results do not depend on their number.
+    """
+
+    phase = Phase.AVOID
+    needs = (MovementSystem,)
+
+    def __init__(self, threads: int = 1) -> None:
+        if isinstance(threads, bool) or not isinstance(threads, int) or threads < 1:
+            raise ValueError(f"threads must be a whole number from 1, not {threads!r}")
+        self.threads = threads
+
+    def ready(self) -> None:
+        world = self.world
+        self._ground, self._moves = world.resource(Ground), world.resource(WorldMoves)
+        self._crowd, self._for_each_class, self._revision = Crowd(self._moves), ForEachClass(world), -1
+        self._crowd.make_room(world.capacity)
+        world.resource(Blockers).find = self._blockers
+        world.connect(AvoidanceChanged, self._start, immediate=True)
+
+    def _left_world(self) -> None:
+        if (blockers := self.world.resource(Blockers)).find == self._blockers:
+            blockers.find = None
+        self._rethink(self.world.rows(NavAgent), 0)
+
+    def process(self, dt: float) -> None:
+        world, ground, crowd = self.world, self._ground, self._crowd
+        if self._revision != world.revision:
+            self._attach()
+        if not len(self._rows):
+            return
+        ground.catch_up()
+        crowd.threads = self.threads
+        if len(unplanned := crowd.muster(self._follower, world.tick, dt)):
+            self._plan_detours(unplanned)
+        confined = crowd.steer(world.tick, dt)
+        self._for_each_class(confined, lambda each: crowd.separate(ground.space_as_logged(each), each, dt))
+        self._moves.apply_diversions(world.column(Position))
+        if world.tick % max(round(_RETHINK_SECONDS / dt), 1) == 0:
+            self._rethink(self._rows, crowd.digest)
+        if world.listening(Stuck) and (stuck := crowd.stuck()):
+            world.emit(*map(Stuck, stuck))
+
+    def state(self) -> dict[str, Any]:
+        return save_crowd(self.world, self._crowd)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        with refusing_damage(self):
+            load_crowd(self.world, self._crowd, state)
+
+    def _plan_detours(self, rows: Ints) -> None:
+        crowd, confined = self._crowd, self._confined[rows]
+        if not confined.all():
+            crowd.plan(None, rows[~confined])
+        for body_class, group in self._ground.classes.among(rows[confined]).items():
+            to_outline = crowd.seeks_room(group) & ~self.world.column(NavAgent)["has_point"][group]
+            crowd.plan(self._ground.space_as_logged(body_class), group[~to_outline])
+            if to_outline.any():
+                self._plan_for_room(self.world.system(NavGraphSystem).graph_of(body_class), group[to_outline])
+
+    def _plan_for_room(self, graph: NavGraph, rows: Ints) -> None:
+        """Those who are bound for an outline may find room anywhere along it: the one that their paths end
+        at."""
+        world, crowd = self.world, self._crowd
+        parties: dict[Any, list[int]] = {}
+        for row in rows.tolist():
+            parties.setdefault(world.get(int(world.ids[row]), NavAgent).target, []).append(row)
+        for target, party in parties.items():
+            found, members = destinations_of(world, graph, places_in(target)), np.array(party)
+            if not found:
+                crowd.plan(graph.space, members)
+                continue
+            ends = np.asarray(shapely.points(crowd.claims(members)))
+            nearest = shapely.distance(ends[:, None], [each.shape for each in found]).argmin(axis=1)
+            for index in np.unique(nearest):
+                chosen = found[index]
+                crowd.plan(graph.space, members[nearest == index], chosen.outline, chosen.kind is Obstacle)
+
+    def _blockers(self, rows: Ints) -> Parties:
+        """Who is in an agent's way depends on its team and layers. Its target never is."""
+        world, settings = self.world, self.world.column(Avoidance)
+        targets = world.system(PathFollowSystem).follower.trips["target"][rows]
+        kinds, kind_of = np.unique(
+            [settings["team"][rows], settings["layers"][rows], targets], axis=1, return_inverse=True
+        )
+        everyone, radii = (
+            world.rows(Position, Avoidance),
+            np.maximum(world.column(Body), 1e3 * self._ground.zone.eps),
+        )
+        for kind, (team, layers, target) in enumerate(kinds.T.tolist()):
+            party = rows[kind_of.ravel() == kind]
+            others = everyone[world.ids[everyone] != target]
+            marked, polygons = self._crowd.marked(others, settings, radii, team, layers)
+            bodies, own = (
+                dict(zip((world.ids[marked] + _BODY_IDS).tolist(), polygons, strict=True)),
+                np.isin(party, marked),
+            )
+            if not own.all():
+                yield party[~own], bodies
+            for row in party[own]:
+                itself = world.ids[row] + _BODY_IDS
+                yield row[None], {key: polygon for key, polygon in bodies.items() if key != itself}
+
+    def _rethink(self, rows: Ints, digest: int) -> None:
+        """Have those of some rows search again whose paths go round other bodies than are marked now."""
+        if following := self.world.try_system(PathFollowSystem):
+            known, waiting = following.follower.trips["blockers"], following.follower.trips["need"]
+            rows = rows[known[rows] != 0]
+            if len(rows := rows[(known[rows] != digest) & (waiting[rows] == 0)]):
+                following.follower.ask(rows, Need.MAY_IMPROVE, self.world.tick)
+                known[rows] = digest
+
+    def _start(self, signal: AvoidanceChanged) -> None:
+        row = self.world.row(signal.entity)
+        self._crowd.make_room(self.world.capacity)
+        self._crowd.memory[row] = self._crowd.errands[row] = 0
+        if not self.world.mask(Avoidance)[row] and self.world.alive(signal.entity):
+            self._rethink(np.array([row]), 0)
+
+    def _attach(self) -> None:
+        world = self.world
+        self._rows, self._revision = world.rows(Position, Velocity, Avoidance), world.revision
+        if not len(self._rows):
+            return
+        self._moves.make_room(world.capacity)
+        following, nobody = world.try_system(PathFollowSystem), np.zeros(world.capacity, bool)
+        self._follower = following.follower if following else PathFollower(self._moves)
+        if not following:
+            self._follower.attach(bodies_of(world), world.column(NavAgent), nobody, self._rows[:0])
+        navigates = world.mask(NavAgent) if following else nobody
+        self._confined = world.mask(CellRef) if self._ground.exists else nobody
+        headings = world.mask(Heading), world.column(Heading)
+        self._crowd.attach(world.column(Avoidance), navigates, self._confined, headings, self._rows)

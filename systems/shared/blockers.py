@@ -1,0 +1,21 @@
+"""The bodies that stand in agents' ways and will not move, for the planner to go round."""
+
+from collections.abc import Callable, Iterable
+
+from ...ecs import World
+from ...nav.geometry import Floats, Ints
+
+Parties = Iterable[tuple[Ints, dict[int, Floats]]]
+
+
+class Blockers:
+    """One for each world: `world.resource(Blockers)`. Avoidance, which meets them, says how to find them."""
+
+    def __init__(self, world: World) -> None:
+        self.find: Callable[[Ints], Parties] | None = None
+
+    def in_the_way_of(self, rows: Ints) -> Parties:
+        """Some rows in parties, each with the obstacles, by id, that stand for the bodies in its way."""
+        if not len(rows):
+            return []
+        return self.find(rows) if self.find else [(rows, {})]

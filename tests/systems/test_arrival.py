@@ -1,0 +1,97 @@
+"""Arrived means there: at the target, or behind others with no wall between and no room left nearer."""
+
+import math
+
+import numpy as np
+import pytest
+import shapely
+from crowding import agent, astray, ground, places, scenes
+from layouts import box
+from walking import state, where
+
+from wayfold.components import Area, Avoidance, Body, NavAgent, NavState, Obstacle, Position, TargetReached
+
+TARGETS = {
+    "giant": ((Position(0, 0), Body(1.5), Avoidance(yields=False)), shapely.Point(0, 0).buffer(1.5, 64)),
+    "enemy": ((Position(0, 0), Body(0.5), Avoidance(team=1)), shapely.Point(0, 0).buffer(0.5, 64)),
+    "friend": ((Position(0, 0), Body(1), NavAgent(2), Avoidance()), shapely.Point(0, 0).buffer(1, 64)),
+    "building": ((Obstacle(box(-2, -1, 2, 1)),), shapely.box(-2, -1, 2, 1)),
+}
+
+
+def besiege(kind, columns=5):
+    world, (parts, shape) = ground(), TARGETS[kind]
+    target, reached = world.spawn(*parts), world.record(TargetReached)
+    units = [agent(world, place, target) for place in scenes.block(columns, 5, -10, 1)]
+    world.step(1200)
+    return world, units, shape, reached
+
+
+def gaps(world, units, shape):
+    return shapely.distance(shape, shapely.points([where(world, each) for each in units])) - 0.5
+
+
+def room_left(world, units, shape):
+    """How far from every unit one could stand and touch a shape, by trying all round it."""
+    ring = shapely.get_coordinates(shape.buffer(0.52).exterior.segmentize(0.02))
+    return np.linalg.norm(ring[:, None] - [where(world, each) for each in units], axis=2).min(axis=1).max()
+
+
+@pytest.mark.parametrize("kind", TARGETS)
+def test_attackers_fill_the_room_round_a_target_and_know_who_touches_it(kind):
+    world, units, shape, reached = besiege(kind)
+    assert sorted(signal.entity for signal in reached) == units
+    assert room_left(world, units, shape) < 1.1
+    touching, gap = (
+        np.array([world.get(each, NavAgent).at_target for each in units]),
+        gaps(world, units, shape),
+    )
+    assert gap[touching].max() < 0.15 and gap[~touching].min() > 0.02
+    assert any(signal.at_target for signal in reached) and not all(signal.at_target for signal in reached)
+    if kind != "building":
+        assert math.hypot(*where(world, 1)) < 0.1
+
+
+@pytest.mark.parametrize("kind", ["giant", "building"])
+def test_those_behind_move_up_when_the_front_falls(kind):
+    world, units, shape, reached = besiege(kind, columns=7)
+    front = [each for each in units if world.get(each, NavAgent).at_target]
+    for each in front:
+        world.despawn(each)
+    world.step(600)
+    rest = [each for each in units if each not in front]
+    assert sum(world.get(each, NavAgent).at_target for each in rest) >= 0.7 * len(front)
+    assert room_left(world, rest, shape) < 1.1 and len(reached) == len(units)
+
+
+def test_an_area_is_filled_before_anyone_stops_outside():
+    world = ground()
+    yard = world.spawn(Area(box(0, -3, 6, 3)))
+    for place in scenes.block(5, 5, -8, 0):
+        agent(world, place, yard)
+    world.step(1200)
+    assert shapely.distance(shapely.box(0, -3, 6, 3), shapely.points(places(world))).max() < 0.2
+
+
+@pytest.mark.parametrize("thickness", [0.01, 0.5])
+def test_nobody_arrives_on_the_wrong_side_of_a_wall(thickness):
+    world = ground()
+    world.spawn(Obstacle(box(-thickness, -7, 0, 7)))
+    units = [agent(world, place, (0.8, 0)) for place in scenes.block(5, 6, -8, 0)]
+    world.step(1800)
+    assert {state(world, each) for each in units} == {NavState.ARRIVED}
+    assert places(world)[:, 0].min() > 0 and np.hypot(*places(world).T).max() < 7
+
+
+@pytest.mark.parametrize("dt", [1 / 60, 0.2])
+@pytest.mark.parametrize("start", [(-28, 0), (-20, 6), (0, 0)])
+def test_a_faster_chaser_catches_and_does_not_herd(dt, start):
+    world = ground(dt=dt)
+    prey = agent(world, (-20, 0), (28, 0))
+    chaser, track = agent(world, start, prey, speed=3), []
+    while state(world, chaser) is not NavState.ARRIVED and world.time < 9:
+        world.step()
+        track.append(where(world, prey))
+    assert world.get(chaser, NavAgent).at_target
+    assert math.dist(where(world, prey), where(world, chaser)) < 1.05 + 3 * 2 * dt
+    assert astray(np.array(track)) < 0.01

@@ -1,0 +1,222 @@
+"""Every trip in a crowd ends: at doors, in corridors and dead ends, and among bodies that will not move."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from crowding import agent, assert_orderly, astray, ground, places, scenes
+from layouts import box
+from walking import state, where
+
+from wayfold.ai import Patrol
+from wayfold.components import (
+    Avoidance,
+    Body,
+    Heading,
+    NavAgent,
+    NavState,
+    Obstacle,
+    Position,
+    Script,
+    TargetReached,
+    Velocity,
+)
+from wayfold.ecs import Parent, World
+from wayfold.systems import default_systems, teleport
+
+HALL = [(-15, -5, 15, 5)]
+DUMBBELL = [(-15, -6, -5, 6), (-6, -0.55, 6, 0.55), (5, -6, 15, 6)]
+
+
+def line(world, x, ys, **settings):
+    return [agent(world, (x, y), **settings) for y in ys]
+
+
+def assert_all_arrive(world, seconds, speed=2):
+    outcome = scenes.watch(world, seconds, within=np.inf)
+    assert outcome.seconds <= seconds
+    assert_orderly(outcome, speed)
+    return outcome
+
+
+@pytest.mark.parametrize("degrees", range(0, 180, 25))
+@pytest.mark.parametrize("radii", [(0.5, 0.5), (0.5, 0), (0.2, 0.5)])
+def test_two_pass_a_door_that_only_just_fits_at_any_angle(degrees, radii):
+    world, angle = ground(), math.radians(degrees)
+    turn = np.array([(math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))])
+    for side, radius in zip((1, -1), radii, strict=True):
+        world.spawn(Obstacle(box(-1, 0.505 * side, 1, 20 * side) @ turn))
+        agent(world, (3 * side, 1) @ turn, (-6 * side, 1) @ turn, radius)
+    assert_all_arrive(world, 20)
+
+
+@pytest.mark.parametrize(
+    "settings", [({}, {}), ({"priority": 0.1}, {}), ({"yields": False}, {}), ({"yields": False},) * 2]
+)
+@pytest.mark.parametrize("boxes", [DUMBBELL, HALL])
+def test_two_swap_ends_whatever_their_priorities(settings, boxes):
+    world = ground(boxes)
+    for side, each in zip((1, -1), settings, strict=True):
+        agent(world, (4 * side, 0), (-10 * side, 0), **each)
+    assert_all_arrive(world, 30)
+
+
+@pytest.mark.parametrize(("width", "y"), list(itertools.product((1.1, 1.5, 1.9), (-1, 0, 1))))
+def test_an_idler_leaves_a_bent_corridor_for_a_walker_and_goes_back(width, y):
+    world = ground([(-12, -6, -4, 6), (-5, 0, width, width), (0, 0, width, 6), (-3, 5, 9, 12)])
+    agent(world, (-9, -3), (7, 10))
+    idler = agent(world, home := (-3, width / 2 + y * (width - 1) / 2))
+    assert_all_arrive(world, 30)
+    world.step(600)
+    assert where(world, idler) == pytest.approx(home, abs=0.05)
+
+
+def test_one_who_must_reach_the_end_of_a_dead_end_first_lets_out_those_who_are_in_it():
+    world = ground([(-10, -5, 0, 5), (-1, -0.55, 6, 0.55)])
+    agent(world, (-3, 0), (5.5, 0), priority=0.9)
+    for x in (3, 4.2, 5.4):
+        agent(world, (x, 0), (-8, x - 4))
+    assert_all_arrive(world, 45)
+
+
+def test_workers_take_turns_at_a_dock_for_as_long_as_they_work():
+    world = ground([(0, 0, 10, 10), (9, 4.4, 14, 5.6)], dt=0.05)
+    workers = line(world, 2, (2, 4, 6, 8))
+    for each in workers:
+        world.add(each, Script(Patrol([(13.5, 5), where(world, each)], pause=1)))
+    reached = world.record(TargetReached)
+    world.step(3000)
+    assert min(reached.count(TargetReached(each)) for each in workers) >= 8
+
+
+def test_two_who_cannot_pass_in_a_closed_passage_are_told_so_and_come_to_rest():
+    world = ground([(-6, -0.6, 6, 0.6)], dt=0.1)
+    pair = [agent(world, (x, 0), (-x, 0)) for x in (-5.4, 5.4)]
+    world.step(1500)
+    assert {state(world, each) for each in pair} <= {NavState.UNREACHABLE, NavState.ARRIVED}
+    assert NavState.UNREACHABLE in {state(world, each) for each in pair}
+    rested = places(world)
+    world.step(100)
+    assert np.array_equal(places(world), rested)
+
+
+@pytest.mark.parametrize("settings", [{"yields": False}, {"team": 1}, {"speed": 0}])
+@pytest.mark.parametrize("radius", [3, 16])
+def test_a_walker_goes_round_a_cup_of_bodies_that_will_not_move(settings, radius):
+    world = ground()
+    for angle in np.linspace(-np.pi / 2, np.pi / 2, round(2.8 * radius)):
+        agent(world, (radius * np.cos(angle), radius * np.sin(angle)), **settings)
+    agent(world, (radius - 4, 0), (radius + 4, 0))
+    outcome = assert_all_arrive(world, 8 + 3.5 * radius)
+    assert np.array_equal(outcome.tracks[-1, :-1], outcome.tracks[0, :-1])
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        World.despawn,
+        lambda world, body: teleport(world, body, (-12, 4)),
+        lambda world, body: setattr(world.get(body, Avoidance), "team", 0),
+        lambda world, body: setattr(world.get(body, Avoidance), "layers", 2),
+        lambda world, body: setattr(world.get(body, NavAgent), "target", (12, 4)),
+        lambda world, body: world.remove(body, Avoidance),
+    ],
+)
+def test_one_who_is_walled_in_by_another_team_is_told_so_and_sets_out_when_a_way_opens(opening):
+    world = ground(HALL)
+    wall = line(world, 0, np.arange(-4.4, 5, 1.1), team=1)
+    walker = agent(world, (-4, 0), (6, 0))
+    world.step(300)
+    assert state(world, walker) is NavState.UNREACHABLE
+    opening(world, wall[6])
+    world.step_until(lambda: state(world, walker) is NavState.ARRIVED, 600)
+
+
+def test_a_line_lets_its_own_team_through_and_closes_again():
+    world = ground(HALL)
+    line(world, 0, np.arange(-4.5, 5), team=1)
+    agent(world, (-4, 0.2), (6, 0), team=1)
+    outcome = assert_all_arrive(world, 10)
+    world.step(600)
+    assert places(world)[:-1] == pytest.approx(outcome.tracks[0, :-1], abs=0.2)
+
+
+def test_bodies_see_each_other_only_on_a_shared_layer():
+    for layers, passes_through in ((2, True), (3, False)):
+        world = ground()
+        agent(world, (-5, 0), (5, 0))
+        agent(world, (5, 0), (-5, 0), layers=layers)
+        outcome = scenes.watch(world, 8)
+        assert outcome.seconds <= 8
+        assert (astray(outcome.tracks[:, 0]) == 0) == passes_through
+
+
+@pytest.mark.parametrize("spacing", [1.01, 1.1, 1.3])
+def test_an_idle_crowd_comes_to_rest_after_a_passer(spacing):
+    world = ground()
+    agent(world, (-8, 0.1), (8, 0))
+    for place in scenes.block(6, 6, 0, 0, spacing):
+        agent(world, place)
+    start = assert_all_arrive(world, 30).tracks[0]
+    world.step(1200)
+    rested = places(world)
+    world.step(60)
+    assert np.array_equal(places(world), rested)
+    assert np.median(np.hypot(*(rested - start)[1:].T)) < 0.3
+
+
+def test_an_idler_whose_place_is_built_on_or_taken_comes_to_rest_nearby():
+    for newcomer in (Obstacle(box(-1, -1, 1, 1)),), (Position(0, 0), Body(0.5), Avoidance()):
+        world = ground()
+        agent(world, (-3, 0), (12, 0), radius=2, yields=False)
+        idler = agent(world, (0, 0))
+        world.step_until(lambda: where(world, 1)[0] > 3)  # noqa: B023
+        world.spawn(*newcomer)
+        world.step(600)
+        rested = where(world, idler)
+        world.step(60)
+        assert where(world, idler) == rested and math.hypot(*rested) < 3
+
+
+def test_riders_who_make_way_go_back_to_their_places_on_the_platform():
+    world = ground()
+    platform = world.spawn(Position(0, 0), Velocity(0.5, 0))
+    rider = agent(world, (0, 0))
+    world.add(rider, Parent(platform))
+    agent(world, (1, -4), (1, 6), yields=False)
+    world.step(450)
+    assert where(world, rider) == pytest.approx(where(world, platform), abs=1e-6)
+
+
+def test_a_save_in_the_middle_of_conflicts_goes_on_bit_for_bit():
+    world = ground([*DUMBBELL, (-1, 0, 0.2, 4)])
+    agent(world, (9, 0), team=1, radius=1.5)
+    for y in (-2, 0, 2):
+        agent(world, (-7, y), (13, y))
+        agent(world, (6.5, y), (-0.4, 3.4))
+    for _ in range(30):
+        world.step(37)
+        twin = World(default_systems(world.systems[2].zone), dt=world.dt)
+        twin.restore(world.snapshot())
+        world.step(20), twin.step(20)
+        assert twin.checksum() == world.checksum()
+
+
+@pytest.mark.parametrize("boxes", [HALL, DUMBBELL])
+def test_tanks_get_past_each_other_and_go_the_way_that_they_face(boxes):
+    world = ground(boxes)
+    tanks = [agent(world, (x, y), (-x, y)) for x in (-9, 9) for y in (-2, 0, 2)]
+    for each in tanks:
+        world.add(each, Heading(turn_rate=2))
+        world.get(each, NavAgent).acceleration = 3
+    rows, ahead, aside = world.rows(Heading), 0, 0
+    while {state(world, each) for each in tanks} != {NavState.ARRIVED}:
+        before, driving = places(world), world.column(NavAgent)["state"][rows] == NavState.MOVING
+        world.step()
+        moves = ((places(world) - before) @ (1, 1j) * np.exp(-1j * world.column(Heading)["angle"][rows]))[
+            driving
+        ]
+        ahead, aside = ahead + moves.real.sum(), aside + np.abs(moves.imag).sum()
+        assert world.time < 120
+    assert aside < 0.03 * ahead
