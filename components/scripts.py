@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ..ecs import Component, field, register
 from ..ecs.errors import suggestion
-from ..ecs.registry import claim, registered
+from ..ecs.registry import PREFIX, claim, gives_way, registered
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -36,7 +36,8 @@ def register_script(script: F, name: str | None = None) -> F:
 def registered_scripts() -> Mapping[str, Any]:
     """Every script that files can name."""
     classes = {name: cls for name, cls in registered().items() if _is_recipe(cls)}
-    return MappingProxyType(classes | _scripts)
+    users = {name: cls for name, cls in classes.items() if name not in _scripts or gives_way(_scripts[name])}
+    return MappingProxyType(_scripts | users)
 
 
 def _is_recipe(value: object) -> bool:
@@ -51,7 +52,7 @@ def _behaviour(value: Any) -> Any:
     if isinstance(value, str):
         if value not in scripts:
             raise ValueError(f"no script is registered as {value!r}{suggestion(value, scripts)}")
-        return value
+        return _full_name(value, scripts[value])
     if inspect.iscoroutine(value):
         value.close()
         raise TypeError(
@@ -59,7 +60,11 @@ def _behaviour(value: Any) -> Any:
         )
     if not _is_recipe(value):
         raise TypeError(f"expected an `async def` function or a subclass of ai.Behaviour, got {value!r}")
-    return next((name for name, script in scripts.items() if script is value), value)
+    return next((_full_name(name, value) for name, script in scripts.items() if script is value), value)
+
+
+def _full_name(name: str, script: Any) -> str:
+    return PREFIX + name if name == script.__name__ and gives_way(script) else name
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +112,8 @@ class Script(Component, added=ScriptChanged, removed=ScriptChanged):
         behaviour = self.behaviour
         if not isinstance(behaviour, str):
             return behaviour
-        return _scripts.get(behaviour) or registered()[behaviour]
+        script = _scripts.get(behaviour)
+        return script if script and not gives_way(script) else registered_scripts()[behaviour]
 
     @property
     def name(self) -> str:

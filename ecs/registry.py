@@ -1,4 +1,8 @@
-"""The names by which files refer to classes. A file can name only what Python has registered."""
+"""The names by which files refer to classes. A file can name only what Python has registered.
+
+A built-in that came after the first release has a full name, such as "wayfold.Heading", which saves use. It
+answers to its short name only until a user's class or script takes that.
+"""
 
 import contextlib
 import dataclasses
@@ -11,6 +15,19 @@ from typing import Any, TypeVar
 from .errors import NotFoundError, suggestion
 
 T = TypeVar("T", bound=type)
+
+PREFIX = "wayfold."
+_RESERVED = """AnyOf Area AreaEntered AreaExited Avoidance Blueprint BlueprintJudged Body CellChanged CellRef
+    Constrained Departed Displaced Exit Flee Follow Groups Link LinkChanged LinkDespawned LinkReached
+    LinkSpawned Name NavAgent NavLayers NavState NavigationFinished Obstacle ObstacleChanged ObstacleDespawned
+    ObstacleSpawned Parent PathChanged Patrol Position Region RegionChanged RegionDespawned RegionSpawned
+    Script ScriptFinished Spawned Spawner Stuck TargetChanged TargetReached Teleported Timeout Timer Velocity
+    Wander WaypointReached
+    AreaSystem AvoidanceSystem BlueprintSystem CommandSystem ExitSystem MovementSystem NavGraphSystem
+    ParentSystem PathFollowSystem ScheduleSystem ScriptSystem SpawnerSystem TimerSystem
+    ZoneConstraintSystem"""
+RESERVED = frozenset(_RESERVED.split())
+"""The built-in names of the first release. Any other may be a user's already, so this never grows."""
 
 _classes: dict[str, type] = {}
 _names: dict[type, str] = {}
@@ -25,29 +42,50 @@ def register(cls: T, name: str | None = None) -> T:
     """
     if not _is_data(cls):
         raise TypeError(f"{cls!r} cannot be registered: it is not a dataclass, an enum or a named tuple")
-    name = name or cls.__name__
-    claim(_classes, name, cls)
-    _names[cls] = name
+    _names[cls] = claim(_classes, name or cls.__name__, cls)
     with contextlib.suppress(NameError):  # annotations that cannot be resolved name nothing to register
         for hint in typing.get_type_hints(cls).values():
             _register_parts(hint)
     return cls
 
 
-def claim(table: dict[str, Any], name: str, definition: Any) -> None:
-    """Enter a class or a function under a name, unless another has it."""
-    old, new = (
-        f"{each.__module__}.{each.__qualname__}" for each in (table.get(name, definition), definition)
-    )
+def claim(table: dict[str, Any], name: str, definition: Any) -> str:
+    """Enter a class or a function under a name, unless another has it. Returns its full name."""
+    if name == definition.__name__ and gives_way(definition):
+        table.setdefault(name, definition)
+        name = PREFIX + name
+    holder = definition if _is_short(table, name) else table.get(name, definition)
+    old, new = (f"{each.__module__}.{each.__qualname__}" for each in (holder, definition))
     if old != new:  # a module that is loaded again defines everything again, and the new ones take over
         raise ValueError(f"the name {name!r} is taken by {old}; register {new} under another with name=...")
     table[name] = definition
     _tables[id(table)] = table
+    return name
+
+
+def gives_way(definition: Any) -> bool:
+    """Whether this is a built-in whose short name a user may take."""
+    return definition.__module__.startswith(PREFIX) and definition.__name__ not in RESERVED
+
+
+def _is_short(table: dict[str, Any], name: str) -> bool:
+    """Whether a built-in holds this name, and has a full one too."""
+    return name in table and table[name] is table.get(PREFIX + name)
+
+
+def written_name(name: str) -> str:
+    """How a scene file names the built-in class `name`: in short, unless a user has taken that."""
+    return name if _is_short(_classes, name) or PREFIX + name not in _classes else PREFIX + name
 
 
 def claimed() -> dict[str, Any]:
     """Every class, script and setup that has a name."""
-    return {name: definition for table in _tables.values() for name, definition in table.items()}
+    return {
+        name: definition
+        for table in _tables.values()
+        for name, definition in table.items()
+        if not _is_short(table, name)
+    }
 
 
 def release(module: str) -> None:
@@ -55,6 +93,8 @@ def release(module: str) -> None:
     for table in _tables.values():
         for name in [name for name, definition in table.items() if definition.__module__ == module]:
             _names.pop(table.pop(name), None)
+            if PREFIX + name in table:
+                table[name] = table[PREFIX + name]
 
 
 def registered() -> Mapping[str, type]:

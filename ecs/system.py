@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import esper
+
+from .registry import PREFIX, gives_way
 
 if TYPE_CHECKING:
     from .world import World
@@ -93,11 +95,17 @@ class Slot:
             self.hooks.pop()()
 
 
+def class_names(systems: Sequence[object]) -> list[str]:
+    """The name of each system's class. A built-in goes by its full name where a user's has the short."""
+    kinds = [type(system) for system in systems]
+    taken = {kind.__name__ for kind in kinds if not gives_way(kind)}
+    return [PREFIX * (gives_way(kind) and kind.__name__ in taken) + kind.__name__ for kind in kinds]
+
+
 def in_order(slots: list[Slot]) -> list[Slot]:
     """Slots in running order, each named after its class; the second of a class is "Name#2"."""
     seen: Counter[str] = Counter()
-    for slot in slots:
-        name = type(slot.system).__name__
+    for slot, name in zip(slots, class_names([slot.system for slot in slots]), strict=True):
         seen[name] += 1
         slot.name = name if seen[name] == 1 else f"{name}#{seen[name]}"
     return sorted(

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from ...ecs.registry import registered
+from ...components.scripts import registered_scripts
+from ...ecs.registry import PREFIX, gives_way, registered
 from ..spelling import nearest, shown, unknown
 from .places import Place, is_number
 from .values import OBJECT, Scope, is_reference
@@ -66,11 +67,12 @@ def named_arguments(name: str, value: Any, scope: Scope, place: Place) -> Argume
         return None
     kind = class_named(name, place)
     parameters = parameters_of(kind)
-    if name == "Properties" and value is not True:
+    built_in = kind.__name__ if kind.__module__.startswith(PREFIX) else ""
+    if built_in == "Properties" and value is not True:
         return place.table(value)  # Its keys are a designer's own, and never name a class.
     arguments = _by_name(value, list(parameters.values()), place)
     behaviour = arguments.get("behaviour") if name == "Script" else None
-    if isinstance(behaviour, str) and behaviour in registered() and "args" not in arguments:
+    if isinstance(behaviour, str) and _is_script_class(behaviour) and "args" not in arguments:
         # A dataclass script is made here, so that its arguments are checked as a component's are.
         rest = {key: item for key, item in arguments.items() if key != "behaviour"}
         return {"behaviour": _as_object(behaviour, rest, scope, place)}
@@ -78,13 +80,19 @@ def named_arguments(name: str, value: Any, scope: Scope, place: Place) -> Argume
         if key not in parameters and not takes_any_keyword(kind):
             raise (place / key).error(unknown(f"{name} field", key, parameters))
     arguments = {key: _argument(name, key, item, scope, place / key) for key, item in arguments.items()}
-    if (key := _ON_THE_GROUND.get(name)) in arguments:
+    if (key := _ON_THE_GROUND.get(built_in)) in arguments:
         arguments[key] = _in_world(arguments[key], scope, place / key)
     target = arguments.get("target") if name == "NavAgent" else None
     if isinstance(target, list) and any(map(is_reference, target)):
         # Two bare ids would be read as a point.
         arguments["target"] = {OBJECT: "AnyOf", "with": {"places": target}}
     return arguments
+
+
+def _is_script_class(name: str) -> bool:
+    """Whether a script's name is a registered class's, and not one that a user's function has taken."""
+    kind = registered().get(name)
+    return kind is not None and (not gives_way(kind) or registered_scripts().get(name, kind) is kind)
 
 
 def _by_name(value: Any, parameters: list[inspect.Parameter], place: Place) -> Arguments:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ...components import Position
 from ...ecs import Groups, Name, Parent, World
+from ...ecs.registry import written_name
 from ...systems import teleport
 from .arguments import Arguments, missing_arguments, takes_any_keyword
 from .assembly import class_of, field_values, make, references, try_fields
@@ -59,7 +60,7 @@ def apply(world: World, events: Sequence[Event], entities: dict[int, int]) -> No
         waiting, designed = [], []
         for event in batch:
             if isinstance(event, Spawn):
-                designed += [event.key] if "Properties" in event.components else []
+                designed += [event.key] if written_name("Properties") in event.components else []
                 waiting += _spawn(world, event, entities)
             elif isinstance(event, Despawn):
                 world.despawn(entities[event.key])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...ecs import Name
+from ...ecs.registry import PREFIX, written_name
 from ..spelling import shown, unknown
 from .arguments import class_named, named_arguments
 from .documents import MAX_DEPTH, Document
@@ -184,7 +185,7 @@ def scope_of(
 
 def _template(spawn: Spawn, own: Layer, node: Node) -> tuple[Document, Scope] | None:
     """The scene that is registered for an entity's class, and the scope that its properties give that."""
-    arguments = spawn.components.get("Properties") or {}
+    arguments = spawn.components.get(written_name("Properties")) or {}
     template, values = template_for(arguments)
     if template is None:
         return None
@@ -296,7 +297,14 @@ def _merged_components(layers: list[Layer]) -> Components:
 
 def _components(layer: Layer, other_keys: tuple[str, ...]) -> Components:
     names = (key for key in layer.table if key not in other_keys)
-    return {name: named_arguments(name, layer.get(name), layer.scope, layer.place / name) for name in names}
+    return {
+        _one_spelling(name): named_arguments(name, layer.get(name), layer.scope, layer.place / name)
+        for name in names
+    }
+
+
+def _one_spelling(name: str) -> str:
+    return written_name(name.removeprefix(PREFIX)) if name.startswith(PREFIX) else name
 
 
 def _change(layer: Layer) -> Change:

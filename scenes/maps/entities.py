@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ...ecs.registry import written_name
 from .custom import Located, Reference, escaped, plain
 from .repair import require_finite
 from .report import Place, Report, printable
@@ -73,7 +74,7 @@ class EntityWriter:
             said = {"data": values, "kind": escaped(printable(entity.kind), str)}
             said["id"] = escaped(plain(entity.id, entity.place), str) if entity.shows_id else 0
             if values or entity.kind or (said["id"] and entity.name):
-                table["Properties"] = {key: value for key, value in said.items() if value}
+                table[written_name("Properties")] = {key: value for key, value in said.items() if value}
 
     def _linked(self, entity: Entity, known: Known) -> dict[str, Any]:
         """An entity's properties with the points of each line that they refer to, and no dead reference."""
@@ -122,11 +123,12 @@ class EntityWriter:
         if entity.position is not None or parent:
             table["Position"] = listed(origin - parent_origin, self._decimals)
         shapes = self._shapes(entity, origin)
+        own = {written_name(name): arguments for name, arguments in entity.components.items()}
         if len(shapes) <= 1:
-            self.tables.append(table | entity.components | (shapes[0] if shapes else {}))
+            self.tables.append(table | own | (shapes[0] if shapes else {}))
             self._own_tables[entity] = self.tables[-1]
         elif name:
-            self.tables.append(table | entity.components)
+            self.tables.append(table | own)
             self._own_tables[entity] = self.tables[-1]
             self.tables += [{"parent": path, "Position": [0.0, 0.0]} | shape for shape in shapes]
         else:

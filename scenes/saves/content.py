@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...ecs import System
-from ...ecs.registry import name_of, registered
+from ...ecs.registry import PREFIX, name_of, registered
 from ...ecs.values import encode, encoded_objects
 
 Table = dict[str, Any]
@@ -69,7 +69,12 @@ class Content:
         if self.world and after in (saved := [each["class"] for each in self.world["systems"]]):
             new = {"class": system, "options": {}, "zones": {}, "order": {}}
             self.world["systems"].insert(saved.index(after) + 1, new)
-            self.world["all_systems"].insert(self.world["all_systems"].index(after) + 1, system)
+            ran = self.world["all_systems"]
+            ran.insert(ran.index(self.system_name(after)) + 1, PREFIX + system if system in ran else system)
+
+    def system_name(self, system: str) -> str:
+        """The name under which a built-in system ran: its full one, if a user's system had the short."""
+        return PREFIX + system if self.world and PREFIX + system in self.world["all_systems"] else system
 
     def states(self, system: str) -> Iterator[Table]:
         """The state of each system of this class that the world ran, to edit in place. It may be empty.
@@ -79,7 +84,7 @@ class Content:
         if self.world is None:
             return
         states, ran = self.world["snapshot"]["systems"], self.world["all_systems"]
-        for kind in sorted({system} | _derived_systems(System, system)):
+        for kind in sorted(_derived_systems(System, system) - {system} | {self.system_name(system)}):
             for number in range(1, ran.count(kind) + 1):
                 name = kind if number == 1 else f"{kind}#{number}"
                 yield states.setdefault(name, {})
@@ -104,8 +109,12 @@ class Content:
 
 
 def lineage(name: str) -> set[str]:
-    """A class's name, and those of the registered classes that it derives from."""
-    return {name, *filter(None, map(name_of, registered().get(name, object).__mro__))}
+    """A saved class's name, and those of the registered classes that it derives from, all in short.
+
+    A user's class that has taken the name of a built-in is not that one, and so is left out.
+    """
+    names = {name, *filter(None, map(name_of, registered().get(name, object).__mro__))}
+    return {each.removeprefix(PREFIX) for each in names if PREFIX + each not in registered()}
 
 
 def _derived_systems(kind: type, base: str) -> set[str]:

@@ -12,7 +12,9 @@ import shapely
 
 from ... import systems
 from ...ecs import SnapshotError, World
+from ...ecs.registry import PREFIX
 from ...ecs.snapshot import check_values
+from ...ecs.system import class_names
 from ...ecs.values import decode, encode
 from ...nav import Zone
 from ...nav.geometry import as_points
@@ -122,7 +124,9 @@ def _try_loading(snapshot: dict[str, Any], world: World) -> None:
     kinds = set(_BUILT_IN.values()) - {systems.ScriptSystem}
     described = [_describe_system(system, zones) for system in world.systems if type(system) in kinds]
     spare = World([_make_system(saved, zones) for saved in described])  # which checks their options
-    states = {name: state for name, state in snapshot["systems"].items() if name in spare.timings}
+    saved = snapshot["systems"]
+    names = {name: PREFIX + name if PREFIX + name in world.timings else name for name in spare.timings}
+    states = {short: saved[name] for short, name in names.items() if name in saved}
     arrays = (value for state in states.values() for value in state.values() if isinstance(value, np.ndarray))
     if not all(map(_is_finite, arrays)):
         spare.restore(snapshot | {"systems": states})
@@ -135,7 +139,7 @@ def _is_finite(array: np.ndarray) -> bool:
 
 def _system_names(world: World) -> list[str]:
     """The systems in running order, but for a recorder's, which changes nothing."""
-    return [type(system).__name__ for system in world.systems if not getattr(system, "only_watches", False)]
+    return class_names([system for system in world.systems if not getattr(system, "only_watches", False)])
 
 
 def _mismatch(saved: list[str], loaded: list[str]) -> str | None:

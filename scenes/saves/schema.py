@@ -7,6 +7,7 @@ older files up to it.
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ...ecs.registry import PREFIX, RESERVED, registered
 from .content import Content, lineage
 
 
@@ -144,8 +145,11 @@ def check(content: Content) -> None:
     A user's class that derives from a built-in one must have the fields that it inherits, and may have more.
     """
     for name, fields in dict.fromkeys((name, tuple(fields)) for name, fields in content.records()):
-        if name in FIELDS:
-            _require_exactly(name, fields, FIELDS[name])
+        short = name.removeprefix(PREFIX)
+        if short in FIELDS and (name in RESERVED or name != short):
+            _require_exactly(short, fields, FIELDS[short])
+        elif short in FIELDS and registered().get(name) is registered().get(PREFIX + name):
+            raise ValueError(f"no class is registered as {name!r}; the saved one is not Wayfold's own")
         for base in sorted(lineage(name) & FIELDS.keys()):
             _require(name, fields, FIELDS[base])
     if content.world is None:
@@ -156,8 +160,10 @@ def check(content: Content) -> None:
         if (name := system["class"]) not in SYSTEMS:
             raise ValueError(f"this Wayfold has no {name}")
         _require_exactly(name, system["options"] | system["zones"], SYSTEMS[name].options)
+    ours = {system["class"] for system in content.world["systems"]} | (SYSTEMS.keys() & RESERVED)
+    systems = {content.system_name(name): SYSTEMS[name] for name in ours}
     for name, state in content.world["snapshot"]["systems"].items():
-        if declared := SYSTEMS.get(name.partition("#")[0]):
+        if declared := systems.get(name.partition("#")[0]):
             _require_exactly(f"state of {name}", state, declared.state)
 
 

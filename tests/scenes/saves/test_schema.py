@@ -29,7 +29,7 @@ from wayfold.scenes.saves.archive import REPLAY, SAVE, read_archive, write_archi
 from wayfold.scenes.saves.content import Content
 
 load_plugin(VERSION_1 / "make_saves.py")
-BUILT_IN = {name: kind for name, kind in registered().items() if kind.__module__.startswith("wayfold.")}
+BUILT_IN = {kind.__name__: kind for kind in registered().values() if kind.__module__.startswith("wayfold.")}
 DRIFT = "declare the change in scenes/saves/schema.py, and add a step for it in scenes/saves/migrations.py"
 
 
