@@ -37,6 +37,7 @@ from .navigation import (
     TargetReached,
     WaypointReached,
 )
+from .pausing import Paused
 from .properties import Properties
 from .scripts import Script, ScriptFinished
 from .sprites import Hidden, Sheet, Sprite
@@ -78,6 +79,7 @@ __all__ = [
     "ObstacleSpawned",
     "Openable",
     "PathChanged",
+    "Paused",
     "Position",
     "Properties",
     "Region",

@@ -34,6 +34,14 @@ class Placed:
     entity: int
 
 
+@register
+@dataclass(frozen=True, slots=True)
+class OnLink:
+    """A body that is steered by hand is crossing a link to this point. Any teleport takes it off."""
+
+    end: Point
+
+
 class _Vector(Arithmetic, Component, packed=True):
     """Two numbers that unpack as `x, y`, can stand wherever a point is wanted, and add up as a `Vector`."""
 

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from ..ecs import register
 
+
+@register
 @dataclass(frozen=True, slots=True)
 class Paused:
     """An entity and its descendants stand still, with their scripts, timers and spawners, until it is

@@ -9,7 +9,7 @@ from .formations import FormationSystem, order_group
 from .movement import MovementSystem, teleport
 from .nav_graph import NavGraphSystem, Placement
 from .parents import ParentSystem
-from .path_follow import PathFollowSystem
+from .path_follow import PathFollowSystem, use_link
 from .scripts import ScriptSystem
 from .spawners import SpawnerSystem
 from .timers import TimerSystem
@@ -33,5 +33,6 @@ __all__ = [
     "default_systems",
     "order_group",
     "teleport",
+    "use_link",
     "warm_up",
 ]

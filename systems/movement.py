@@ -3,9 +3,11 @@
 from typing import Any
 
 from ..components import Heading, Position, Teleported, Velocity
+from ..components.motion import OnLink
 from ..ecs import Phase, System, World
 from ..nav import as_point
 from .shared.moves import WorldMoves
+from .shared.pauses import Pauses
 
 
 class MovementSystem(System):
@@ -20,8 +22,13 @@ class MovementSystem(System):
     def process(self, dt: float) -> None:
         world = self.world
         if self._revision != world.revision:
-            self._columns = world.column(Position), world.column(Velocity), world.rows(Position, Velocity)
-            self._headed = world.rows(Position, Velocity, Heading)
+            running = world.resource(Pauses).running
+            self._columns = (
+                world.column(Position),
+                world.column(Velocity),
+                running(world.rows(Position, Velocity)),
+            )
+            self._headed = running(world.rows(Position, Velocity, Heading))
             self._moves, self._revision = world.resource(WorldMoves), world.revision
         moves = self._moves
         moves.advance(*self._columns, dt)
@@ -38,4 +45,6 @@ def teleport(world: World, entity: int, point: Any) -> None:
     x, y = as_point(point, "the place to teleport to")
     position = world.get(entity, Position)
     position.x, position.y = x, y
+    if world.has(entity, OnLink):
+        world.remove(entity, OnLink)
     world.emit(Teleported(entity))

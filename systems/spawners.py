@@ -13,6 +13,7 @@ from ..ecs import Component, Phase, System, World
 from ..nav.geometry import Floats
 from .shared.ground import Ground
 from .shared.neighbours import Neighbours
+from .shared.pauses import Pauses
 
 _ROUNDS = 40  # of random tries in a tick, as long as each places someone
 _MOST_TRIES = 1 << 20  # in a round
@@ -27,6 +28,8 @@ class SpawnerSystem(System):
         if not len(self.world.rows(Spawner)):
             return
         for entity, spawner in self.world.query(Spawner):
+            if self.world.resource(Pauses).mask[self.world.row(entity)]:
+                continue
             wanted = math.inf if spawner.count is None else spawner.count - spawner.spawned
             if wanted > 0 and spawner.rate is not None:
                 spawner.owed += spawner.rate * dt

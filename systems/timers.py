@@ -4,6 +4,7 @@ import numpy as np
 
 from ..components import Timeout, Timer
 from ..ecs import Phase, System
+from .shared.pauses import Pauses
 
 _MOST_REPEATS = 10_000  # of one timer in a tick
 
@@ -18,6 +19,7 @@ class TimerSystem(System):
         if not len(rows):
             return
         timers = self.world.column(Timer)
+        rows = self.world.resource(Pauses).running(rows)
         rows = rows[~(timers["paused"][rows] | timers["finished"][rows])]
         left = timers["left"]
         left[rows] -= dt

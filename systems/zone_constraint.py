@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 
 from ..components import CellChanged, CellRef, Displaced, Link, Obstacle, Position, Region, Teleported
+from ..components.motion import OnLink
 from ..components.navigation import Constrained
 from ..ecs import Phase, System
 from ..nav import FreeSpace, Zone
@@ -91,7 +92,7 @@ class ZoneConstraintSystem(System):
     def clamp_again(self, rows: Ints) -> None:
         """Clamp what has been added to the moves of some constrained rows since this system ran."""
         self._catch_up()
-        rows, carriers = self._hulls.apart(np.setdiff1d(rows, self._moves.aloft, assume_unique=True))
+        rows, carriers = self._hulls.apart(np.setdiff1d(rows, self._aloft(), assume_unique=True))
         for body_class, space, alone in self._hulls.each(carriers, self._ground):
             self._clamp.extend(space, body_class, alone, self.world.dt)
         for body_class, group in self._ground.classes.among(rows).items():
@@ -128,9 +129,13 @@ class ZoneConstraintSystem(System):
         self._clamp.stood[rows] = radii
         self.world.column(CellRef)["cell"][rows] = cells
 
+    def _aloft(self) -> Ints:
+        """The rows on scripted links."""
+        return np.union1d(self._moves.aloft, self._by_hand) if len(self._by_hand) else self._moves.aloft
+
     def _grounded(self) -> Ints:
         """The constrained rows, but for those that a script has moved off the start of its link."""
-        if not len(aloft := self._moves.aloft):
+        if not len(aloft := self._aloft()):
             return self._rows
         moved = (self._position[aloft] != self._clamp.anchors_of(aloft)).any(axis=1)
         return self._rows[~np.isin(self._rows, aloft[moved])]
@@ -164,6 +169,7 @@ class ZoneConstraintSystem(System):
         world = self.world
         if self._revision != world.revision:
             self._rows, self._position = world.rows(Position, CellRef), world.column(Position)
+            self._by_hand = world.rows(OnLink, CellRef)
             self._moves.make_room(world.capacity)
             self._clamp.attach(bodies_of(world), world.column(CellRef), self._rows)
             self._revision = world.revision

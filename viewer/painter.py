@@ -124,7 +124,9 @@ class Painter:
             self.agents.refresh()
             self._pictured = self.art.sprites.refresh() & ("art" in self.layers)
             self._draw_ground(uniforms)
-            self._draw_sketch(self._sketched(self.underlays), *self._floor, uniforms)
+            self._draw_sketch(
+                self._draw_users(self.underlays, self._floor[0], uniforms), *self._floor, uniforms
+            )
             self._draw_routes(uniforms)
             self._draw_standing(uniforms)
             if "art" in self.layers:
@@ -196,16 +198,20 @@ class Painter:
         self._bodies.draw(uniforms)
         self.art.standing.draw(uniforms)
 
-    def _sketched(self, functions: list[Overlay]) -> Sketch:
-        sketch = Sketch(self._origin)
-        if functions:
+    def _draw_users(self, functions: list[Overlay], drawing: Drawing, uniforms: dict[str, Any]) -> Sketch:
+        """Draw each function's shapes over those of the one before, and return a sketch of all their text."""
+        text = Sketch(self._origin)
+        for function in functions:
+            sketch = Sketch(self._origin)
             with in_pixels(self.window, self.camera.size):
-                for function in functions:
-                    function(sketch)
-        return sketch
+                function(sketch)
+            drawing.upload(sketch)
+            drawing.draw(uniforms)
+            text.captions += sketch.captions
+        return text
 
     def _draw_overlays(self, uniforms: dict[str, Any]) -> None:
-        sketch = self._sketched(self.overlays)
+        sketch = self._draw_users(self.overlays, self._over[0], uniforms)
         if "names" in self.layers:
             self._names.sketch(sketch, self.camera)
         self._draw_sketch(sketch, *self._over, uniforms)

@@ -203,7 +203,7 @@ class Viewer:
         self.hud.visible, self._controls = self._tools, None
         if self._tools:
             self._controls = Controls(self, self.painter, self.hud, self._keys, self._middle)
-            self.painter.overlays.insert(0, self._controls.sketch)
+            self.painter.overlays.append(self._controls.sketch)
 
     def _unequip(self) -> None:
         if self._controls:

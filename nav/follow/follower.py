@@ -217,9 +217,10 @@ class PathFollower:
             self._moves.turning = self._turning[:turning]
         return fitted
 
-    def crossing(self) -> tuple[Ints, Ints] | None:
-        """The rows that `walk` has left on links, and those links; None if there are none."""
-        if not self._counts.item(ON_LINKS):
+    def crossing(self, unwalked: bool) -> tuple[Ints, Ints] | None:
+        """The rows that `walk` has left on links, and those links; None if there are none.
+        With `unwalked`, some rows were left out of `walk`, and count too."""
+        if not (unwalked or self._counts.item(ON_LINKS)):
             return None
         rows = self.rows[self.agents.settings["state"][self.rows] == CROSSING]
         return rows, self._paths.items["link"][

@@ -54,7 +54,7 @@ def _from_1_to_2(content: Content) -> None:
         state["edits"] = _edits_as_a_log(decode(state["edits"]))
     for state in filter(None, content.states("ScriptSystem")):
         state["tasks"] = [
-            [entity, [0, trip, ["value", None], None if waits is None else ["first", *waits]]]
+            [entity, [0, trip, ["value", None], None if waits is None else ["first", *waits]], None]
             for entity, trip, waits in state["tasks"]
         ]
 

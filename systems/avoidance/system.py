@@ -17,6 +17,7 @@ from ...components import (
     Velocity,
 )
 from ...components.avoidance import AvoidanceChanged
+from ...components.motion import OnLink
 from ...components.navigation import places_in
 from ...ecs import Phase, System
 from ...nav import NavGraph
@@ -31,6 +32,7 @@ from ..shared.body_classes import ForEachClass, bodies_of
 from ..shared.destinations import destinations_of
 from ..shared.ground import Ground
 from ..shared.moves import WorldMoves
+from ..shared.pauses import Pauses
 from ..shared.saved import refusing_damage
 from .saved import load_crowd, save_crowd
 
@@ -58,6 +60,7 @@ class AvoidanceSystem(System):
         self._ground, self._moves = world.resource(Ground), world.resource(WorldMoves)
         self._crowd, self._for_each_class, self._revision = Crowd(self._moves), ForEachClass(world), -1
         self._crowd.make_room(world.capacity)
+        self._pauses = world.resource(Pauses)
         world.resource(Blockers).find = self._blockers
         world.connect(AvoidanceChanged, self._start, immediate=True)
 
@@ -74,11 +77,11 @@ class AvoidanceSystem(System):
             return
         ground.catch_up()
         crowd.threads = self.threads
-        if len(unplanned := crowd.muster(self._follower, world.tick, dt)):
-            self._plan_detours(unplanned)
-        confined = crowd.steer(world.tick, dt)
-        self._for_each_class(confined, lambda each: crowd.separate(ground.space_as_logged(each), each, dt))
-        self._moves.apply_diversions(world.column(Position))
+        if len(self._pauses.rows):
+            with self._pauses.standing_firm():
+                self._steer(dt)
+        else:
+            self._steer(dt)
         if world.tick % max(round(_RETHINK_SECONDS / dt), 1) == 0:
             self._rethink(self._rows, crowd.digest)
         if world.listening(Stuck) and (stuck := crowd.stuck()):
@@ -90,6 +93,14 @@ class AvoidanceSystem(System):
     def restore(self, state: dict[str, Any]) -> None:
         with refusing_damage(self):
             load_crowd(self.world, self._crowd, state)
+
+    def _steer(self, dt: float) -> None:
+        world, ground, crowd = self.world, self._ground, self._crowd
+        if len(unplanned := crowd.muster(self._follower, world.tick, dt)):
+            self._plan_detours(unplanned)
+        confined = crowd.steer(world.tick, dt)
+        self._for_each_class(confined, lambda each: crowd.separate(ground.space_as_logged(each), each, dt))
+        self._moves.apply_diversions(world.column(Position))
 
     def _plan_detours(self, rows: Ints) -> None:
         crowd, confined = self._crowd, self._confined[rows]
@@ -121,7 +132,7 @@ class AvoidanceSystem(System):
 
     def _blockers(self, rows: Ints) -> Parties:
         """Who is in an agent's way depends on its team and layers. Its target never is."""
-        world, settings = self.world, self.world.column(Avoidance)
+        world, settings = self.world, self._pauses.as_posts(self.world.column(Avoidance))
         targets = world.system(PathFollowSystem).follower.trips["target"][rows]
         kinds, kind_of = np.unique(
             [settings["team"][rows], settings["layers"][rows], targets], axis=1, return_inverse=True
@@ -162,7 +173,7 @@ class AvoidanceSystem(System):
 
     def _attach(self) -> None:
         world = self.world
-        self._rows, self._revision = world.rows(Position, Velocity, Avoidance), world.revision
+        self._rows, self._revision = world.rows(Position, Velocity, Avoidance, without=OnLink), world.revision
         if not len(self._rows):
             return
         self._moves.make_room(world.capacity)

@@ -14,6 +14,7 @@ from ..path_follow import PathFollowSystem
 from ..shared.body_classes import ForEachClass
 from ..shared.edits import Edit
 from ..shared.ground import Ground
+from ..shared.pauses import Pauses
 from ..shared.saved import check_keys, refusing_damage
 from ..shared.saved_edits import load_edits, save_edits
 from .places import send
@@ -65,7 +66,7 @@ class FormationSystem(System):
         follower = following.follower
         for formation in active:
             formation.roll_call(follower)
-            if not formation.resting:
+            if not formation.resting and len(world.resource(Pauses).running(formation.members["row"])):
                 self._march(formation, follower, dt)
         if world.tick % max(round(_REVIEW_SECONDS / dt), 1) == 0:
             self._review()

@@ -27,15 +27,18 @@ from ...components import (
     Velocity,
     WaypointReached,
 )
+from ...components.motion import OnLink
 from ...ecs import Phase, System
 from ...nav.follow import Event, Need, PathFollower
 from ...nav.geometry import Floats, Ints
 from ...nav.space import TOUCH
+from ..movement import teleport
 from ..nav_graph import NavGraphSystem
 from ..shared.body_classes import ForEachClass, bodies_of
 from ..shared.ground import Ground
 from ..shared.hulls import Hulls
 from ..shared.moves import WorldMoves
+from ..shared.pauses import Pauses
 from ..shared.saved import refusing_damage
 from .planner import Planner
 from .repeats import digest_of
@@ -70,6 +73,7 @@ class PathFollowSystem(System):
         self._ground, self._moves = world.resource(Ground), world.resource(WorldMoves)
         self._follower, self._revision = PathFollower(self._moves), -1
         self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
+        self._pauses = world.resource(Pauses)
         self._hulls = world.resource(Hulls)
         self._targets = TargetWatch(world, lambda rows: self.follower.ask(rows, Need.MAY_IMPROVE, world.tick))
         world.connect(TargetChanged, self._start_or_stop, immediate=True)
@@ -118,7 +122,9 @@ class PathFollowSystem(System):
         return np.repeat(self.world.ids[rows], counts), np.stack([starts, ends], axis=1)
 
     def finish_crossing(self, entity: int) -> None:
-        """Put an agent that is on a link at its far end, to walk on."""
+        """Put an agent that is on a link at its far end, to walk on. It ends a crossing of `use_link` too."""
+        if by_hand := self.world.try_get(entity, OnLink):
+            return teleport(self.world, entity, by_hand.end)
         agent = self.world.get(entity, NavAgent)
         if agent.state is not NavState.CROSSING:
             raise ValueError(f"entity {entity} is not crossing a link: it is {agent.state.name}")
@@ -176,13 +182,13 @@ class PathFollowSystem(System):
 
     def _walk(self, dt: float) -> None:
         world, ground, follower, tick = self.world, self._ground, self._follower, self.world.tick
-        rows, carriers = self._hulls.apart(follower.rows)
+        rows, carriers = self._hulls.apart(self._pauses.running(follower.rows))
         self._for_each_class(
             rows, lambda each: follower.walk(ground.space_as_logged(each), each, rows, tick, dt)
         )
         for body_class, space, alone in self._hulls.each(carriers, ground):
             follower.walk(space, body_class, alone, tick, dt)
-        if crossing := follower.crossing():
+        if crossing := follower.crossing(unwalked=len(self._pauses.rows) > 0):
             (rows, links), known = crossing, world.rows(Link)
             scripted = np.isin(links, world.ids[known[world.column(Link)["scripted"][known]]])
             self._moves.aloft, world.column(Velocity)[rows[~scripted]] = rows[scripted], 0

@@ -1,15 +1,18 @@
 """Runs each entity's Script."""
 
 import copy
+import operator
 from functools import partial
 from typing import Any
 
 from ...components import Script, ScriptFinished
 from ...components.scripts import ScriptChanged
 from ...ecs import Phase, SnapshotError, System
+from ..shared.pauses import Pauses
 from .me import Behaviour, BehaviourTask, Me
 from .saving import check_saveable, restore, saved
 from .tasks import CoroutineTask, Scheduler, Task
+from .waits import Delay
 
 _REPORTED = 10  # how many scripts a report describes one by one
 
@@ -33,7 +36,7 @@ class ScriptSystem(System):
     def ready(self) -> None:
         self._scheduler = Scheduler(self.world, self._on_error)
         self._tasks: dict[int, Task] = {}
-        self._keeping = False
+        self._keeping, self._revision = False, -1
         self._errors: list[ScriptError] = []
         self.world.connect(ScriptChanged, self._on_changed, immediate=True)
         for entity, _ in self.world.query(Script):
@@ -46,6 +49,8 @@ class ScriptSystem(System):
 
     def process(self, dt: float) -> None:
         scheduler = self._scheduler
+        if self._revision != self.world.revision and self._tasks:
+            self._note_pauses()
         if scheduler.due or self.world.tick in scheduler.alarms:
             scheduler.run()
         if self._errors:
@@ -63,21 +68,37 @@ class ScriptSystem(System):
                 raise SnapshotError(f"cannot save {task.label}: {error}") from None
 
     def state(self) -> dict[str, Any]:
-        tasks = [[task.entity, saved(task)] for task in self._started()]
+        paused = self._scheduler.paused
+        tasks = [[task.entity, saved(task), paused.get(task.entity)] for task in self._started()]
         return {"tasks": tasks} if tasks else {}
 
     def restore(self, state: dict[str, Any]) -> None:
-        for entity, progress in state["tasks"]:
+        for entity, progress, paused_at in state["tasks"]:
             task = self._tasks.get(entity)
             if not isinstance(task, BehaviourTask):
                 raise SnapshotError(f"entity {entity} is saved as running a Behaviour, and has none")
             restore(task, progress)
+            if paused_at is not None:
+                self._scheduler.paused[entity] = operator.index(paused_at)
 
     def report(self) -> list[str]:
         lines = [f"scripts: {len(self._tasks)}"] if self._tasks else []
         for _, task in sorted(self._tasks.items())[:_REPORTED]:
             lines.append(f"  {task.label} waits{task.place()} for {task.wait or 'the next tick'}")
         return lines
+
+    def _note_pauses(self) -> None:
+        """A script that goes on again has as long left to wait as it had."""
+        world, paused = self.world, self._scheduler.paused
+        self._revision, rows = world.revision, world.resource(Pauses).rows
+        now = self._tasks.keys() & set(world.ids[rows].tolist()) if len(rows) else set()
+        for entity in paused.keys() - now:
+            missed = world.tick - paused.pop(entity)
+            for task in self._tasks[entity].family():
+                for wait in task.wait.leaves() if task.wait else ():
+                    if isinstance(wait, Delay):
+                        wait.postpone(missed)
+        paused.update(dict.fromkeys(now - paused.keys(), world.tick))
 
     def _started(self) -> list[Task]:
         return [task for _, task in sorted(self._tasks.items()) if task.started]
@@ -86,7 +107,8 @@ class ScriptSystem(System):
         if self._keeping:
             return
         world, entity = self.world, signal.entity
-        old = self._tasks.pop(entity, None)
+        old, self._revision = self._tasks.pop(entity, None), -1
+        self._scheduler.paused.pop(entity, None)
         try:
             if old is not None:
                 old.cancel()

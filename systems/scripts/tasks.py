@@ -19,6 +19,7 @@ class Scheduler:
         self.world = world
         self.alarms: dict[int, dict[Delay, Resolve]] = {}  # by tick
         self.due: dict[Task, None] = {}
+        self.paused: dict[int, int] = {}  # by entity, the first tick that it missed
         self.tick = -1  # the last whose alarms have rung
         self.current: Task | None = None
         self.serials = itertools.count()
@@ -27,11 +28,12 @@ class Scheduler:
     def run(self) -> None:
         self.tick = self.world.tick
         ringing = self.alarms.pop(self.tick, {}).items()
-        for _, resolve in sorted(ringing, key=lambda alarm: alarm[0].task.order):
-            resolve(None)
+        for delay, resolve in sorted(ringing, key=lambda alarm: alarm[0].task.order):
+            if delay.task.entity not in self.paused:
+                resolve(None)
         # A task that becomes due from here on waits for the next tick.
         for task in sorted(self.due, key=attrgetter("order")):
-            if task in self.due:
+            if task in self.due and task.entity not in self.paused:
                 del self.due[task]
                 try:
                     task.resume()

@@ -63,7 +63,7 @@ class Delay(Wait[None]):
     tick: int
 
     def arm(self, task: Waiter, resolve: Resolve) -> None:
-        self._alarms, self.task = task.scheduler.alarms, task
+        self._alarms, self.task, self._resolve = task.scheduler.alarms, task, resolve
         if self.tick <= task.scheduler.tick:
             resolve(None)
         else:
@@ -72,6 +72,12 @@ class Delay(Wait[None]):
     def disarm(self) -> None:
         if self._alarms.get(self.tick, {}).pop(self, None) and not self._alarms[self.tick]:
             del self._alarms[self.tick]
+
+    def postpone(self, ticks: int) -> None:
+        """Ring so much later, even if the time has passed."""
+        self.disarm()
+        self.tick += ticks
+        self._alarms.setdefault(self.tick, {})[self] = self._resolve
 
     def __str__(self) -> str:
         return f"tick {self.tick}"

@@ -204,6 +204,31 @@ def test_a_tile_object_goes_where_its_entity_does(level):
     assert look_at_level(level)((14, 4.5)) == colour_of(7)
 
 
+def test_an_image_layer_repeats_and_lags_by_its_parallax(image):
+    sky = {"type": "imagelayer", "image": image.name, "repeatx": True, "parallaxx": 0.5}
+    size = {"width": 20, "height": 5, "tilewidth": 4, "tileheight": 4}
+    content = {"type": "map", "orientation": "orthogonal", **size, "layers": [sky]}
+    (image.parent / "sky.tmj").write_text(json.dumps(content))
+    world = load_scene(image.parent / "sky.tmj").build()
+    for middle, frame in [(32, 0), (40, 3)]:  # The image has moved by half as much.
+        at = look(world, (middle - 20, 0, middle + 20, 20), y_up=False)
+        assert [at((34, 2)), at((50, 6))] == [colour_of(frame), colour_of(frame + 4)]
+        assert at((34, 14)) == palette.VOID[:3]
+
+
+def test_a_scene_file_can_dress_and_hide_entities(image):
+    sheet = "{ image = 'sheet.png', frame = [4, 4], animations.idle = [6] }"
+    entities = [
+        f"Position = [5, 5]\nSprite.sheet = {sheet}",
+        "Position = [15, 5]\nSprite = 'sheet.png'\nHidden = {}",
+    ]
+    (image.parent / "a.toml").write_text(
+        "\n[[entity]]\n".join(["version = 1\nzone.polygons = [[[0, 0], [9, 0], [9, 9]]]", *entities])
+    )
+    at = look(load_scene(image.parent / "a.toml").build())
+    assert (at((5, 5)), at((15, 5))) == (colour_of(6), palette.VOID[:3])
+
+
 def test_a_map_whose_image_is_missing_is_drawn_as_shapes(level, image):
     image.unlink()
     with pytest.warns(UserWarning, match="sheet.png"):

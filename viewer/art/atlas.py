@@ -27,11 +27,12 @@ class Patch(NamedTuple):
 
 
 class Atlas:
-    """Loads each image once. A relative path starts from `folder`, the program's own or the current one."""
+    """Loads each image once. A relative path starts from one of `folders`, the program's own or the current
+    one."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folders: list[Path]) -> None:
         program = getattr(sys.modules.get("__main__"), "__file__", None)
-        self._folders = [folder, *([Path(program).parent] if program else []), Path()]
+        self._folders = [*folders, *([Path(program).parent] if program else []), Path()]
         self.pages: list[Texture] = []
         self._allocators: list[Allocator] = []
         self._patches: dict[tuple[str, str], Patch | None] = {}

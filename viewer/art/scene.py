@@ -1,5 +1,6 @@
 """All of a world's art, in the order in which it is drawn."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...ecs import World
 from ...ecs.subtrees import Subtrees
 from ...nav.geometry import Floats
 from ...scenes import art_of
+from ...scenes.origin import Origin
 from .. import meshes
 from ..camera import Camera
 from ..polygons import Ints, pairs
@@ -26,7 +28,8 @@ class Art:
 
     def __init__(self, world: World, camera: Camera, origin: Floats) -> None:
         self._world, self._camera, self._origin = world, camera, origin
-        atlas = Atlas(art_of(world).folder)
+        scene = world.resource(Origin).scene
+        atlas = Atlas([art_of(world).folder, *([Path(scene._document.place.file).parent] if scene else [])])
         self.map = MapLayers(world, atlas, origin)
         self.sprites = Sprites(world, atlas)
         self.standing = QuadMesh(atlas)

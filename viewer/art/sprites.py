@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...components import Heading, NavAgent, NavState, Position, Sprite, Velocity
-from ...components.pausing import Paused
+from ...components import Heading, NavAgent, NavState, Paused, Position, Sprite, Velocity
 from ...components.sprites import SpriteChanged
 from ...ecs import World
 from ...ecs.store import grown

@@ -1,0 +1,57 @@
+"""Links, for bodies that follow no path."""
+
+import math
+
+import numpy as np
+
+from ...components import Body, Link, LinkReached, NavAgent, NavState, Position
+from ...components.motion import OnLink
+from ...ecs import World
+from ...nav import NOTHING
+from ...nav.geometry import as_size
+from ..movement import teleport
+from ..shared.ground import Ground
+from ..shared.pauses import Pauses
+
+_LEEWAY = 1.5  # in radii: how far from a wall's side an end may be stood for, as in the graph
+
+
+def use_link(world: World, entity: int, reach: float | None = None) -> int | None:
+    """Take a body that is steered by hand over the nearest Link that it can enter, and return that, or None.
+
+    The link's end must be within `reach`, by default two radii, with no wall between. `LinkReached` is sent,
+    and the body is teleported at once; on a `scripted` link, when you call `finish_crossing`.
+    """
+    here, row, ground = world.get(entity, Position), world.row(entity), world.resource(Ground)
+    radius = float(world.column(Body)[row])
+    reach = 2 * radius if reach is None else as_size(reach, "reach")
+    agent = world.try_get(entity, NavAgent)
+    busy = world.has(entity, OnLink) or (agent and agent.state is NavState.CROSSING)
+    if busy or world.resource(Pauses).mask[row]:
+        return None
+    body_class = ground.classes.of_entity(entity)
+    space = ground.space(body_class)
+    entries = []
+    for link, way in world.query(Link):
+        if way.enabled and way.layers & body_class.layers:
+            start, end = (world.column(Position)[world.row(link)] + [way.start, way.end]).tolist()
+            ways = [(start, end), (end, start)] if way.two_way else [(start, end)]
+            entries += [(here.distance_to(near), link, near, far) for near, far in ways]
+    leeway = _LEEWAY * body_class.radius + space.touch
+    for away, link, *ends in sorted(entry for entry in entries if entry[0] <= reach + leeway):
+        start, end = free = [(x, y) for x, y in space.nearest(np.array(ends)).tolist()]
+        is_open = max(map(math.dist, ends, free)) <= leeway
+        if is_open and min(away, here.distance_to(start)) <= reach + space.touch:
+            stand = space.nearest(np.array([tuple(here)]))
+            if space.trace(stand, np.array([start]), np.array([entity]))[1][0] == NOTHING:
+                _cross(world, LinkReached(entity, link, start, end))
+                return link
+    return None
+
+
+def _cross(world: World, signal: LinkReached) -> None:
+    scripted = world.get(signal.link, Link).scripted
+    world.add(signal.entity, OnLink(signal.end))
+    world.emit(signal)
+    if not scripted and world.alive(signal.entity) and world.has(signal.entity, OnLink):
+        teleport(world, signal.entity, signal.end)

@@ -1,0 +1,61 @@
+"""Who stands still."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...components import Avoidance, Paused, Position, Velocity
+from ...ecs import World
+from ...ecs.subtrees import Subtrees
+from ...nav.geometry import Ints
+
+
+class Pauses:
+    """A resource: the entities that are Paused, or are below one that is."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._subtrees, self._revision = world, world.resource(Subtrees), -1
+
+    @property
+    def rows(self) -> Ints:
+        """Their rows, in order. It is the same array until the world's entities change."""
+        if self._revision != self._world.revision:
+            anyone = len(self._world.rows(Paused))
+            self._rows = np.flatnonzero(self.mask) if anyone else self._world.rows(Paused)
+            self._revision = self._world.revision
+        return self._rows
+
+    @property
+    def mask(self) -> NDArray[np.bool_]:
+        """The same by row."""
+        return self._subtrees.mask(Paused)
+
+    def running(self, rows: Ints) -> Ints:
+        """Those of some rows that are not paused."""
+        if len(self.rows):
+            writeable, rows = rows.flags.writeable, rows[~self.mask[rows]]
+            rows.setflags(write=writeable)  # To a kernel, a read-only array is of another type.
+        return rows
+
+    def as_posts(self, settings: NDArray[Any]) -> NDArray[Any]:
+        """The column of Avoidance, or a copy of it in which the paused yield to nobody."""
+        if len(self.rows):
+            settings = settings.copy()
+            settings["yields"][self.rows] = False
+        return settings
+
+    @contextmanager
+    def standing_firm(self) -> Iterator[None]:
+        """For a while, make them bodies that want to go nowhere and yield to nobody."""
+        rows, column = self.rows, self._world.column
+        columns = column(Position), column(Velocity), column(Avoidance)["yields"]
+        kept = [each[rows] for each in columns]
+        columns[1][rows] = columns[2][rows] = 0
+        try:
+            yield
+        finally:
+            for each, values in zip(columns, kept, strict=True):
+                each[rows] = values
