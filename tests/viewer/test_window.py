@@ -379,3 +379,18 @@ def test_the_example_draws_in_a_window_of_its_own(desktop, monkeypatch):
             assert press_until_it_ends(program, "My game", "Escape", desktop.display) == 0
         finally:
             program.kill()
+
+
+def test_the_example_game_opens_and_saves(desktop, monkeypatch, tmp_path):
+    monkeypatch.setenv("DISPLAY", desktop.display)
+    game = Path(__file__).resolve().parents[2] / "examples" / "heist" / "play.py"
+    with subprocess.Popen([sys.executable, game], cwd=tmp_path) as program:
+        try:
+            window = int(
+                xdotool("search", "--sync", "--onlyvisible", "--name", "Heist", display=desktop.display)
+            )
+            xdotool("windowfocus", "--sync", window, "key", "F5", "F9", display=desktop.display)
+            assert press_until_it_ends(program, "Heist", "Escape", desktop.display) == 0
+        finally:
+            program.kill()
+    assert (tmp_path / "heist.save").exists()
