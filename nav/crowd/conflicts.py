@@ -135,10 +135,10 @@ def _may_ask(crowd: Movers, conflicts: Conflicts, me: Any, other: Any) -> bool:
     """Whether another must yield to a mover. Within one conflict, whoever was asked first goes first."""
     mine, theirs = conflicts.errands[me.row], conflicts.errands[other.row]
     precedence = (mine.rank, mine.since, mine.origin)
+    if other.id == mine.origin and mine.level == 0:
+        return False
     if other.role < YIELDING:
-        return (
-            mine.level > 0 if other.id == mine.origin else precedes(precedence, own_precedence(crowd, other))
-        )
+        return other.id == mine.origin or precedes(precedence, own_precedence(crowd, other))
     if theirs.origin != mine.origin:
         return precedes(precedence, (theirs.rank, theirs.since, theirs.origin))
     if _is_waiting(theirs) or mine.level != theirs.level:
@@ -299,7 +299,7 @@ def _is_let_go(agents: Agents, crowd: Movers, conflicts: Conflicts, me: Any) -> 
     """Whether the leader that a mover yields to has passed, or no longer leads that way."""
     errand = conflicts.errands[me.row]
     at = index_of(agents, crowd, conflicts.roll, errand.leader)
-    if at < 0 or crowd.memory[crowd.movers[at].row].epoch != errand.epoch:
+    if at < 0 or errand.leader == me.id or crowd.memory[crowd.movers[at].row].epoch != errand.epoch:
         return True
     leader = crowd.movers[at]
     if me.on_trip and _is_waiting(errand) and crowd.memory[me.row].fruitless == 0:

@@ -180,7 +180,9 @@ def find_refuge(
     last, reaches = _search(space, crowd, conflicts, lattice, seeker, lanes[:count], others)
     if last < 0 and me.role == YIELDING and errand.level < _MOST_LEVELS and me.id != errand.origin:
         crowd.memory[me.row].role = me.role = ESCAPING
-        errand.level += 1
+        errand.level, origin = errand.level + 1, index_of(agents, crowd, conflicts.roll, errand.origin)
+        if origin >= 0:
+            errand.leader, errand.epoch = errand.origin, crowd.memory[crowd.movers[origin].row].epoch
     elif last < 0 or leader < 0:
         _give_up(agents, crowd, conflicts, seeker.mover)
     else:

@@ -34,8 +34,8 @@ class Traffic:
         self.side, solids, links, count = getattr(self, f"_{self.kind}")()
         zone = Zone.from_polygons([self._turned(shapely.box(0, 0, self.side, self.side))])
         self.world = World(default_systems(zone), dt=rng.choice([1 / 60, 1 / 30, 1 / 30, 0.1]), seed=seed)
-        for solid in solids:
-            self.world.spawn(Obstacle(self._turned(solid)))
+        for solid in shapely.get_parts(shapely.set_precision([*map(self._turned, solids)], 1e-9)):
+            self.world.spawn(Obstacle(solid))
         for start, end in links:
             ends = shapely.get_coordinates(self._turned(shapely.LineString([start, end])))
             self.world.spawn(Link(*ends, cost=rng.uniform(0, 4)))
