@@ -67,7 +67,7 @@ class Agents:
     def records(self, origin: Floats, camera: Camera | None, pictured: NDArray[np.bool_]) -> NDArray[Any]:
         """An AGENT for each that is not `pictured`; the farthest first, if there is a camera to sort them
         for."""
-        world, rows = self._world, self.rows[~pictured.take(self.rows)]
+        world, rows = self._world, self.rows[~pictured.take(self.rows)] if pictured.any() else self.rows
         if camera and len(rows):
             depths = self.places.take(rows, axis=0) @ camera.basis[1]
             ranks = (depths.max() - depths) * (65535 / (np.ptp(depths) or 1))

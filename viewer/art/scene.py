@@ -49,6 +49,8 @@ class Art:
         """Fill `standing` with the sprites of the rows that are `pictured`, and the map's tile objects."""
         world = self._world
         rows = world.rows(Sprite)
+        if not (len(rows) or self.map.among or len(self._quads)):
+            return
         rows = rows[(pictured & ~world.resource(Subtrees).mask(Hidden)).take(rows)]
         parts, owners = [], []
         for layer in self.map.among if objects else ():

@@ -52,6 +52,9 @@ class Sprites:
     def refresh(self) -> NDArray[np.bool_]:
         """Catch up with the world, and say by row which entities have a picture."""
         world = self._world
+        if not len(world.rows(Sprite)):
+            self._changed.clear()
+            return world.mask(Sprite)
         if len(self._shown) < world.capacity:
             self._shown = grown(self._shown, world.capacity)
         while self._changed:
