@@ -38,6 +38,7 @@ from .navigation import (
     WaypointReached,
 )
 from .pausing import Paused
+from .pedestrian import Pedestrian
 from .properties import Properties
 from .scripts import Script, ScriptFinished
 from .sprites import Hidden, Sheet, Sprite
@@ -80,6 +81,7 @@ __all__ = [
     "Openable",
     "PathChanged",
     "Paused",
+    "Pedestrian",
     "Position",
     "Properties",
     "Region",

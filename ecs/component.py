@@ -34,7 +34,7 @@ class Traits:
     """The options of a component class. `Component` describes them."""
 
     packed: bool = False
-    brings: tuple[type, ...] = ()
+    brings: tuple[Any, ...] = ()
     added: EntitySignal | None = None
     removed: EntitySignal | None = None
     changed: EntitySignal | None = None
@@ -58,7 +58,7 @@ class Component:
     Options go in the class line, as in `class Position(Component, packed=True)`:
 
     - `packed`: the column is a plain array, (capacity,) for one number and (capacity, n) for n.
-    - `brings`: component classes that are added with their defaults when the entity lacks them.
+    - `brings`: components, or classes for their defaults, that are added when the entity lacks them.
     - `added`, `removed`, `changed`: signal classes that the world emits with the entity's id.
     - `jumps`: signals after which `world.interpolated` shows the entity's new value at once.
     """

@@ -214,8 +214,9 @@ class Entities(Storage):
                 signals.append(traits.added)
             self._put(entity, row, store, component)
             for other in traits.brings:
-                if other not in record and other not in dict(pending):
-                    pending.append((other, other()))
+                its_kind = other if isinstance(other, type) else type(other)
+                if its_kind not in record and its_kind not in dict(pending):
+                    pending.append((its_kind, other() if other is its_kind else other))
         if in_tree:
             self._tree.insert(entity, row, record)
         if Parent in components:

@@ -22,6 +22,7 @@ from ..space.walls import Space
 from .conflicts import resolve
 from .detours import Plans, plan_detours
 from .errands import DETOUR_POINTS, ERRAND, MOVING_UP, REFUGE, UNPLANNED, WAY_POINTS, Conflicts
+from .gait import People, steer_people
 from .lattice import MOST_POINTS, POINT, SLOTS, STATE, Lattice
 from .movers import (
     BOUND,
@@ -122,16 +123,30 @@ class Crowd:
         given = self._agents, self._movers, self._conflicts, plans
         plan_detours(walls, space is not None, *given, indices, np.array(outline, order="C"), standoff)
 
-    def steer(self, tick: int, dt: float) -> Ints:
-        """Choose each body's velocity, separate those whom no wall stops, and return the other rows."""
+    def steer(self, tick: int, dt: float, amend: Callable[[float], None] | None = None) -> Ints:
+        """Choose each body's velocity, let `amend(dt)` change some, separate those whom no wall stops, and
+        return the other rows."""
         movers, rows = self._movers, self._rows
         self._share(self._present, lambda first, stop, own: steer(movers, first, stop, own, tick, dt))
+        if amend:
+            amend(dt)
         self._moves.steered = rows
         if len(self._confined) < len(rows):
             self.separate(None, _NO_CLASS, dt)
-        if self._present == len(rows):
-            return self._confined
-        return self._confined[~np.isin(self._confined, movers.movers["row"][self._present : len(rows)])]
+        return self.present(self._confined)
+
+    def steer_people(
+        self, space: FreeSpace, body_class: BodyClass, people: People, tick: int, dt: float
+    ) -> int:
+        """After `steer`, choose anew for the pedestrians of one class, and return how many they are."""
+        given = space.arrays, self._agents, body_class, self._movers, people
+        return sum(self._share(self._present, lambda *part: steer_people(*given, *part, tick, dt)))
+
+    def present(self, rows: Ints) -> Ints:
+        """Those of some rows that are in the crowd in this tick."""
+        if self._present == len(self._rows):
+            return rows
+        return rows[~np.isin(rows, self._movers.movers["row"][self._present : len(self._rows)])]
 
     def separate(self, space: FreeSpace | None, body_class: BodyClass, dt: float) -> int:
         """Cut the steps of one class down to ones that touch nobody, and return how many are of it."""

@@ -42,6 +42,7 @@ FIELDS = {
     "OnLink": "end",
     "Parent": "entity",
     "Paused": "",
+    "Pedestrian": "time_gap cautious",
     "Position": "x y",
     "Properties": "data kind id",
     "Region": "polygon over_water",
@@ -110,7 +111,7 @@ SYSTEMS = {
             errand_rank errand_since errand_origin errand_level errand_depth errand_pusher errand_leader
             errand_epoch errand_until errand_purpose errand_aim_x errand_aim_y errand_spacing errand_rival
             errand_reaches errand_count errand_next errand_x errand_y errand_calm_until errand_marked_x
-            errand_marked_y errand_marked_trip""",
+            errand_marked_y errand_marked_trip gait_entities gait_sway gait_berth gait_haste""",
     ),
     "BlueprintSystem": SavedSystem(),
     "CommandSystem": SavedSystem(),

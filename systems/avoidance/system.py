@@ -34,6 +34,7 @@ from ..shared.ground import Ground
 from ..shared.moves import WorldMoves
 from ..shared.pauses import Pauses
 from ..shared.saved import refusing_damage
+from .pedestrians import Pedestrians
 from .saved import load_crowd, save_crowd
 
 _RETHINK_SECONDS = 0.5  # between looks at whether the bodies that paths go round are still there
@@ -61,6 +62,7 @@ class AvoidanceSystem(System):
         self._crowd, self._for_each_class, self._revision = Crowd(self._moves), ForEachClass(world), -1
         self._crowd.make_room(world.capacity)
         self._pauses = world.resource(Pauses)
+        self._people = Pedestrians(world, self._crowd)
         world.resource(Blockers).find = self._blockers
         world.connect(AvoidanceChanged, self._start, immediate=True)
 
@@ -88,17 +90,18 @@ class AvoidanceSystem(System):
             world.emit(*map(Stuck, stuck))
 
     def state(self) -> dict[str, Any]:
-        return save_crowd(self.world, self._crowd)
+        state = save_crowd(self.world, self._crowd)
+        return state and state | self._people.save()
 
     def restore(self, state: dict[str, Any]) -> None:
         with refusing_damage(self):
-            load_crowd(self.world, self._crowd, state)
+            load_crowd(self.world, self._crowd, self._people.load(state))
 
     def _steer(self, dt: float) -> None:
         world, ground, crowd = self.world, self._ground, self._crowd
         if len(unplanned := crowd.muster(self._follower, world.tick, dt)):
             self._plan_detours(unplanned)
-        confined = crowd.steer(world.tick, dt)
+        confined = crowd.steer(world.tick, dt, self._people.steer if len(self._people.rows) else None)
         self._for_each_class(confined, lambda each: crowd.separate(ground.space_as_logged(each), each, dt))
         self._moves.apply_diversions(world.column(Position))
 
@@ -177,6 +180,7 @@ class AvoidanceSystem(System):
         if not len(self._rows):
             return
         self._moves.make_room(world.capacity)
+        self._people.attach(self._rows)
         following, nobody = world.try_system(PathFollowSystem), np.zeros(world.capacity, bool)
         self._follower = following.follower if following else PathFollower(self._moves)
         if not following:

@@ -1,0 +1,32 @@
+"""Agents that walk as people do."""
+
+from dataclasses import dataclass
+
+from ..ecs import Component, field, register
+from .avoidance import Avoidance
+from .checks import size
+from .motion import Body
+
+_RADIUS = 0.2  # metres
+
+
+@dataclass(frozen=True, slots=True)
+class PedestrianChanged:
+    """An entity got a Pedestrian, or lost it."""
+
+    entity: int
+
+
+@register
+class Pedestrian(
+    Component, brings=(Body(_RADIUS), Avoidance), added=PedestrianChanged, removed=PedestrianChanged
+):
+    """Makes a NavAgent walk as people do, in metres and seconds. It brings a missing Body, of radius 0.2, and
+    Avoidance.
+
+    It stays `time_gap` seconds behind whoever is ahead, and closes up at a door. A `cautious` one does not
+    close up, so doors pass no more than design codes allow.
+    """
+
+    time_gap: float = field(default=0.6, converter=size)
+    cautious: bool = False

@@ -1,0 +1,65 @@
+"""How people keep off corners and walls. Shortest paths all graze the jambs, and would leave the middle of a
+door unused."""
+
+import math
+from typing import Any
+
+from ..follow.trips import Agents, link_ahead, waypoint
+from ..jit import helper, inline
+from ..jit.grid import covers
+from ..planar import distance
+from ..space import NOTHING
+from ..space.walls import Space, first_hit
+from .movers import FAR, length
+
+_WIDEST = 4.0  # metres: no way counts as wider
+_RAYS, _FAN = 7, 0.4  # that measure a way's width, and the radians between them
+_FEELER = 0.25  # metres ahead at which a wall starts to turn a person
+
+
+@inline
+def corner_ahead(agents: Agents, row: int) -> float:
+    """How far off the next corner of a row's path is."""
+    if agents.trips[row].next + 1 >= agents.paths.heads[row].count or link_ahead(agents, row):
+        return FAR
+    corner, position = waypoint(agents, row, agents.trips[row].next), agents.bodies.position
+    return distance(position[row, 0], position[row, 1], corner.x, corner.y)
+
+
+@helper
+def berth_at_corner(space: Space, agents: Agents, row: int) -> float:
+    """The free width of the way at the next corner of a row's path; negative if the path turns left there."""
+    at, last = agents.trips[row].next, agents.paths.heads[row].count - 1
+    first, radius = waypoint(agents, row, at), agents.bodies.radius[row]
+    while at + 1 < last:  # A round corner has several waypoints.
+        after = waypoint(agents, row, at + 1)
+        if distance(first.x, first.y, after.x, after.y) > 2 * radius or after.link != NOTHING:
+            break
+        at += 1
+    corner, after = waypoint(agents, row, at), waypoint(agents, row, at + 1)
+    x, y = after.x - corner.x, after.y - corner.y
+    turn = (first.x - agents.bodies.position[row, 0]) * y - (first.y - agents.bodies.position[row, 1]) * x
+    if turn == 0 or not covers(space.grid, corner.x, corner.y):
+        return 0.0
+    side, width = -math.copysign(1.0, turn), _WIDEST
+    for ray in range(_RAYS):
+        angle = math.atan2(y, x) + side * math.pi / 2 + (ray - _RAYS // 2) * _FAN
+        dx, dy = width * math.cos(angle), width * math.sin(angle)
+        width *= min(first_hit(space, corner.x, corner.y, dx, dy, agents.bodies.ids[row])[0], 1.0)
+    return side * width
+
+
+@helper
+def along_walls(space: Space, me: Any, here: Any, x: float, y: float) -> tuple[float, float]:
+    """A person's direction, turned so that it does not run into a wall just ahead."""
+    if not covers(space.grid, here.x, here.y):
+        return x, y
+    fraction, hit = first_hit(space, here.x, here.y, _FEELER * x, _FEELER * y, me.id)
+    if hit < 0:
+        return x, y
+    wall = space.walls.items[hit]
+    size = length(wall.bx - wall.ax, wall.by - wall.ay)
+    along_x, along_y = (wall.bx - wall.ax) / size, (wall.by - wall.ay) / size
+    onward = math.copysign(1 - fraction, along_x * me.want_x + along_y * me.want_y)
+    x, y = fraction * x + onward * along_x, fraction * y + onward * along_y
+    return x / max(length(x, y), 1e-9), y / max(length(x, y), 1e-9)

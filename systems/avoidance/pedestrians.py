@@ -1,0 +1,61 @@
+"""Joins Pedestrian to the crowd."""
+
+from typing import Any
+
+import numpy as np
+
+from ...components import NavAgent, Pedestrian
+from ...components.pedestrian import PedestrianChanged
+from ...ecs import World
+from ...nav.crowd import Crowd, Gaits
+from ...nav.geometry import Ints
+from ..shared.body_classes import ForEachClass
+from ..shared.ground import Ground
+from ..shared.saved import Schema, saved_rows
+
+GAITS = Schema(gait_sway=(float, "sway"), gait_berth=(float, "berth"), gait_haste=(float, "haste"))
+
+
+class Pedestrians:
+    """The part of AvoidanceSystem that steers the `rows` of people who can walk."""
+
+    def __init__(self, world: World, crowd: Crowd) -> None:
+        self.rows = np.zeros(0, np.int64)
+        self._world, self._crowd, self._gaits = world, crowd, Gaits()
+        self._ground, self._for_each_class = world.resource(Ground), ForEachClass(world)
+        world.connect(PedestrianChanged, self._start, immediate=True)
+
+    def attach(self, rows: Ints) -> None:
+        """Work on the pedestrians among the crowd's rows from now on."""
+        world = self._world
+        if not (len(world.rows(Pedestrian)) and self._ground.exists):
+            self.rows = rows[:0]
+        else:
+            walks = world.mask(Pedestrian) & world.mask(NavAgent)
+            self.rows = rows[walks[rows]]
+            self._people = self._gaits.people(world.column(Pedestrian), walks)
+
+    def steer(self, dt: float) -> None:
+        crowd, space_of, tick = self._crowd, self._ground.space_as_logged, self._world.tick
+        self._for_each_class(
+            crowd.present(self.rows),
+            lambda each: crowd.steer_people(space_of(each), each, self._people, tick, dt),
+        )
+
+    def save(self) -> dict[str, Any]:
+        world, rows = self._world, self._world.rows(Pedestrian)
+        self._gaits.make_room(world.capacity if len(rows) else 0)
+        return {"gait_entities": world.ids[rows], **GAITS.save(self._gaits.records[rows])}
+
+    def load(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Take back what `save` gave, and return the rest of a state."""
+        rows = saved_rows(self._world, state, "gait_entities", Pedestrian)
+        self._gaits.make_room(self._world.capacity)
+        records = self._gaits.records[rows]
+        GAITS.load(state, records)
+        self._gaits.records[rows] = records
+        return {key: value for key, value in state.items() if key not in ("gait_entities", *GAITS.keys)}
+
+    def _start(self, signal: PedestrianChanged) -> None:
+        self._gaits.make_room(self._world.capacity)
+        self._gaits.records[self._world.row(signal.entity)] = 0
