@@ -30,6 +30,13 @@ def limit(value: float) -> float:
     return float(value)
 
 
+def count_limit(value: float) -> float:
+    """The most that a count may be: a whole number from 1, and infinite for no limit."""
+    if limit(value) < math.inf and value != int(value):
+        raise ValueError(f"it must be a whole number, or math.inf for no limit, not {value!r}")
+    return float(value)
+
+
 def optional_size(value: float | None) -> float | None:
     return None if value is None else size(value)
 

@@ -1,5 +1,6 @@
 """What shapes the ground: obstacles, links and regions, each relative to its entity's Position if any."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,7 +103,8 @@ class Link(Component, added=LinkSpawned, removed=LinkDespawned, changed=LinkChan
     """A way between two points that is not walked: a ladder, a ferry, a teleporter.
 
     Paths count it as `cost` long, or as its length if that is None. An agent on a `scripted` link
-    waits at its start, after `LinkReached`, for a script to play the crossing.
+    waits at its start, after `LinkReached`, for a script to play the crossing. At most `capacity` are on it
+    at once, and `rate` get on in a second; the others queue.
     """
 
     start: Point = field(converter=checks.point)
@@ -112,6 +114,10 @@ class Link(Component, added=LinkSpawned, removed=LinkDespawned, changed=LinkChan
     layers: int = field(default=ALL_LAYERS, converter=checks.layer_mask)
     enabled: bool = True
     scripted: bool = False
+    capacity: float = field(default=math.inf, converter=checks.count_limit)
+    rate: float = field(default=math.inf, converter=checks.limit)
+    opens_at: float = field(default=0.0, init=False)  # the time from which the next may get on
+    last_side: bool = field(default=False, init=False)  # the end at which the last did
 
 
 @register

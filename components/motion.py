@@ -40,6 +40,7 @@ class OnLink:
     """A body that is steered by hand is crossing a link to this point. Any teleport takes it off."""
 
     end: Point
+    link: int = 0
 
 
 class _Vector(Arithmetic, Component, packed=True):

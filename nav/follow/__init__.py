@@ -2,5 +2,6 @@
 
 from . import states
 from .follower import Event, Need, PathFollower
+from .queues import line_up, users_of
 
-__all__ = ["Event", "Need", "PathFollower", "states"]
+__all__ = ["Event", "Need", "PathFollower", "line_up", "states", "users_of"]

@@ -8,10 +8,12 @@ from ...components import Body, Link, LinkReached, NavAgent, NavState, Position
 from ...components.motion import OnLink
 from ...ecs import World
 from ...nav import NOTHING
-from ...nav.geometry import as_size
+from ...nav.geometry import Point, as_size
 from ..movement import teleport
 from ..shared.ground import Ground
 from ..shared.pauses import Pauses
+from .queues import LinkQueues
+from .system import PathFollowSystem
 
 _LEEWAY = 1.5  # in radii: how far from a wall's side an end may be stood for, as in the graph
 
@@ -43,15 +45,23 @@ def use_link(world: World, entity: int, reach: float | None = None) -> int | Non
         is_open = max(map(math.dist, ends, free)) <= leeway
         if is_open and min(away, here.distance_to(start)) <= reach + space.touch:
             stand = space.nearest(np.array([tuple(here)]))
-            if space.trace(stand, np.array([start]), np.array([entity]))[1][0] == NOTHING:
+            in_sight = space.trace(stand, np.array([start]), np.array([entity]))[1][0] == NOTHING
+            if in_sight and _is_admitted(world, link, start, end):
                 _cross(world, LinkReached(entity, link, start, end))
                 return link
     return None
 
 
+def _is_admitted(world: World, link: int, start: Point, end: Point) -> bool:
+    queues, following = world.resource(LinkQueues), world.try_system(PathFollowSystem)
+    if following:
+        queues.survey(following.follower)
+    return queues.admit(link, start, end)
+
+
 def _cross(world: World, signal: LinkReached) -> None:
     scripted = world.get(signal.link, Link).scripted
-    world.add(signal.entity, OnLink(signal.end))
+    world.add(signal.entity, OnLink(signal.end, signal.link))
     world.emit(signal)
     if not scripted and world.alive(signal.entity) and world.has(signal.entity, OnLink):
         teleport(world, signal.entity, signal.end)

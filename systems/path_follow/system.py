@@ -41,6 +41,7 @@ from ..shared.moves import WorldMoves
 from ..shared.pauses import Pauses
 from ..shared.saved import refusing_damage
 from .planner import Planner
+from .queues import LinkQueues
 from .repeats import digest_of
 from .review import review
 from .saved import load_trips, save_trips
@@ -74,7 +75,7 @@ class PathFollowSystem(System):
         self._follower, self._revision = PathFollower(self._moves), -1
         self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
         self._pauses = world.resource(Pauses)
-        self._hulls = world.resource(Hulls)
+        self._hulls, self._queues = world.resource(Hulls), world.resource(LinkQueues)
         self._targets = TargetWatch(world, lambda rows: self.follower.ask(rows, Need.MAY_IMPROVE, world.tick))
         world.connect(TargetChanged, self._start_or_stop, immediate=True)
         for jump in (Teleported, Displaced):
@@ -152,7 +153,10 @@ class PathFollowSystem(System):
             review(world, follower, self._unread.take(), self._for_each_class)
             waiting = follower.triage(tick)
         signals = self._search(follower.next_in_line(waiting, self.searches_per_tick)) if waiting else []
+        queueing = self._queues.survey(follower)
         self._walk(dt)
+        if queueing:
+            self._queues.hold_back(follower, dt)
         if len(moves.turning):
             moves.when_made(self._count_progress)
         self._announce(signals)
@@ -235,6 +239,8 @@ class PathFollowSystem(System):
             if kind == Event.AT_LINK and (shut := self.world.try_get(link, Openable)):
                 follower.wait_at_door(row, link, shut.cost)
                 yield DoorReached(entity, link)
+            elif kind == Event.AT_LINK and not self._queues.admit(link, start, end):
+                follower.leave_link(row)
             elif kind == Event.AT_LINK:
                 yield LinkReached(entity, link, start, end)
             # An agent that is on a link when it goes, or stops being scripted, still gets to the other side.
