@@ -42,6 +42,7 @@ from .pedestrian import Pedestrian
 from .properties import Properties
 from .scripts import Script, ScriptFinished
 from .sprites import Hidden, Sheet, Sprite
+from .terrain import Terrain, TerrainChanged, TerrainDespawned, TerrainSpawned
 from .timers import Timeout, Timer
 from .vectors import Vector
 
@@ -98,6 +99,10 @@ __all__ = [
     "TargetChanged",
     "TargetReached",
     "Teleported",
+    "Terrain",
+    "TerrainChanged",
+    "TerrainDespawned",
+    "TerrainSpawned",
     "Timeout",
     "Timer",
     "Vector",

@@ -14,6 +14,7 @@ from ..components import (
     Position,
     Region,
     Teleported,
+    Terrain,
     Velocity,
 )
 from ..components.areas import AreaChanged
@@ -25,7 +26,7 @@ from ..nav.sensing import AreaSweep
 from .shared.moves import WorldMoves
 from .shared.saved import check_keys, refusing_damage, saved_array, saved_rows
 
-SHAPES = (Area, Link, Obstacle, Region)
+SHAPES = (Area, Link, Obstacle, Region, Terrain)
 """The components that are drawn on the ground, relative to a Position."""
 
 

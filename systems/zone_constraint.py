@@ -20,7 +20,17 @@ from typing import Any
 
 import numpy as np
 
-from ..components import CellChanged, CellRef, Displaced, Link, Obstacle, Position, Region, Teleported
+from ..components import (
+    CellChanged,
+    CellRef,
+    Displaced,
+    Link,
+    Obstacle,
+    Position,
+    Region,
+    Teleported,
+    Terrain,
+)
 from ..components.motion import OnLink
 from ..components.navigation import Constrained
 from ..ecs import Phase, System
@@ -175,7 +185,7 @@ class ZoneConstraintSystem(System):
             self._revision = world.revision
         self._ground.catch_up()
         if self._unread.edits:
-            edits = [edit for edit in self._unread.take() if edit.kind is not Link]
+            edits = [edit for edit in self._unread.take() if edit.kind not in (Link, Terrain)]
             shapes = [each.points for edit in edits for each in (edit.old, edit.new) if each]
             self._clamp.note_changes(world.rows(CellRef), shapes)
         if self._shifts.edits:

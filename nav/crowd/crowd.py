@@ -19,6 +19,7 @@ from ..search.heap import ENTRY
 from ..space import FreeSpace
 from ..space.inflate import WALL
 from ..space.walls import Space
+from ..terrain import TerrainMap
 from .conflicts import resolve
 from .detours import Plans, plan_detours
 from .errands import DETOUR_POINTS, ERRAND, MOVING_UP, REFUGE, UNPLANNED, WAY_POINTS, Conflicts
@@ -41,6 +42,7 @@ from .muster import Roll, muster
 from .refuges import LANE, MOST_LANES
 from .separation import MOST_WALLS, separate
 from .steer import NOTES, steer
+from .wading import wade
 
 Result = TypeVar("Result")
 
@@ -155,6 +157,10 @@ class Crowd:
         counts = self._share(self._present, lambda first, stop, own: separate(*given, first, stop, own, dt))
         self._stuck += sum(stuck for _, stuck in counts)
         return sum(fitted for fitted, _ in counts)
+
+    def wade(self, terrain: TerrainMap, body_class: BodyClass, dt: float) -> None:
+        """After `separate`, cut the steps of one class to the speed of the ground that they cross."""
+        wade(terrain.arrays, terrain.space.arrays, self._agents, body_class, self._movers, self._present, dt)
 
     def stuck(self) -> list[int]:
         """The ids of those who became stuck in this tick."""

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..follow.states import ARRIVED, CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, UNREACHABLE
-from ..follow.trips import Agents, waypoint
+from ..follow.trips import Agents, speed_of, waypoint
 from ..jit import Array, fixed_kernel, inline, prefetch
 from .movers import (
     BECKONED,
@@ -48,7 +48,7 @@ class Roll(NamedTuple):
 @inline
 def _speed(agents: Agents, crowd: Movers, row: int) -> float:
     """An agent's own speed, or more if it is steered faster. Any other body is shoved at its pusher's."""
-    own = agents.settings[row].speed if crowd.navigates[row] else crowd.memory[row].shoved
+    own = speed_of(agents, row) if crowd.navigates[row] else crowd.memory[row].shoved
     return max(length(agents.bodies.velocity[row, 0], agents.bodies.velocity[row, 1]), own)
 
 

@@ -99,7 +99,8 @@ def take_stock(space: Space, walled: bool, agents: Agents, crowd: Movers, index:
         trip.settled = TOUCHING
     elif _is_at_rim(space, walled, crowd, index):
         trip.settled = BEHIND
-    if trip.settled or not before < STUCK_SECONDS <= memory.stalled:
+    patience = STUCK_SECONDS / min(agents.footing[me.row].factor, 1.0)  # All takes longer on slow ground.
+    if trip.settled or not before < patience <= memory.stalled:
         return False
     memory.gain = min(memory.gain, -me.radius)  # Fidgeting must not count as having moved on.
     return True

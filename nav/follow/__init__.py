@@ -3,5 +3,16 @@
 from . import states
 from .follower import Event, Need, PathFollower
 from .queues import line_up, users_of
+from .treading import review_terrain, slow_down, tread
 
-__all__ = ["Event", "Need", "PathFollower", "line_up", "states", "users_of"]
+__all__ = [
+    "Event",
+    "Need",
+    "PathFollower",
+    "line_up",
+    "review_terrain",
+    "slow_down",
+    "states",
+    "tread",
+    "users_of",
+]

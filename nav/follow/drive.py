@@ -14,7 +14,7 @@ from ..planar import distance
 from ..space.inflate import NOTHING
 from ..space.walls import TOUCH, Space, first_hit
 from .stride import Stride, want_along
-from .trips import BROKEN, ON_COURSE, Agents, ask, passable, remaining, waypoint
+from .trips import BROKEN, ON_COURSE, Agents, ask, passable, remaining, speed_of, waypoint
 
 _CREEP = 1e-9  # the share of its speed that one wants while it turns on the spot, so as not to seem idle
 
@@ -40,12 +40,13 @@ def _aim(space: Space, agents: Agents, row: int, swings: bool) -> int:
     """The waypoint to head for. One that swings wide of its path leaves out those that it sees past."""
     x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     index = _next_apart(agents, row, agents.trips[row].next, x, y, TOUCH * space.eps)
-    while swings and not _ends_on_foot(agents, row, index):
+    while swings and index < agents.footing[row].farthest and not _ends_on_foot(agents, row, index):
         corner, after = waypoint(agents, row, index), waypoint(agents, row, index + 1)
         before = waypoint(agents, row, max(index - 1, 0))
         dx, dy = after.x - corner.x, after.y - corner.y
         turn = (corner.x - before.x) * dy - (corner.y - before.y) * dx
-        if turn * ((corner.x - x) * dy - (corner.y - y) * dx) >= 0:
+        by_cost = agents.footing[row].farthest < agents.paths.heads[row].count  # Not every bend is a corner.
+        if turn * ((corner.x - x) * dy - (corner.y - y) * dx) >= 0 and not by_cost:
             break  # It still has that corner to go round.
         if not passable(space, agents, row, x, y, after.x, after.y):
             break
@@ -56,7 +57,7 @@ def _aim(space: Space, agents: Agents, row: int, swings: bool) -> int:
 @helper
 def _turning_speed(agents: Agents, row: int, rate: float, angle: float, leg: float) -> float:
     """How fast one may go toward a point that is an angle off its course, and `leg` away."""
-    speed = agents.settings[row].speed
+    speed = speed_of(agents, row)
     if angle >= math.pi / 2:
         return 0.0
     if rate == math.inf or angle < 1e-6:
@@ -106,8 +107,8 @@ def _safe_speed(space: Space, agents: Agents, vehicle: Any, index: int, rate: fl
     """The most speed from which one can slow down for the end of its way, and for each corner on it."""
     row, agent = vehicle.row, agents.settings[vehicle.row]
     if agent.acceleration == math.inf:
-        return agent.speed
-    speed = min(agent.speed, _braking_speed(agent.acceleration, vehicle.left, vehicle.final, dt))
+        return speed_of(agents, row)
+    speed = min(speed_of(agents, row), _braking_speed(agent.acceleration, vehicle.left, vehicle.final, dt))
     x, y, way = agents.bodies.position[row, 0], agents.bodies.position[row, 1], 0.0
     while index < agents.paths.heads[row].count - 1:
         point = waypoint(agents, row, index)
@@ -126,12 +127,13 @@ def _safe_speed(space: Space, agents: Agents, vehicle: Any, index: int, rate: fl
 def _rolling_speed(space: Space, agents: Agents, row: int, course: float, dt: float) -> float:
     """The most speed from which one can stop before the first wall on a course."""
     agent, x, y = agents.settings[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    speed = speed_of(agents, row)
     if agent.acceleration == math.inf:
-        return agent.speed
-    way = min(agent.speed * (dt + agent.speed / agent.acceleration), remaining(agents, row))
+        return speed
+    way = min(speed * (dt + speed / agent.acceleration), remaining(agents, row))
     dx, dy = way * math.cos(course), way * math.sin(course)
     share = first_hit(space, x, y, dx, dy, agents.bodies.ids[row])[0]
-    return agent.speed if share > 1 else _braking_speed(agent.acceleration, 0.9 * share * way, 0.0, dt)
+    return speed if share > 1 else _braking_speed(agent.acceleration, 0.9 * share * way, 0.0, dt)
 
 
 @helper
@@ -207,7 +209,7 @@ def _drive(space: Space, agents: Agents, stride: Stride, vehicle: Any, tick: int
             ask(trip, BROKEN, tick)
         elif not in_sight:
             trip.pace = 0.0
-        _want_straight(agents, stride, row, course, max(trip.pace, _CREEP * agent.speed), dt)
+        _want_straight(agents, stride, row, course, max(trip.pace, _CREEP * speed_of(agents, row)), dt)
         step.pivots = trip.pace == 0 and rate < math.inf
 
 

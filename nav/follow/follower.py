@@ -16,10 +16,11 @@ from ..search import Routes
 from ..space import NOTHING, FreeSpace
 from . import trips, walk
 from .drive import drive
+from .footing import appraise
 from .review import Changes, boxes_round, openings_of, review
 from .states import CROSSING, MOVING, NO_WAY, SEARCHING, WALKING
 from .stride import EVENTS, ON_LINKS, TURNING, VEHICLE, VEHICLES, Stride
-from .trips import ANSWER, CONTENT, NEW_TARGET, TO_POINT, TRIP, Agents
+from .trips import ANSWER, BARE_GROUND, CONTENT, FOOTING, NEW_TARGET, TO_POINT, TRIP, Agents
 from .walk import EVENT
 
 _EVERYWHERE = np.array([[-np.inf, -np.inf, np.inf, np.inf]])
@@ -47,13 +48,18 @@ class PathFollower:
 
     def __init__(self, moves: Moves) -> None:
         self.trips, self._paths, self._moves = np.zeros(0, TRIP), empty_lists(0, WAYPOINT), moves
+        self._footing = np.zeros(0, FOOTING)
 
     def attach(self, bodies: Bodies, settings: Array, placed: Array, rows: Ints) -> None:
         """Work on these rows of these columns from now on."""
         if len(self.trips) <= len(settings):
             self.trips = resized(self.trips, len(settings) + 1)
             self._paths = with_count(self._paths, len(settings))
-        self.agents, self.rows = Agents(bodies, settings, self.trips, self._paths, placed), rows
+            self._footing = np.full(len(settings), np.array(BARE_GROUND, FOOTING))
+        self.agents, self.rows = (
+            Agents(bodies, settings, self.trips, self._paths, placed, self._footing),
+            rows,
+        )
         self._waiting, self._events = np.empty_like(rows), np.empty(2 * len(rows), EVENT)
         self._turning, self._counts = np.empty_like(rows), np.zeros(4, np.int64)
         self._vehicles = np.empty(len(rows), VEHICLE)
@@ -108,14 +114,16 @@ class PathFollower:
         links: dict[int, bool],
         entries: Floats,
         tick: int,
+        least_cost: float = 1.0,
     ) -> int:
         """Queue those of some rows whom edits concern, if they are of a class, and return how many are.
 
         `built` and `gone` are obstacles; `built` is None if anything may have changed. `links` says of each
-        edited link whether it is there now, and `entries` is what `Links.entries` gives."""
+        edited link whether it is there now, and `entries` is what `Links.entries` gives. No unit of
+        length costs less than `least_cost`."""
         boxes = _EVERYWHERE if built is None else boxes_round(space, built)
         openings, anywhere = openings_of(space, gone, len(entries) > 0), built is None or any(links.values())
-        changes = Changes(boxes, np.array(list(links), np.int64), *openings, anywhere, entries)
+        changes = Changes(boxes, np.array(list(links), np.int64), *openings, anywhere, entries, least_cost)
         return review(space.arrays, self.agents, body_class, rows, changes, tick)
 
     def near(self, polygons: list[Floats]) -> Ints:
@@ -150,6 +158,8 @@ class PathFollower:
         answers["spare"] = spare
         tolls, crossed = np.zeros(len(routes.links)), routes.links != NOTHING
         tolls[crossed] = [graph.links.given[link].cost for link in routes.links[crossed].tolist()]
+        if graph.terrain.given:
+            appraise(graph.terrain.arrays, graph.space.arrays, self.agents, answers["row"].copy())
         found = routes.points, routes.links, tolls, routes.cost
         while True:
             try:
@@ -205,6 +215,10 @@ class PathFollower:
             self._paths.items[head["start"]], head["count"], trip["held"] = (*here, 0.0, NOTHING), 1, False
 
     # A tick.
+
+    def forget_terrain(self) -> None:
+        """Take all ground to be bare, until `tread` says otherwise."""
+        self._footing[:] = BARE_GROUND
 
     def walk(self, space: FreeSpace, body_class: BodyClass, rows: Ints, tick: int, dt: float) -> int:
         """Have those of some rows that are of a class want their next steps, and return how many they are."""
@@ -296,5 +310,5 @@ class PathFollower:
         if not ((kept["need"] >= CONTENT) & (kept["need"] <= trips.NEW_TARGET)).all():
             raise ValueError("an agent waits for a search for no known reason")
         self.trips = np.zeros(capacity + 1, TRIP)
-        self.trips[rows] = kept
+        self.trips[rows], self._footing = kept, np.full(capacity, np.array(BARE_GROUND, FOOTING))
         self._paths = grouped(capacity, np.repeat(rows, counts), points)

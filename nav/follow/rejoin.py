@@ -26,10 +26,36 @@ def _view(space: Space, agents: Agents, row: int, to_x: float, to_y: float, most
 
 
 @inline
+def is_its_turn(agents: Agents, row: int, tick: int, stride: float) -> bool:
+    return (tick + agents.trips[row].id) % _GLANCE_TICKS == 0 or stride > agents.bodies.radius[row]
+
+
+@inline
+def is_near_corner(agents: Agents, row: int) -> bool:
+    corner, position = waypoint(agents, row, agents.trips[row].next), agents.bodies.position
+    return (
+        distance(position[row, 0], position[row, 1], corner.x, corner.y) < _NEARBY * agents.bodies.radius[row]
+    )
+
+
+@inline
+def put_on_leg(agents: Agents, row: int, index: int, x: float, y: float) -> None:
+    """Head for a point on the leg from a waypoint. It is put into the path, and the oldest waypoint makes
+    room for it."""
+    start, end = waypoint(agents, row, index), waypoint(agents, row, index + 1)
+    if x != start.x or y != start.y:
+        first = agents.paths.heads[row].start
+        for earlier in range(first, first + index):
+            agents.paths.items[earlier] = agents.paths.items[earlier + 1]
+        start.x, start.y, start.rest = x, y, end.rest + distance(x, y, end.x, end.y)
+    agents.trips[row].next, start.link = index, NOTHING
+
+
+@inline
 def _cut_corners(space: Space, agents: Agents, row: int, its_turn: bool, ahead: float) -> None:
     """Pass each waypoint that an agent is so far round that the corner there is no longer in its way."""
     trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
-    while trip.next < agents.paths.heads[row].count - 1:
+    while trip.next < min(agents.paths.heads[row].count - 1, agents.footing[row].farthest):
         corner = waypoint(agents, row, trip.next)
         away = distance(x, y, corner.x, corner.y)
         if not (its_turn or away < _NEARBY * agents.bodies.radius[row]) or link_ahead(agents, row):
@@ -48,8 +74,7 @@ def _cut_corners(space: Space, agents: Agents, row: int, its_turn: bool, ahead: 
 @inline
 def _turn_back(space: Space, agents: Agents, row: int, wall_x: float, wall_y: float) -> bool:
     """Head for the path abreast of a wall that hides the next waypoint, or for a corner just before; say
-    whether there is such a point in sight. It is put into the path, and the oldest waypoint makes room for
-    it."""
+    whether there is such a point in sight."""
     trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     radius = agents.bodies.radius[row]
     for index in range(trip.next - 1, max(trip.next - 6, -1), -1):
@@ -58,12 +83,7 @@ def _turn_back(space: Space, agents: Agents, row: int, wall_x: float, wall_y: fl
         if end.link != NOTHING or distance(x, y, to_x, to_y) > 2 * _LOOKAHEAD * radius:
             break
         if _view(space, agents, row, to_x, to_y, 1e300) == 1 and distance(x, y, to_x, to_y) > 1e-3 * radius:
-            if to_x != start.x or to_y != start.y:
-                first = agents.paths.heads[row].start
-                for earlier in range(first, first + index):
-                    agents.paths.items[earlier] = agents.paths.items[earlier + 1]
-                start.x, start.y, start.rest = to_x, to_y, end.rest + distance(to_x, to_y, end.x, end.y)
-            trip.next, start.link = index, NOTHING
+            put_on_leg(agents, row, index, to_x, to_y)
             return True
     return False
 
@@ -73,7 +93,7 @@ def rejoin(space: Space, agents: Agents, row: int, tick: int, stride: float) -> 
     """One tick's care for an agent that is not ON_COURSE."""
     trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     radius, pushed, trip.pushed = agents.bodies.radius[row], trip.pushed, ASTRAY
-    its_turn = (tick + trip.id) % _GLANCE_TICKS == 0 or stride > radius
+    its_turn = is_its_turn(agents, row, tick, stride)
     ahead = _LOOKAHEAD * radius + _GLANCE_TICKS * stride
     _cut_corners(space, agents, row, its_turn, ahead)
     if not (its_turn or pushed == SCRAPED):

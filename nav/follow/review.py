@@ -32,6 +32,7 @@ class Changes(NamedTuple):
     walls: Array  # their WALLs
     anywhere: bool  # whether a way may have opened that has no such bound
     entries: Array  # (n, 3), the start and cost of each link
+    least_cost: float  # of a unit of length
 
 
 def boxes_round(space: FreeSpace, polygons: list[Array]) -> Array:
@@ -100,7 +101,7 @@ def _snag(space: Space, agents: Agents, row: int, boxes: Array, links: Array) ->
 
 
 @inline
-def _by_way_of(wall: Any, ax: float, ay: float, bx: float, by: float) -> float:
+def by_way_of(wall: Any, ax: float, ay: float, bx: float, by: float) -> float:
     """The shortest way between two points that touches a wall: as light reflects, or round an end."""
     dx, dy = wall.bx - wall.ax, wall.by - wall.ay
     off_a, off_b = (
@@ -124,20 +125,20 @@ def _may_gain(agents: Agents, row: int, opening: Any, walls: Array, budget: floa
     if distance(x, y, opening.x, opening.y) - opening.radius + max(to_hub - trip.hub_radius, 0.0) >= budget:
         return False
     for wall in walls[opening.first : opening.first + opening.count]:
-        if _by_way_of(wall, x, y, trip.hub_x, trip.hub_y) - trip.hub_radius < budget:
+        if by_way_of(wall, x, y, trip.hub_x, trip.hub_y) - trip.hub_radius < budget:
             return True
     return False
 
 
 @inline
-def _budget(agents: Agents, row: int, entries: Array, touch: float) -> float:
-    """What a straight way through an opening must cost less than, for a row's path to be bettered."""
+def budget_of(agents: Agents, row: int, entries: Array, least_cost: float, touch: float) -> float:
+    """What a straight way through an opening must be shorter than, for a row's path to be bettered."""
     if agents.settings[row].state == UNREACHABLE:
         return 0.0
     x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
-    budget = remaining(agents, row) - touch
+    budget = (remaining(agents, row) + agents.footing[row].surcharge) / least_cost - touch
     for link in range(len(entries)):  # A way that takes a link can be shorter than any straight line.
-        if distance(x, y, entries[link, 0], entries[link, 1]) + entries[link, 2] < budget:
+        if distance(x, y, entries[link, 0], entries[link, 1]) + entries[link, 2] / least_cost < budget:
             return math.inf
     return budget
 
@@ -162,7 +163,7 @@ def review(
         if (walking or state == UNREACHABLE) and trip.need == CONTENT and opens:
             if changes.anywhere:
                 note_opening(agents, row, True, tick)
-            budget = _budget(agents, row, changes.entries, touch)
+            budget = budget_of(agents, row, changes.entries, changes.least_cost, touch)
             for opening in changes.openings:
                 if opening.owner != trip.id and (
                     trip.held or _may_gain(agents, row, opening, changes.walls, budget)

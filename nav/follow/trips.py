@@ -67,6 +67,15 @@ TRIP = record(
     setbacks="i8",  # how often it was let down without having gained
 )
 
+# What terrain means to an agent in this tick. See `footing`.
+FOOTING = record(
+    factor="f8",  # on its speed
+    farthest="i8",  # the last waypoint that it may make straight for, were no wall in the way
+    homes="?",  # whether it may make straight for its moving target
+    surcharge="f8",  # how much more than its length the rest of its path costs; kept only where it is read
+)
+BARE_GROUND = (1.0, 2**62, True, 0.0)
+
 # What an agent asks of a search, and the answer; `first` and `count` are rows of waypoints.
 ANSWER = record(row="i8", first="i8", count="i8", reaches="?", spare="f8", changed="?")
 
@@ -79,6 +88,7 @@ class Agents(NamedTuple):
     trips: Array  # TRIP
     paths: Lists  # WAYPOINT
     placed: Array  # whether a row has a position
+    footing: Array  # FOOTING
 
 
 @inline
@@ -87,6 +97,12 @@ def ask(trip: Any, need: int, tick: int) -> None:
     if trip.need == CONTENT:
         trip.since = tick
     trip.need = max(trip.need, need)
+
+
+@inline
+def speed_of(agents: Agents, row: int) -> float:
+    """How fast an agent can go in this tick, on the ground that it crosses."""
+    return agents.settings[row].speed * agents.footing[row].factor
 
 
 @inline
@@ -103,7 +119,7 @@ def link_ahead(agents: Agents, row: int) -> bool:
 
 @inline
 def remaining(agents: Agents, row: int) -> float:
-    """The cost of the rest of a row's path, from where it stands."""
+    """The length of the rest of a row's path, from where it stands. A link counts as its cost."""
     point = waypoint(agents, row, agents.trips[row].next)
     return (
         distance(agents.bodies.position[row, 0], agents.bodies.position[row, 1], point.x, point.y)
@@ -172,13 +188,13 @@ def triage(agents: Agents, rows: Array, tick: int, waiting: Array) -> int:
 
 @helper
 def _is_no_better(agents: Agents, answer: Any, points: Array, cost: float, eps: float) -> bool:
-    """Whether an answer ends where the agent's path does, and is no shorter."""
+    """Whether an answer ends where the agent's path does, and is no cheaper."""
     row, last = answer.row, answer.first + answer.count - 1
     if agents.trips[row].reaches != answer.reaches or agents.paths.heads[row].count == 0:
         return False
     end = waypoint(agents, row, agents.paths.heads[row].count - 1)
     same_end = distance(end.x, end.y, points[last, 0], points[last, 1]) <= TOUCH * eps
-    return same_end and cost >= remaining(agents, row) - TOUCH * eps
+    return same_end and cost >= remaining(agents, row) + agents.footing[row].surcharge - TOUCH * eps
 
 
 @helper

@@ -24,6 +24,7 @@ from .trips import (
     link_ahead,
     passable,
     remaining,
+    speed_of,
     waypoint,
 )
 
@@ -76,12 +77,13 @@ def _track(space: Space, agents: Agents, row: int, moving: bool, tick: int, dt: 
     left = 0.0 if agents.settings[row].state == UNREACHABLE else remaining(agents, row)
     left -= max(agents.settings[row].arrive_distance + trip.spare, 0.0)
     last_leg = trip.homing and agents.settings[row].state == MOVING and trip.next == last
+    last_leg &= agents.footing[row].homes
     if last_leg and passable(space, agents, row, position[row, 0], position[row, 1], x, y):
         end = waypoint(agents, row, last)
         end.x, end.y, trip.stale = x, y, False
         trip.target_x, trip.target_y, trip.hub_x, trip.hub_y = x, y, x, y
         return
-    runs_out = trip.reaches and left <= 2 * agents.settings[row].speed * dt
+    runs_out = trip.reaches and left <= 2 * speed_of(agents, row) * dt
     if runs_out or (drift > _DRIFT * left and (tick - trip.searched) * dt >= _CHASE_SECONDS):
         ask(trip, MAY_IMPROVE, tick)
 
@@ -96,7 +98,8 @@ def _repair(space: Space, agents: Agents, row: int, stride: float, tick: int) ->
     at_start = trip.next == 0 and distance(x, y, start.x, start.y) <= far
     if distance(x, y, trip.expected_x, trip.expected_y) > far and not at_start:
         ask(trip, MAY_IMPROVE, tick)
-    for index in range(min(trip.next + 1, agents.paths.heads[row].count - 1), max(trip.next - 2, -1), -1):
+    farthest = min(trip.next + 1, agents.paths.heads[row].count - 1, agents.footing[row].farthest)
+    for index in range(farthest, max(trip.next - 2, -1), -1):
         point = waypoint(agents, row, index)
         across_link = index != trip.next and waypoint(agents, row, max(index, trip.next)).link != NOTHING
         if not across_link and passable(space, agents, row, x, y, point.x, point.y):
@@ -117,7 +120,7 @@ def _link_remains(agents: Agents, row: int) -> bool:
 def _want(agents: Agents, stride: Stride, row: int, left: float, final: float, dt: float) -> None:
     """Want a step of the way that is left, and list a vehicle for `drive` to cut that down."""
     agent, trip, velocity = agents.settings[row], agents.trips[row], agents.bodies.velocity
-    length = min(agent.speed * dt, left)
+    length = min(speed_of(agents, row) * dt, left)
     if agent.acceleration < math.inf or (stride.headed[row] and stride.headings[row].turn_rate < math.inf):
         vehicle = stride.vehicles[stride.counts[VEHICLES]]
         vehicle.row, vehicle.last_x, vehicle.last_y = row, velocity[row, 0], velocity[row, 1]
@@ -161,7 +164,7 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
     x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     leeway = touch if trip.pushed == ON_COURSE else max(agents.bodies.radius[row], touch)
     if abs(x - trip.expected_x) + abs(y - trip.expected_y) > leeway:
-        _repair(space, agents, row, agent.speed * dt, tick)
+        _repair(space, agents, row, speed_of(agents, row) * dt, tick)
     elif trip.pushed != ON_COURSE:
         rejoin(space, agents, row, tick, agent.speed * dt)
     trip.expected_x, trip.expected_y = x, y
@@ -170,7 +173,7 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
     if agent.state != SEARCHING and trip.need < BROKEN:
         there = remaining(agents, row) <= max(short, touch) and not trip.stale
         if there or trip.settled != UNSETTLED:
-            keeps_pace = agent.escorts and trip.reaches and target_speed > _STILL * agent.speed
+            keeps_pace = agent.escorts and trip.reaches and target_speed > _STILL * speed_of(agents, row)
             if _link_remains(agents, row):
                 short = 0.0  # However little a link costs, the target is not near until it has been crossed.
             elif (trip.reaches or trip.need == CONTENT) and not keeps_pace:  # A search may yet find the way.

@@ -56,9 +56,10 @@ class Formation:
 
     @classmethod
     def along(
-        cls, space: FreeSpace, way: Way, shape: Floats, ids: Ints, rows: Ints, goal: Point, gap: float | None
+        cls, graph: NavGraph, way: Way, shape: Floats, ids: Ints, rows: Ints, goal: Point, gap: float | None
     ) -> Self:
         """Members that stand at the (n, 2) offsets of a shape, as it lies at the start of a way."""
+        space = graph.space
         size, members = math.hypot(*np.ptp(shape, axis=0)), np.zeros(len(ids), MEMBER)
         room = max(2.2 * space.radius or size / math.sqrt(8 * len(ids)), size / 1000, 1000 * space.touch)
         route = way.points if len(way.points) > 1 else way.points[0] + [(0, 0), (space.touch, 0)]
@@ -76,7 +77,7 @@ class Formation:
         progress = np.zeros(1, PROGRESS)
         progress["room"], progress["size"] = room, size
         formation = cls(goal, gap, members, stations, progress, last, way.on_foot)
-        formation._measure(space, first)
+        formation._measure(graph, first)
         if len(way.points) < 2:
             progress["mark"] = progress["finish"]
         return formation
@@ -123,11 +124,14 @@ class Formation:
         ahead = self.stations[min(round(self._station()), self.last) : self.last + 1]
         points, room = road.points_of(ahead), self.progress["room"][0]
         route = graph.router.to_points(points[:1], points[-1:])
-        as_long = abs(route.lengths[0] - road.lengths_of(ahead)[-1]) < room + 0.02 * route.lengths[0]
+        cost, best = road.lengths_of(ahead)[-1], route.lengths[0]
+        if graph.terrain.given:
+            cost, best = graph.terrain.costs(points[:-1], points[1:]).sum(), route.cost[0]
+        as_long = abs(best - cost) < room + 0.02 * best
         on_foot = route.reached[0] and (route.ends_on_foot == route.ends).all()
         if not (on_foot and as_long and graph.space.contains(points).all()):
             return False
-        self._measure(graph.space, self._station())
+        self._measure(graph, self._station())
         return True
 
     def roll_call(self, follower: PathFollower) -> None:
@@ -167,12 +171,12 @@ class Formation:
             np.interp(self.progress["mark"][0], self.stations["mark"], np.arange(len(self.stations)))
         )
 
-    def _measure(self, space: FreeSpace, station: float) -> None:
+    def _measure(self, graph: NavGraph, station: float) -> None:
         """Fit the road to the walls. The march ends at the route's end, or where the front meets a wall."""
         stations, progress, last = self.stations, self.progress, self.last
-        road.measure(space, stations, self.members, progress["room"][0])
+        road.measure(graph.terrain, stations, self.members, progress["room"][0])
         beyond, marks = road.points_of(stations[last:]), stations["mark"]
-        clear = space.cast(beyond[:1], beyond[-1:])[0][0] if self.on_foot else 0.0
+        clear = graph.space.cast(beyond[:1], beyond[-1:])[0][0] if self.on_foot else 0.0
         front = marks[last + int(clear * (len(beyond) - 1))] - self.members["ahead"].max()
         progress["finish"] = min(marks[last], front)
         progress["mark"] = min(np.interp(station, np.arange(len(marks)), marks), progress["finish"][0])

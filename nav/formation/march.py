@@ -9,7 +9,7 @@ from typing import Any
 
 from ..follow.states import CROSSING, MOVING, NO_WAY, SEARCHING
 from ..follow.stride import Stride
-from ..follow.trips import Agents, remaining
+from ..follow.trips import Agents, remaining, speed_of
 from ..jit import Array, fixed_kernel, helper, inline
 from ..jit.lists import record
 
@@ -140,9 +140,7 @@ def top_speed(agents: Agents, stride: Stride, row: int) -> float:
     wanted = math.hypot(agents.bodies.velocity[row, 0], agents.bodies.velocity[row, 1])
     plain = wanted > 0 and stride.corners.heads[row].count == 0 and not is_vehicle(agents, stride, row)
     return (
-        wanted
-        if plain and remaining(agents, row) > 4 * agents.bodies.radius[row]
-        else agents.settings[row].speed
+        wanted if plain and remaining(agents, row) > 4 * agents.bodies.radius[row] else speed_of(agents, row)
     )
 
 

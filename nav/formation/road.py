@@ -10,11 +10,12 @@ import numpy as np
 
 from ..geometry import Floats
 from ..jit import Array
-from ..space import FreeSpace
+from ..terrain import TerrainMap
 from .march import STATION
 
 _MOST_STATIONS = 4000
 _FLARE = 0.7  # how far the road's side may move for each unit along it
+_SHUNNED = 1.5  # Ground beside the route that costs this many times as much is kept off, as a wall is.
 # In rooms:
 _LEAST_BERTH, _BERTH = 0.2, 0.6  # from walls: where it must narrow, and where it need not
 _FILE = 1.3  # between members in single file
@@ -56,12 +57,12 @@ def lengths_of(stations: Array) -> Floats:
     return np.append(0, np.cumsum(np.hypot(np.diff(stations["x"]), np.diff(stations["y"]))))
 
 
-def measure(space: FreeSpace, stations: Array, members: Array, room: float) -> None:
+def measure(terrain: TerrainMap, stations: Array, members: Array, room: float) -> None:
     """Fill in the shift, the squeeze and the mark of each station, for some MEMBERs."""
     rightmost, leftmost = members["aside"].min(), members["aside"].max()
     width, along = leftmost - rightmost, lengths_of(stations)
     reach = width + max(abs(leftmost), abs(rightmost)) + room
-    left, right = (_room_beside(space, stations, along, side * reach) for side in (1, -1))
+    left, right = (_room_beside(terrain, stations, along, side * reach) for side in (1, -1))
     berth = np.clip((left + right - width) / 2, _LEAST_BERTH * room, _BERTH * room)
     spare = np.minimum(berth, (left + right) / 2)
     high, low = left - spare, spare - right
@@ -74,10 +75,14 @@ def measure(space: FreeSpace, stations: Array, members: Array, room: float) -> N
     stations["squeeze"], stations["mark"] = squeeze, np.append(0, np.cumsum(np.diff(along) / stretch[1:]))
 
 
-def _room_beside(space: FreeSpace, stations: Array, along: Floats, reach: float) -> Floats:
+def _room_beside(terrain: TerrainMap, stations: Array, along: Floats, reach: float) -> Floats:
     """How far the road reaches to the left of each station, or to the right for a negative reach."""
     points, across = points_of(stations), np.column_stack([stations["left_x"], stations["left_y"]])
-    clear = abs(reach) * np.where(space.contains(points), space.cast(points, points + reach * across)[0], 1)
+    space, ends = terrain.space, points + reach * across
+    shares = space.cast(points, ends)[0]
+    if terrain.given:
+        shares = np.minimum(shares, terrain.margins(points, ends, _SHUNNED))
+    clear = abs(reach) * np.where(space.contains(points), shares, 1)
     opening = np.minimum.accumulate(clear - _FLARE * along) + _FLARE * along
     closing = np.minimum.accumulate((clear + _FLARE * along)[::-1])[::-1] - _FLARE * along
     return np.maximum(np.minimum(opening, closing), 0)

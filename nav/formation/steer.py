@@ -5,7 +5,7 @@ from typing import Any
 
 from ..follow.states import MOVING, NO_WAY, SEARCHING
 from ..follow.stride import Stride
-from ..follow.trips import BROKEN, JOSTLED, MAY_IMPROVE, Agents, ask, passable, waypoint
+from ..follow.trips import BROKEN, JOSTLED, MAY_IMPROVE, Agents, ask, passable, speed_of, waypoint
 from ..jit import Array, fixed_kernel, inline
 from ..motion.bodies import BodyClass, fits
 from ..motion.heading import wrapped
@@ -56,14 +56,14 @@ def _within_limits(
     speed, course = math.hypot(want_x, want_y), math.atan2(want_y, want_x)
     if stride.headed[row]:
         heading = stride.headings[row]
-        error = wrapped(course - heading.angle) if speed > 1e-3 * agent.speed else 0.0
+        error = wrapped(course - heading.angle) if speed > 1e-3 * speed_of(agents, row) else 0.0
         turn = min(max(error, -heading.turn_rate * dt), heading.turn_rate * dt)
         speed, course = speed * max(math.cos(error - turn), 0.0), heading.angle + turn
     elif speed == 0:
         course = math.atan2(member.drift_y, member.drift_x)
     speed = min(max(speed, member.speed - agent.acceleration * dt), member.speed + agent.acceleration * dt)
     stride.steps[row].pivots = speed == 0 and stride.headed[row]
-    speed = max(speed, _CREEP * agent.speed)
+    speed = max(speed, _CREEP * speed_of(agents, row))
     return speed * math.cos(course), speed * math.sin(course)
 
 

@@ -180,6 +180,35 @@ def measure_moves(rates: Rates, space: Space, moves: Array, costs: Array, stride
 
 
 @fixed_kernel
+def measure_margins(rates: Rates, space: Space, moves: Array, times: float, shares: Array) -> None:
+    """Fill in the fraction of each of `moves` (n, 4) before ground that costs so many times its start's."""
+    for at in range(len(moves)):
+        x, y, dx, dy = moves[at, 0], moves[at, 1], moves[at, 2] - moves[at, 0], moves[at, 3] - moves[at, 1]
+        most, done = times * rate_along(rates, space, x, y, 0.0, 0.0)[0], 0.0
+        while done < 1:
+            end, cost, _ = next_piece(rates, space, x, y, dx, dy, done)
+            if cost >= most:
+                break
+            done = end
+        shares[at] = done
+
+
+@fixed_kernel
+def measure_speeds(rates: Rates, space: Space, steps: Array, factors: Array) -> None:
+    """For `steps` (n, 4), each a start and its move in a tick on bare ground, fill in how many times that
+    move is made."""
+    for at in range(len(steps)):
+        x, y, dx, dy = steps[at, 0], steps[at, 1], steps[at, 2], steps[at, 3]
+        stride, times = math.sqrt(dx * dx + dy * dy), rate_along(rates, space, x, y, 0.0, 0.0)[1]
+        while 0 < stride < 1e100:
+            share = travel(rates, space, x, y, 2 * times * dx, 2 * times * dy, stride)[0]
+            times *= 2 * share
+            if share < 1:
+                break
+        factors[at] = times
+
+
+@fixed_kernel
 def unfile(rates: Rates, owner: int, box: Box) -> None:
     """Take out the patch that lies within a box."""
     _unfile(rates, owner, box)

@@ -12,10 +12,11 @@ from ..jit.grid import grid_over
 from ..jit.lists import PoolFull, empty_lists, with_room
 from ..planar import Box, box_of
 from ..space.free_space import FreeSpace
-from .rates import PATCH, SIDE, Rates, file_patches, measure_moves, unfile
+from .rates import PATCH, SIDE, Rates, file_patches, measure_margins, measure_moves, measure_speeds, unfile
 
 _FEWEST_BUCKETS = 4096
 _CORNERS_A_BUCKET = 2
+_BARE = (1.0, -math.inf)  # the cost and the priority of bare ground
 
 
 class Patch(NamedTuple):
@@ -34,14 +35,18 @@ class TerrainMap:
         self.space = space
         self.given: dict[int, Patch] = {}
         self._unfiled: dict[int, Patch] = {}
-        self._costs, self._corners = Counter([1.0]), 0
+        self._kinds, self._corners = Counter([_BARE]), 0
         self._rates: Rates | None = None
         self._room = 0  # the corners for which the grid is fine enough
 
     @property
     def least_cost(self) -> float:
         """No unit of length costs less."""
-        return min(self._costs)
+        return min(self._kinds)[0]
+
+    def may_cheapen(self, patch: Patch) -> bool:
+        """Whether a patch counts in place of any ground that is dearer, were it to lie on that."""
+        return any(cost > patch.cost and priority < patch.priority for cost, priority in self._kinds)
 
     @property
     def arrays(self) -> Rates:
@@ -61,7 +66,7 @@ class TerrainMap:
     def put(self, key: int, patch: Patch) -> None:
         """Add a patch under an unused id."""
         self.given[key] = self._unfiled[key] = patch
-        self._costs[patch.cost] += 1
+        self._kinds[patch.cost, patch.priority] += 1
         self._corners += len(patch.polygon)
 
     def take(self, key: int) -> Box:
@@ -70,9 +75,9 @@ class TerrainMap:
         box = box_of(patch.polygon)
         if self._unfiled.pop(key, None) is None and self._rates is not None:
             unfile(self._rates, key, box)
-        self._costs[patch.cost] -= 1
-        if not self._costs[patch.cost]:
-            del self._costs[patch.cost]
+        self._kinds[patch.cost, patch.priority] -= 1
+        if not self._kinds[patch.cost, patch.priority]:
+            del self._kinds[patch.cost, patch.priority]
         self._corners -= len(patch.polygon)
         return box
 
@@ -85,19 +90,36 @@ class TerrainMap:
         ground."""
         return self._measure(starts, ends, strides)[1]
 
+    def speeds(self, starts: Floats, steps: Floats) -> Floats:
+        """By how much the ground multiplies each of (n, 2) steps from a start; for a step of nothing, its
+        speed there."""
+        factors = np.empty(len(starts))
+        measure_speeds(self.arrays, self.space.arrays, _side_by_side(starts, steps), factors)
+        return factors
+
+    def margins(self, starts: Floats, ends: Floats, times: float) -> Floats:
+        """The fraction of each straight move before ground that costs so many times what its start's does."""
+        shares = np.empty(len(starts))
+        measure_margins(self.arrays, self.space.arrays, _side_by_side(starts, ends), times, shares)
+        return shares
+
     def copy(self, space: FreeSpace) -> Self:
         """An equal map over a copy of the space."""
         twin = copy.copy(self)
         twin.space, twin.given, twin._unfiled = space, dict(self.given), dict(self._unfiled)
-        twin._costs = self._costs.copy()
+        twin._kinds = self._kinds.copy()
         twin._rates = self._rates and self._rates._replace(sides=self._rates.sides.copy())
         return twin
 
     def _measure(self, starts: Floats, ends: Floats, strides: Floats | float) -> tuple[Floats, Floats]:
-        moves = np.ascontiguousarray(np.hstack([starts, ends]), float)
+        moves = _side_by_side(starts, ends)
         costs, fractions = np.empty(len(moves)), np.full(len(moves), strides, float)
         measure_moves(self.arrays, self.space.arrays, moves, costs, fractions)
         return costs, fractions
+
+
+def _side_by_side(left: Floats, right: Floats) -> Floats:
+    return np.ascontiguousarray(np.hstack([left, right]), float)
 
 
 def _filed(rates: Rates, patches: dict[int, Patch]) -> Rates:

@@ -49,6 +49,7 @@ FIELDS = {
     "Script": "behaviour args kwargs",
     "Spawner": "template count rate gap spawned owed",
     "Sprite": "sheet animation tint depth scale",
+    "Terrain": "polygon speed cost layers priority",
     "Timer": "seconds repeat paused left finished",
     "Velocity": "x y",
     # Targets and behaviours
@@ -94,6 +95,9 @@ FIELDS = {
     "TargetChanged": "entity",
     "TargetReached": "entity at_target",
     "Teleported": "entity",
+    "TerrainChanged": "entity",
+    "TerrainDespawned": "entity",
+    "TerrainSpawned": "entity",
     "Timeout": "entity",
     "WaypointReached": "entity point",
 }

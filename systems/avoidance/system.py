@@ -24,6 +24,7 @@ from ...nav import NavGraph
 from ...nav.crowd import Crowd
 from ...nav.follow import Need, PathFollower
 from ...nav.geometry import Ints
+from ...nav.motion import BodyClass
 from ..movement import MovementSystem
 from ..nav_graph import NavGraphSystem
 from ..path_follow import PathFollowSystem
@@ -34,6 +35,7 @@ from ..shared.ground import Ground
 from ..shared.moves import WorldMoves
 from ..shared.pauses import Pauses
 from ..shared.saved import refusing_damage
+from ..shared.terrains import Terrains
 from .pedestrians import Pedestrians
 from .saved import load_crowd, save_crowd
 
@@ -61,7 +63,7 @@ class AvoidanceSystem(System):
         self._ground, self._moves = world.resource(Ground), world.resource(WorldMoves)
         self._crowd, self._for_each_class, self._revision = Crowd(self._moves), ForEachClass(world), -1
         self._crowd.make_room(world.capacity)
-        self._pauses = world.resource(Pauses)
+        self._pauses, self._terrains = world.resource(Pauses), world.resource(Terrains)
         self._people = Pedestrians(world, self._crowd)
         world.resource(Blockers).find = self._blockers
         world.connect(AvoidanceChanged, self._start, immediate=True)
@@ -98,12 +100,18 @@ class AvoidanceSystem(System):
             load_crowd(self.world, self._crowd, self._people.load(state))
 
     def _steer(self, dt: float) -> None:
-        world, ground, crowd = self.world, self._ground, self._crowd
+        world, crowd = self.world, self._crowd
         if len(unplanned := crowd.muster(self._follower, world.tick, dt)):
             self._plan_detours(unplanned)
         confined = crowd.steer(world.tick, dt, self._people.steer if len(self._people.rows) else None)
-        self._for_each_class(confined, lambda each: crowd.separate(ground.space_as_logged(each), each, dt))
+        self._for_each_class(confined, lambda each: self._separate(each, dt))
         self._moves.apply_diversions(world.column(Position))
+
+    def _separate(self, body_class: BodyClass, dt: float) -> int:
+        fitted = self._crowd.separate(self._ground.space_as_logged(body_class), body_class, dt)
+        if terrain := self._terrains.of(body_class):
+            self._crowd.wade(terrain, body_class, dt)
+        return fitted
 
     def _plan_detours(self, rows: Ints) -> None:
         crowd, confined = self._crowd, self._confined[rows]

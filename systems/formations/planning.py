@@ -75,7 +75,7 @@ def plan(world: World, rows: Ints, shape: Floats, start: Floats, goal: Point, ga
     if not fits.all():
         taken = np.vstack([taken, np.c_[places[fits], radii[fits]]])
         places[~fits] = gather(world, rows[~fits], np.array(goal), gap, taken)
-    formation = Formation.along(graph.space, way, shape, world.ids[rows], rows, goal, gap)
+    formation = Formation.along(graph, way, shape, world.ids[rows], rows, goal, gap)
     formation.places, formation.members["speed"] = places, np.hypot(*world.column(Velocity)[rows].T)
     return formation
 

@@ -7,9 +7,10 @@ import numpy as np
 from ...components import NavAgent, NavState, Obstacle, Position
 from ...ecs import Phase, System
 from ...nav import NOTHING
-from ...nav.follow import PathFollower
+from ...nav.follow import PathFollower, slow_down
 from ...nav.formation import Formation
 from ...nav.geometry import Floats, Ints, Point
+from ...nav.motion import BodyClass
 from ..path_follow import PathFollowSystem
 from ..shared.body_classes import ForEachClass
 from ..shared.edits import Edit
@@ -17,6 +18,7 @@ from ..shared.ground import Ground
 from ..shared.pauses import Pauses
 from ..shared.saved import check_keys, refusing_damage
 from ..shared.saved_edits import load_edits, save_edits
+from ..shared.terrains import Terrains
 from .places import send
 from .planning import are_free, guide_of, middle_of, plan, replan, shape_of
 from .saved import KEYS, load_formations, save_formations
@@ -84,12 +86,14 @@ class FormationSystem(System):
         self._formations = {each: ForEachClass(self.world) for each in formations}
 
     def _march(self, formation: Formation, follower: PathFollower, dt: float) -> None:
-        space_of, tick = self._ground.space_as_logged, self.world.tick
+        def steer(each: BodyClass) -> int:
+            fitted = formation.steer(self._ground.space_as_logged(each), each, follower, self.world.tick, dt)
+            if terrain := self.world.resource(Terrains).of(each):
+                slow_down(follower, terrain, each, formation.members["row"].copy(), dt)
+            return fitted
+
         formation.advance(follower, dt)
-        self._formations[formation](
-            formation.members["row"],
-            lambda each: formation.steer(space_of(each), each, follower, tick, dt),
-        )
+        self._formations[formation](formation.members["row"], steer)
 
     def _roll_call(self) -> None:
         """Forget the formations that have no members left."""

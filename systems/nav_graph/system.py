@@ -12,6 +12,9 @@ from ...components import (
     ObstacleDespawned,
     ObstacleSpawned,
     Openable,
+    TerrainChanged,
+    TerrainDespawned,
+    TerrainSpawned,
 )
 from ...ecs import Phase, System, World
 from ...nav import FreeSpace, NavGraph, Zone, as_size
@@ -20,6 +23,7 @@ from ...nav.motion import BodyClass
 from ..shared.edits import Edit, Footprint
 from ..shared.ground import Ground
 from ..shared.hulls import Hulls
+from ..shared.terrains import all_terrain, patch_terrain
 from .doorways import doors_near, link_doors
 from .placement import Placement, check_placement
 from .prebuilt import build_graph
@@ -55,6 +59,9 @@ class NavGraphSystem(System):
             LinkSpawned,
             LinkDespawned,
             LinkChanged,
+            TerrainSpawned,
+            TerrainDespawned,
+            TerrainChanged,
         ):
             self.world.connect(signal, lambda _: self._patch(), immediate=True)
 
@@ -70,7 +77,7 @@ class NavGraphSystem(System):
         self._patch()
 
     def graph(self, radius: float = 0, layers: int = 1) -> NavGraph:
-        """The graph for a body, as the world stands now. Edit it only through Obstacle and Link components.
+        """The graph for a body, as the world stands now. Edit it only through components, such as Obstacle.
 
         Ask again after moving an obstacle's Position or changing a Region."""
         self._check_joined()
@@ -105,6 +112,7 @@ class NavGraphSystem(System):
             self._ground.patch(graph, edits, layers)
             for edit in edits:
                 _patch_link(graph, edit, layers)
+            patch_terrain(edits, layers, graph.take_terrain, graph.put_terrain)
             link_doors(graph, doors_near(graph, doors, edits), layers, self._hulls.of_agents)
 
     def _build(self, radius: float, layers: int) -> NavGraph:
@@ -115,6 +123,7 @@ class NavGraphSystem(System):
             graph.bridge(entity, decks)
         for entity, footprint in ground.footprints[Link].items():
             _patch_link(graph, Edit(Link, entity, None, footprint), layers)
+        patch_terrain(all_terrain(ground), layers, graph.take_terrain, graph.put_terrain)
         link_doors(graph, ground.footprints[Openable], layers, self._hulls.of_agents)
         return graph
 

@@ -4,23 +4,26 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ...components import InRange, Link, NavAgent, NavState, Obstacle, Openable, Region
+from ...components import InRange, Link, NavAgent, NavState, Obstacle, Openable, Region, Terrain
 from ...components.navigation import places_in
 from ...ecs import World
 from ...nav import FreeSpace
-from ...nav.follow import Need, PathFollower
+from ...nav.follow import Need, PathFollower, review_terrain
 from ...nav.geometry import Ints
 from ...nav.motion import BodyClass
+from ...nav.terrain import Patch, TerrainMap
 from ..nav_graph import NavGraphSystem
 from ..shared.body_classes import ForEachClass
 from ..shared.edits import Edit
 from ..shared.footprints import SIGHT
 from ..shared.ground import Ground
 from ..shared.hulls import Hulls
+from ..shared.terrains import Terrains, patch_of
 
 
 def review(world: World, follower: PathFollower, edits: list[Edit], for_each_class: ForEachClass) -> None:
-    """An obstacle concerns those near it, and those bound for it. A link or a region has no such bound."""
+    """An obstacle or terrain concerns those near it, and those bound for it. A link or a region has no such
+    bound."""
     ground, hulls, tick = world.resource(Ground), world.resource(Hulls), world.tick
     obstacles = sorted((edit for edit in edits if edit.kind is Obstacle), key=lambda edit: edit.entity)
     links = {edit.entity: edit.new is not None for edit in edits if edit.kind in (Link, Openable)}
@@ -34,9 +37,15 @@ def review(world: World, follower: PathFollower, edits: list[Edit], for_each_cla
         changes = {edit.entity: edit.on(body_class.layers) for edit in obstacles if edit.entity not in own}
         built = None if regions else [new.points for _, new in changes.values() if new]
         gone = {entity: old.points for entity, (old, _) in changes.items() if old}
-        linked = gone and (ground.footprints[Link] or ground.footprints[Openable])
+        repriced = _repriced(edits, body_class.layers)
+        linked = (gone or any(repriced)) and (ground.footprints[Link] or ground.footprints[Openable])
         entries = graphs.graph_of(body_class).links.entries() if linked else np.zeros((0, 3))
-        return follower.review(space, body_class, rows, built, gone, links, entries, tick)
+        terrain, least_cost = world.resource(Terrains).of(body_class), 1.0
+        if any(repriced) or (terrain and gone):
+            terrain = terrain or TerrainMap(space)
+            review_terrain(follower, terrain, body_class, rows, repriced, entries, tick)
+            least_cost = terrain.least_cost
+        return follower.review(space, body_class, rows, built, gone, links, entries, tick, least_cost)
 
     graphs, (rows, carriers) = world.system(NavGraphSystem), hulls.apart(follower.rows)
     for body_class in ground.classes.among(carriers):
@@ -44,6 +53,12 @@ def review(world: World, follower: PathFollower, edits: list[Edit], for_each_cla
     for_each_class(rows, lambda each: review_rows(each, ground.space_as_logged(each), rows))
     for body_class, space, alone in hulls.each(carriers, ground):
         review_rows(body_class, space, alone, hulls.of(alone.item()))
+
+
+def _repriced(edits: list[Edit], layers: int) -> tuple[list[Patch], list[Patch]]:
+    """The patches of terrain that have gone from some layers, and those that have come."""
+    changes = [edit.on(layers) for edit in edits if edit.kind is Terrain]
+    return [patch_of(old) for old, _ in changes if old], [patch_of(new) for _, new in changes if new]
 
 
 def _review_sight(world: World, follower: PathFollower, edits: list[Edit]) -> None:

@@ -1,10 +1,11 @@
 """Agents' trips and paths, and the edits that they have yet to hear of, as a save holds them."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
-from ...components import Link, NavAgent, NavState, Obstacle, Openable, Region
+from ...components import Link, NavAgent, NavState, Obstacle, Openable, Region, Terrain
 from ...ecs import World
 from ...nav.follow import PathFollower
 from ...nav.geometry import as_points, as_polygon
@@ -57,7 +58,7 @@ POINTS = Schema(
     point_x=(float, "x"), point_y=(float, "y"), point_rest=(float, "rest"), point_link=(np.int64, "link")
 )
 
-_KINDS = {kind.__name__: kind for kind in (Obstacle, Link, Region, Openable)}
+_KINDS = {kind.__name__: kind for kind in (Obstacle, Link, Region, Openable, Terrain)}
 
 
 def save_trips(world: World, follower: PathFollower, unread: Unread) -> dict[str, Any]:
@@ -94,13 +95,17 @@ def load_trips(world: World, follower: PathFollower, unread: Unread, state: dict
 
 
 def _plain(footprint: Footprint | None) -> list[Any] | None:
-    return footprint and [footprint.points.tolist(), footprint.layers, footprint.cost, footprint.two_way]
+    return footprint and [footprint.points.tolist(), *astuple(footprint)[1:]]
 
 
 def _footprint(kind: type, plain: list[Any] | None) -> Footprint | None:
     if plain is None:
         return None
-    points, layers, cost, two_way = plain
+    points, layers, cost, two_way, *rates = plain
     return Footprint(
-        (as_points if kind is Link else as_polygon)(points), int(layers), float(cost), bool(two_way)
+        (as_points if kind is Link else as_polygon)(points),
+        int(layers),
+        float(cost),
+        bool(two_way),
+        *map(float, rates),
     )

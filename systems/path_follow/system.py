@@ -29,8 +29,10 @@ from ...components import (
 )
 from ...components.motion import OnLink
 from ...ecs import Phase, System
-from ...nav.follow import Event, Need, PathFollower
+from ...nav import FreeSpace
+from ...nav.follow import Event, Need, PathFollower, slow_down, tread
 from ...nav.geometry import Floats, Ints
+from ...nav.motion import BodyClass
 from ...nav.space import TOUCH
 from ..movement import teleport
 from ..nav_graph import NavGraphSystem
@@ -40,6 +42,7 @@ from ..shared.hulls import Hulls
 from ..shared.moves import WorldMoves
 from ..shared.pauses import Pauses
 from ..shared.saved import refusing_damage
+from ..shared.terrains import Terrains
 from .planner import Planner
 from .queues import LinkQueues
 from .repeats import digest_of
@@ -60,6 +63,7 @@ class PathFollowSystem(System):
 
     phase = Phase.FOLLOW
     needs = (NavGraphSystem,)
+    _on_terrain = False  # whether the last tick had any
 
     def __init__(self, searches_per_tick: int = 160) -> None:
         is_whole = isinstance(searches_per_tick, Integral) and not isinstance(searches_per_tick, bool)
@@ -76,6 +80,7 @@ class PathFollowSystem(System):
         self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
         self._pauses = world.resource(Pauses)
         self._hulls, self._queues = world.resource(Hulls), world.resource(LinkQueues)
+        self._terrains = world.resource(Terrains)
         self._targets = TargetWatch(world, lambda rows: self.follower.ask(rows, Need.MAY_IMPROVE, world.tick))
         world.connect(TargetChanged, self._start_or_stop, immediate=True)
         for jump in (Teleported, Displaced):
@@ -148,6 +153,9 @@ class PathFollowSystem(System):
             self._unread.edits.clear()
             return
         ground.catch_up()
+        if self._on_terrain:
+            follower.forget_terrain()
+        self._on_terrain = bool(self._terrains.patches)
         waiting = follower.triage(tick)
         if self._unread.edits:
             review(world, follower, self._unread.take(), self._for_each_class)
@@ -185,17 +193,26 @@ class PathFollowSystem(System):
         return [*map(PathChanged, changed), *(NavigationFinished(entity, False) for entity in unfinished)]
 
     def _walk(self, dt: float) -> None:
-        world, ground, follower, tick = self.world, self._ground, self._follower, self.world.tick
+        world, ground, follower = self.world, self._ground, self._follower
         rows, carriers = self._hulls.apart(self._pauses.running(follower.rows))
         self._for_each_class(
-            rows, lambda each: follower.walk(ground.space_as_logged(each), each, rows, tick, dt)
+            rows, lambda each: self._walk_class(ground.space_as_logged(each), each, rows, dt)
         )
         for body_class, space, alone in self._hulls.each(carriers, ground):
-            follower.walk(space, body_class, alone, tick, dt)
+            self._walk_class(space, body_class, alone, dt)
         if crossing := follower.crossing(unwalked=len(self._pauses.rows) > 0):
             (rows, links), known = crossing, world.rows(Link)
             scripted = np.isin(links, world.ids[known[world.column(Link)["scripted"][known]]])
             self._moves.aloft, world.column(Velocity)[rows[~scripted]] = rows[scripted], 0
+
+    def _walk_class(self, space: FreeSpace, body_class: BodyClass, rows: Ints, dt: float) -> int:
+        follower, tick = self._follower, self.world.tick
+        if terrain := self._terrains.of(body_class):
+            tread(follower, terrain, body_class, rows, tick, dt)
+        fitted = follower.walk(space, body_class, rows, tick, dt)
+        if terrain and len(vehicles := rows[self.world.mask(Heading)[rows]]):
+            slow_down(follower, terrain, body_class, vehicles, dt)
+        return fitted
 
     def _count_progress(self) -> None:
         self.follower.count_progress()

@@ -17,17 +17,20 @@ class Footprint:
     layers: int
     cost: float = 0.0
     two_way: bool = False
+    speed: float = 1.0
+    priority: float = 0.0
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Footprint)
             and (self.layers, self.cost, self.two_way) == (other.layers, other.cost, other.two_way)
+            and (self.speed, self.priority) == (other.speed, other.priority)
             and np.array_equal(self.points, other.points)
         )
 
 
 class Edit(NamedTuple):
-    """An entity's Obstacle, Link or Region came, went or changed."""
+    """An entity's Obstacle, Link, Region or Terrain came, went or changed."""
 
     kind: type
     entity: int

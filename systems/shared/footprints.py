@@ -1,4 +1,4 @@
-"""Where a world's obstacles, links and regions stand."""
+"""Where a world's obstacles, links, regions and terrain stand."""
 
 import math
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...components import Link, Obstacle, Openable, Position, Region
+from ...components import Link, Obstacle, Openable, Position, Region, Terrain
 from ...ecs import Component, World
 from ...nav import as_polygon
 from ...nav.geometry import Floats, as_points
@@ -18,7 +18,8 @@ OVER_WATER = 1  # the `layers` of a Region that bridges water
 
 
 class Footprints:
-    """Follows the Obstacle, Link, Region and Openable components, and writes each change in a log."""
+    """Follows the Obstacle, Link, Region, Openable and Terrain components, and writes each change in a
+    log."""
 
     def __init__(self, world: World, log: EditLog) -> None:
         self.of: dict[type[Component], dict[int, Footprint]] = {
@@ -26,6 +27,7 @@ class Footprints:
             Link: {},
             Region: {},
             Openable: {},
+            Terrain: {},
         }
         self._world, self._log, self._watch, self._revision = world, log, PositionWatch(), -1
         world.guard(self._check)
@@ -109,4 +111,7 @@ def _footprint(component: Any, entity: int, offset: Floats) -> Footprint | None:
         )
     if isinstance(component, Obstacle):
         return Footprint(polygon, component.layers | SIGHT * component.blocks_sight)
+    if isinstance(component, Terrain):
+        cost = 1 / component.speed if component.cost is None else component.cost
+        return Footprint(polygon, component.layers, cost, speed=component.speed, priority=component.priority)
     return Footprint(polygon, OVER_WATER * component.over_water)

@@ -1,0 +1,63 @@
+"""Ground that is quicker, slower or dearer to cross."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..ecs import Component, field, register
+from ..nav.geometry import as_number, as_rate
+from . import checks
+from .checks import ALL_LAYERS
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class TerrainSpawned:
+    """An entity got a Terrain."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class TerrainDespawned:
+    """An entity lost its Terrain, or was despawned with it."""
+
+    entity: int
+
+
+@register
+@dataclass(frozen=True, slots=True)
+class TerrainChanged:
+    """A field of a Terrain was assigned, or the component was replaced."""
+
+    entity: int
+
+
+def _rate(value: float) -> float:
+    return as_rate(value, "it")
+
+
+def _optional_rate(value: float | None) -> float | None:
+    return None if value is None else _rate(value)
+
+
+def _number(value: float) -> float:
+    return as_number(value, "it")
+
+
+@register
+class Terrain(Component, added=TerrainSpawned, removed=TerrainDespawned, changed=TerrainChanged):
+    """Ground that multiplies the speed of the agents whose centre is on it, if their NavLayers share a bit
+    with `layers`. The polygon is relative to the entity's Position, if it has one.
+
+    Paths count a unit of its length as `cost`, or as `1 / speed` if that is None; bare ground costs 1. Where
+    patches overlap the highest `priority` counts, then the dearest.
+    """
+
+    polygon: NDArray[np.float64] = field(converter=checks.polygon)
+    speed: float = field(default=1.0, converter=_rate)
+    cost: float | None = field(default=None, converter=_optional_rate)
+    layers: int = field(default=ALL_LAYERS, converter=checks.layer_mask)
+    priority: float = field(default=0.0, converter=_number)
