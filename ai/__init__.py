@@ -1,7 +1,20 @@
 """What scripts are written with: `me`, actions and perception."""
 
 from ..systems.scripts import Behaviour, Me, ScriptError, Wait
-from .actions import Delay, FirstOf, Flee, Follow, MoveTo, Patrol, Repeat, Sequence, StateMachine, Wander
+from .actions import (
+    Delay,
+    FirstOf,
+    Flee,
+    Follow,
+    Journey,
+    MoveTo,
+    Patrol,
+    Repeat,
+    Sequence,
+    StateMachine,
+    WaitAt,
+    Wander,
+)
 from .perception import (
     Hit,
     can_see,
@@ -27,6 +40,7 @@ __all__ = [
     "Flee",
     "Follow",
     "Hit",
+    "Journey",
     "Me",
     "MoveTo",
     "Patrol",
@@ -35,6 +49,7 @@ __all__ = [
     "Sequence",
     "StateMachine",
     "Wait",
+    "WaitAt",
     "Wander",
     "can_see",
     "can_see_each",

@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import click
 
 from .options import OUTPUT, SceneInput, json_option, print_json, print_rows, scene_input, seed_option
+from .pictures import check_suffix
 
 if TYPE_CHECKING:
     from ..ecs import World
@@ -47,6 +49,9 @@ limit_option = click.option(
     "--save", type=OUTPUT, metavar="OUT", help="Save the world at the end; FILE may be such a save."
 )
 @click.option("--record", type=OUTPUT, metavar="OUT", help="Record the run for `wayfold replay`.")
+@click.option("--pedpy", type=OUTPUT, metavar="OUT.txt", help="Write the agents' trajectories for PedPy.")
+@click.option("--density", type=OUTPUT, metavar="OUT.png", help="Draw a map of how dense the agents were.")
+@click.option("--evacuation", type=OUTPUT, metavar="OUT.png", help="Plot how many had left by each time.")
 @json_option
 def run(
     source: SceneInput,
@@ -57,21 +62,30 @@ def run(
     trace_every: int,
     save: Path | None,
     record: Path | None,
+    pedpy: Path | None,
+    density: Path | None,
+    evacuation: Path | None,
     as_json: bool,
 ) -> None:
     """Run a scene until its schedule is over and its agents have finished."""
-    from ..scenes import Recorder, run_world, save_world
+    from ..scenes import Recorder, measurements, run_world, save_world
+    from ..scenes.density import DensityMap
     from ..scenes.output import write_atomically
-    from ..scenes.trace import Trace
+    from ..scenes.trace import PedPyTrace, Trace
 
     world = source.world(seed)
     resaved = save and source.is_save() and save.resolve() == Path(source.file).resolve()
-    source.check_outputs(world, trace, record, None if resaved else save)
+    source.check_outputs(world, trace, record, pedpy, density, evacuation, None if resaved else save)
+    draw = _charts(world, density, evacuation)
+    density_map = DensityMap(world) if density else None
     recorder = Recorder(world) if record else None
     started = time.perf_counter()
     with ExitStack() as stack:
         tracer = Trace(stack.enter_context(write_atomically(trace)), trace_every) if trace else None
-        watchers = [stack.enter_context(progress(ticks)), *([tracer] if tracer else [])]
+        watchers = [stack.enter_context(progress(ticks)), *filter(None, (tracer, density_map))]
+        if pedpy:
+            watchers.append(PedPyTrace(stack.enter_context(write_atomically(pedpy)), world, trace_every))
+            watchers[-1](world)
         if tracer:
             tracer.write(world)
         outcome = run_world(world, ticks, limit=limit, each_tick=lambda _: [see(world) for see in watchers])
@@ -82,13 +96,37 @@ def run(
         recorder.save(record)
     if save:
         save_world(world, save)
+    if draw and density_map and density:
+        draw.draw_density(density_map, world, density)
+    if draw and evacuation:
+        draw.draw_evacuation(world, evacuation)
     if ticks is None and not outcome.finished:
         click.echo(f"Warning: stopped unfinished at the limit of {limit:,} ticks; see --limit", err=True)
     if as_json:
         keys = ("ticks", "agents", "arrived", "checksum", "finished")
-        print_json({key: getattr(outcome, key) for key in keys} | {"time": world.time})
+        measured = {"measurements": found} if (found := measurements(world)) else {}
+        print_json({key: getattr(outcome, key) for key in keys} | {"time": world.time} | measured)
     else:
         _summarise(world, outcome, seconds)
+
+
+def _charts(world: World, density: Path | None, evacuation: Path | None) -> ModuleType | None:
+    """The module that draws, if a picture is wanted. What would stop it is refused before the run."""
+    from ..lab.extras import MissingExtraError, needs_extra
+    from ..systems import ExitSystem
+
+    if not (density or evacuation):
+        return None
+    for output in filter(None, (density, evacuation)):
+        check_suffix(output, ".png", ".svg", ".pdf")
+    if evacuation and not world.try_system(ExitSystem):
+        raise ValueError("--evacuation needs a world that has an ExitSystem")
+    try:
+        with needs_extra("plots", "matplotlib"):
+            from . import charts
+    except MissingExtraError as error:
+        raise ValueError(str(error)) from None
+    return charts
 
 
 @contextmanager
@@ -118,6 +156,7 @@ def progress(total: int | None) -> Iterator[Callable[[World], None]]:
 
 def _summarise(world: World, outcome: Outcome, seconds: float) -> None:
     from ..components import NavAgent, NavState
+    from ..scenes import measurements
     from ..scenes.origin import Origin
 
     name = world.resource(Origin).name or "The world"
@@ -135,3 +174,12 @@ def _summarise(world: World, outcome: Outcome, seconds: float) -> None:
         middle = statistics.median(times)
         rows["travel time"] = f"least {min(times):.2f} s, median {middle:.2f} s, most {max(times):.2f} s"
     print_rows(rows | {"checksum": outcome.checksum})
+    if found := measurements(world):
+        click.echo("Measured")
+        print_rows({name: ", ".join(map(_figure, figures.items())) for name, figures in found.items()})
+
+
+def _figure(item: tuple[str, float | None]) -> str:
+    name, value = item
+    number = "-" if value is None else f"{value:.3g}" if value < 100 else f"{value:,.0f}"
+    return f"{name.replace('_', ' ')} {number}"

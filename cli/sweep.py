@@ -26,6 +26,7 @@ from .run import limit_option, ticks_option
 
 SOME_FAILED = 1
 _MOST_SUMMARISED = 30
+_MOST_FIGURES = 3
 
 
 @click.command(short_help="Run every combination of parameters and seeds.")
@@ -152,6 +153,7 @@ def _summarise(rows: list[dict[str, Any]], parameters: int, seeds: int) -> None:
     if len(rows) > _MOST_SUMMARISED * seeds:
         return
     names, averaged = list(rows[0])[1 : 1 + parameters], ["time", "agents", "arrived", "travel_mean"]
+    averaged += [name for name in rows[0] if name.endswith((".flow", ".peak_density"))][:_MOST_FIGURES]
     lines = [[*names, *averaged]]
     for first in range(0, len(rows), seeds):
         group = rows[first : first + seeds]

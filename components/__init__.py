@@ -22,6 +22,7 @@ from .ground import (
     RegionSpawned,
 )
 from .heading import Heading
+from .measurements import MeasurementArea, MeasurementLine
 from .motion import Body, Displaced, Position, Teleported, Velocity
 from .navigation import (
     AnyOf,
@@ -45,6 +46,7 @@ from .sprites import Hidden, Sheet, Sprite
 from .terrain import Terrain, TerrainChanged, TerrainDespawned, TerrainSpawned
 from .timers import Timeout, Timer
 from .vectors import Vector
+from .waiting import Premovement, WaitingPlace
 
 __all__ = [
     "ALL_LAYERS",
@@ -71,6 +73,8 @@ __all__ = [
     "LinkDespawned",
     "LinkReached",
     "LinkSpawned",
+    "MeasurementArea",
+    "MeasurementLine",
     "NavAgent",
     "NavLayers",
     "NavState",
@@ -84,6 +88,7 @@ __all__ = [
     "Paused",
     "Pedestrian",
     "Position",
+    "Premovement",
     "Properties",
     "Region",
     "RegionChanged",
@@ -107,5 +112,6 @@ __all__ = [
     "Timer",
     "Vector",
     "Velocity",
+    "WaitingPlace",
     "WaypointReached",
 ]

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ..ecs import Component, field, register
 from ..ecs.component import detached
 from ..ecs.fields import whole
@@ -32,15 +34,27 @@ class Departed:
     time: float
 
 
+class Drawn:
+    """In a Spawner's template, a component whose values are drawn anew for each entity."""
+
+    def draw(self, rng: np.random.Generator) -> Any:
+        """One such component."""
+        raise NotImplementedError
+
+    def extremes(self) -> list[Any]:
+        """Some whose values are the least and the greatest that can be drawn."""
+        raise NotImplementedError
+
+
 def _template(value: Iterable[object]) -> tuple[Any, ...]:
     if not isinstance(value, list | tuple):
         raise TypeError(f"expected a list of components, got {value!r}")
-    kinds = [type(component) for component in value]
-    for component in value:
+    kinds = [type(each.extremes()[0] if isinstance(each, Drawn) else each) for each in value]
+    for component, kind in zip(value, kinds, strict=True):
         if isinstance(component, type | dict | list | str | int | float | None) or type(component) is tuple:
             raise TypeError(f"{component!r} is not an instance of a component")
-        if kinds.count(type(component)) > 1:
-            raise ValueError(f"it has {type(component).__name__} twice")
+        if kinds.count(kind) > 1:
+            raise ValueError(f"it has {kind.__name__} twice")
     if Position in kinds:
         raise ValueError("it must not have a Position, since the spawner chooses one")
     return tuple(map(detached, value))

@@ -6,6 +6,7 @@ from .format.documents import bundled_scenes
 from .format.settings import View
 from .format.templates import register_template
 from .maps.art import MapArt
+from .measuring import measurements
 from .origin import art_of, view_of, was_loaded
 from .registry import load_plugin, register
 from .running import Outcome, run_world
@@ -26,6 +27,7 @@ __all__ = [
     "load_plugin",
     "load_scene",
     "load_world",
+    "measurements",
     "register",
     "register_template",
     "replay",

@@ -1,4 +1,4 @@
-"""Trajectories as CSV."""
+"""Trajectories as CSV, and for PedPy."""
 
 import csv
 import io
@@ -65,3 +65,21 @@ def _name_cell(world: World, entity: int) -> str:
     cell = io.StringIO()
     csv.writer(cell, quoting=csv.QUOTE_ALL, lineterminator="").writerow([as_plain_text(world.path(entity))])
     return cell.getvalue()
+
+
+class PedPyTrace:
+    """Writes where each agent is at every `every`-th tick, as the text that PedPy and JuPedSim's tools
+    read."""
+
+    def __init__(self, file: BinaryIO, world: World, every: int = 1) -> None:
+        self._file, self._every = file, every
+        file.write(f"# framerate: {1 / (world.dt * every):.12g}\n# id frame x/m y/m z/m\n".encode())
+
+    def __call__(self, world: World) -> None:
+        frame, between = divmod(world.tick, self._every)
+        if not between:
+            rows = world.rows(NavAgent, Position)
+            places = zip(world.ids[rows].tolist(), world.column(Position)[rows].tolist(), strict=True)
+            self._file.write(
+                "".join(f"{entity} {frame} {x:.4f} {y:.4f} 0\n" for entity, (x, y) in places).encode()
+            )

@@ -6,6 +6,7 @@ from .blueprints import BlueprintSystem
 from .defaults import default_systems, warm_up
 from .exits import ExitSystem
 from .formations import FormationSystem, order_group
+from .measurements import MeasurementSystem
 from .movement import MovementSystem, teleport
 from .nav_graph import NavGraphSystem, Placement
 from .parents import ParentSystem
@@ -21,6 +22,7 @@ __all__ = [
     "BlueprintSystem",
     "ExitSystem",
     "FormationSystem",
+    "MeasurementSystem",
     "MovementSystem",
     "NavGraphSystem",
     "ParentSystem",

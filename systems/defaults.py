@@ -12,6 +12,7 @@ from .avoidance import AvoidanceSystem
 from .blueprints import BlueprintSystem
 from .exits import ExitSystem
 from .formations import FormationSystem, order_group
+from .measurements import MeasurementSystem
 from .movement import MovementSystem
 from .nav_graph import NavGraphSystem
 from .parents import ParentSystem
@@ -39,6 +40,7 @@ def default_systems(
         MovementSystem(),
         ZoneConstraintSystem(zone),
         ParentSystem(),
+        MeasurementSystem(),
         AreaSystem(),
         ExitSystem(),
         TimerSystem(),

@@ -15,10 +15,12 @@ from ..components import (
     NavAgent,
     NavState,
     Position,
+    Premovement,
     Velocity,
 )
 from ..components.flow import ExitOpened
 from ..components.navigation import places_in
+from ..components.waiting import SetOff
 from ..ecs import Phase, System
 from ..nav.geometry import Ints
 from .areas import AreaSystem
@@ -40,6 +42,7 @@ class ExitSystem(System):
     def ready(self) -> None:
         self.world.connect(AreaEntered, lambda signal: self._take(signal.entity, signal.area))
         self.world.connect(ExitOpened, self._on_opened)
+        self.world.connect(SetOff, self._on_set_off)
         for entity, _ in self.world.query(Exit):
             self._on_opened(ExitOpened(entity))
 
@@ -68,6 +71,11 @@ class ExitSystem(System):
             for entity in areas.inside(signal.entity):
                 self._take(entity, signal.entity)
 
+    def _on_set_off(self, signal: SetOff) -> None:
+        if areas := self.world.try_system(AreaSystem):
+            for area in areas.areas_of(signal.entity):
+                self._take(signal.entity, area)
+
     def _take_waiting(self, area: int) -> None:
         """Take those who were given an exit as their target while they stood in it."""
         if inside := self.world.system(AreaSystem).inside(area):
@@ -93,6 +101,8 @@ class ExitSystem(System):
         world, door = self.world, self.world.try_get(area, Exit)
         if door and world.alive(entity) and any(world.has(entity, kind) for kind in _TRAVELLERS):
             if door.targeted_only and not len(self._bound_for(area, [entity])):
+                return
+            if world.has(entity, Premovement):
                 return
             door.count += 1
             tick = world.tick + 1 if world.stepping else world.tick

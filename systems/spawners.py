@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from ..components import Area, Body, Position, Script, Spawned, Spawner
+from ..components.flow import Drawn
 from ..components.scripts import ScriptClass
 from ..ecs import Component, Phase, System, World
 from ..nav.geometry import Floats
@@ -60,9 +61,11 @@ class _Plot:
 
     def __init__(self, world: World, entity: int, spawner: Spawner) -> None:
         self._world = world
-        parts = {type(component): component for component in spawner.template}
+        parts = {type(component): component for component in map(_widest, spawner.template)}
+        brought = (each for kind in parts if issubclass(kind, Component) for each in kind._traits.brings)
+        parts = {type(each): each for each in brought if isinstance(each, Body)} | parts
         self._radius = parts[Body].radius if Body in parts else 0.0
-        self._class = world.resource(Ground).classes.of_components(spawner.template)
+        self._class = world.resource(Ground).classes.of_components(parts.values())
         self._reach = self._radius + spawner.gap  # from a new centre to the edge of any other body
         self._spacing = self._reach + self._radius
         self._shape = shapely.polygons(
@@ -132,8 +135,17 @@ class _Crowd:
         self.points.append((x, y))
 
 
+def _widest(component: Any) -> Any:
+    """A template's component; of one that is drawn, the draw that needs the most room."""
+    if isinstance(component, Drawn):
+        return max(component.extremes(), key=lambda each: each.radius if isinstance(each, Body) else 0)
+    return component
+
+
 def _fresh(component: Any, world: World) -> Any:
     """A template's component for one entity, which shares no state with its siblings."""
+    if isinstance(component, Drawn):
+        return component.draw(world.rng)
     if isinstance(component, Script) and isinstance(component.behaviour, ScriptClass):
         return Script(copy.deepcopy(component.behaviour, {id(world): world}))
     return component if isinstance(component, Component) else copy.deepcopy(component, {id(world): world})

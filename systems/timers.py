@@ -2,22 +2,37 @@
 
 import numpy as np
 
-from ..components import Timeout, Timer
+from ..components import Paused, Premovement, Timeout, Timer
 from ..ecs import Phase, System
+from ..ecs.subtrees import Subtrees
+from ..nav.geometry import Ints
 from .shared.pauses import Pauses
 
 _MOST_REPEATS = 10_000  # of one timer in a tick
 
 
 class TimerSystem(System):
-    """Sends a `Timeout` in the tick in which a Timer's time is up; several if it repeats within one."""
+    """Sends a `Timeout` in the tick in which a Timer's time is up; several if it repeats within one.
+
+    It also counts each Premovement down."""
 
     phase = Phase.SENSE
 
     def process(self, dt: float) -> None:
-        rows = self.world.rows(Timer)
-        if not len(rows):
-            return
+        if len(rows := self.world.rows(Timer)):
+            self._ring(rows, dt)
+        if len(rows := self.world.rows(Premovement)):
+            self._set_off(rows, dt)
+
+    def _set_off(self, rows: Ints, dt: float) -> None:
+        world, left = self.world, self.world.column(Premovement)["seconds"]
+        rows = rows[~world.resource(Subtrees).mask(Paused)[rows]]
+        left[rows] = np.maximum(left[rows] - dt, 0.0)
+        for entity in world.ids[rows[left[rows] <= 1e-6 * dt]].tolist():
+            if world.alive(entity) and world.has(entity, Premovement):  # A handler may have seen to it.
+                world.remove(entity, Premovement)
+
+    def _ring(self, rows: Ints, dt: float) -> None:
         timers = self.world.column(Timer)
         rows = self.world.resource(Pauses).running(rows)
         rows = rows[~(timers["paused"][rows] | timers["finished"][rows])]

@@ -3,6 +3,7 @@
 from .composites import FirstOf, Repeat, Sequence, StateMachine
 from .flee import Flee
 from .follow import Follow
+from .journeys import Journey, WaitAt
 from .patrol import Patrol
 from .steps import Delay, MoveTo
 from .wander import Wander
@@ -12,10 +13,12 @@ __all__ = [
     "FirstOf",
     "Flee",
     "Follow",
+    "Journey",
     "MoveTo",
     "Patrol",
     "Repeat",
     "Sequence",
     "StateMachine",
+    "WaitAt",
     "Wander",
 ]

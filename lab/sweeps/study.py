@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...ecs import World
-from ...scenes import Outcome, Scene, SceneError, run_world
+from ...scenes import Outcome, Scene, SceneError, measurements, run_world
 from ...scenes.registry import Setup, setup_named
 from ...scenes.scene import pack_scene, unpack_scene
 from ..checks import whole
@@ -156,4 +156,6 @@ def _results(world: World, outcome: Outcome) -> Row:
     times = outcome.travel_times
     travel = {name: round(summary(times), 9) if times else None for name, summary in TRAVEL.items()}
     known = {**vars(outcome), **travel, "time": round(float(world.time), 9)}
-    return {name: known[name] for name in RESULTS}
+    found = measurements(world).items()
+    figures = {f"{path}.{name}": value for path, each in found for name, value in each.items()}
+    return {name: known[name] for name in RESULTS} | figures

@@ -10,6 +10,7 @@ from typing import Any
 
 import filelock
 
+from ...scenes.measuring import FIGURES
 from ...scenes.output import write_atomically
 from ...scenes.spelling import shown
 from ...scenes.trace import as_plain_text
@@ -20,7 +21,10 @@ _ADVICE = "give the output another name, or delete this file"
 
 
 class Table:
-    """A row for each run that is over. With a file, each is on the disk before `add` returns."""
+    """A row for each run that is over. With a file, each is on the disk before `add` returns.
+
+    The figures that the worlds themselves measure get their columns as they come, before `error`.
+    """
 
     def __init__(self, runs: list[Run], measures: Iterable[str], mark: str) -> None:
         self._runs, self._mark = runs, mark
@@ -33,6 +37,7 @@ class Table:
                 raise ValueError(f"a parameter or a measure needs a printable name, got {name!r}")
             if self.columns.count(name) > 1:
                 raise ValueError(f"two columns would be called {name!r}; give the measure another name")
+        self._fixed = list(self.columns)
         self._rows: dict[int, Row] = {}
         self._path: Path | None = None
 
@@ -47,6 +52,8 @@ class Table:
     def add(self, run: Run, result: Row | Failure) -> None:
         """Enter what came of a run."""
         outcome = {"error": result.cause} if isinstance(result, Failure) else result
+        if self._widen(outcome) and self._path:
+            self._write(self._path)
         row = dict.fromkeys(self.columns) | self._start_of(run) | outcome
         if self._path:
             with _naming(self._path), self._path.open("ab") as file:
@@ -72,6 +79,15 @@ class Table:
             yield
             self._write(path)
 
+    def _widen(self, names: Iterable[str]) -> bool:
+        """Have a column for each of some names, and say whether any is new."""
+        if not (new := set(names) - set(self.columns)):
+            return False
+        figures = sorted({*new, *self.columns} - set(self._fixed))
+        self.columns = [*self._fixed[:-2], *figures, *self._fixed[-2:]]
+        self._rows = {number: dict.fromkeys(self.columns) | row for number, row in self._rows.items()}
+        return True
+
     def _start_of(self, run: Run) -> Row:
         values = zip(self._parameters, plain(list(run.parameters.values()), "a parameter"), strict=True)
         return {"run": run.number, **dict(values), "seed": run.seed, "sweep": self._mark}
@@ -86,7 +102,11 @@ class Table:
         with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
             lines = ((number, line) for number, line in enumerate(file, 1) if line.strip(", \n"))
             _, header = next(lines, (0, None))
-            if header is not None and [_value(cell) for cell in _cells(header)] != self.columns:
+            names = [] if header is None else [_value(cell) for cell in _cells(header)]
+            self._widen(
+                name for name in names if isinstance(name, str) and name.rpartition(".")[2] in FIGURES
+            )
+            if header is not None and names != self.columns:
                 raise ValueError(
                     f"{path}: this file has other columns, so it is from a different sweep or was saved in "
                     f"another form; {_ADVICE}"

@@ -131,7 +131,9 @@ def _describe(agents: Agents, crowd: Movers, mover: Any, tick: int, dt: float) -
     mover.rank = max(settings.priority, memory.rank) if mover.yields else math.inf
     mover.want_x, mover.want_y, mover.clout = bodies.velocity[row, 0], bodies.velocity[row, 1], 1.0
     if mover.want_x == 0 and mover.want_y == 0:
-        _stand(mover, memory, state in (ARRIVED, UNREACHABLE), x, y, dt)
+        # One who is shut out by bodies holds no place at its target, so nobody arrives behind it.
+        finished = state == ARRIVED or (state == UNREACHABLE and not agents.trips[row].blockers)
+        _stand(mover, memory, finished, x, y, dt)
     elif state in (MOVING, NO_WAY, SEARCHING) and agents.paths.heads[row].count:
         _walk(agents, crowd, mover, x, y, tick)
     else:

@@ -1,6 +1,7 @@
 """What is near, what is in sight, and who is in an area."""
 
 from .areas import AreaSweep
+from .legs import Legs
 from .observation import Observer
 from .points import PointIndex, positions_of
 from .sampling import reachable_points, surroundings
@@ -8,6 +9,7 @@ from .sight import visibility_polygon
 
 __all__ = [
     "AreaSweep",
+    "Legs",
     "Observer",
     "PointIndex",
     "positions_of",

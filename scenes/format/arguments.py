@@ -12,13 +12,20 @@ from typing import Any
 from ...components.scripts import registered_scripts
 from ...ecs.registry import PREFIX, gives_way, registered
 from ..spelling import nearest, shown, unknown
+from .distributions import Choice
 from .places import Place, is_number
 from .values import OBJECT, Scope, is_reference
 
 Arguments = dict[str, Any]
 
 # Arguments that are points on the ground, and so move with a scene that is placed in another.
-_ON_THE_GROUND = {"NavAgent": "target", "Patrol": "points", "InRange": "target"}
+_ON_THE_GROUND = {
+    "NavAgent": "target",
+    "Patrol": "points",
+    "InRange": "target",
+    "MoveTo": "target",
+    "Journey": "stages",
+}
 
 
 def class_named(name: str, place: Place, other_keys: Iterable[str] = ()) -> type:
@@ -143,6 +150,12 @@ def _as_object(name: str, value: Any, scope: Scope, place: Place) -> dict[str, A
 def _in_world(value: Any, scope: Scope, place: Place) -> Any:
     if isinstance(value, str):
         raise place.expected(f"a point, [x, y], or an entity, written {shown('@' + value)}", value)
+    if isinstance(value, dict) and registered().get(value.get(OBJECT, "")) is Choice:
+        options = value["with"].get("values")
+        if isinstance(options, list):
+            return value | {
+                "with": value["with"] | {"values": [_in_world(each, scope, place) for each in options]}
+            }
     if not isinstance(value, list):
         return value
     if len(value) == 2 and all(map(is_number, value)):

@@ -9,10 +9,15 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
-from ...ecs import Component
-from ...ecs.registry import registered
+import numpy as np
+
+from ...components import Spawner
+from ...components.flow import Drawn
+from ...ecs import Component, register
+from ...ecs.registry import name_of, registered
 from ..spelling import shown, unknown
 from .arguments import Arguments, missing_arguments, parameters_of
+from .distributions import Choice, Distribution, Pick, at_random, median, trials
 from .places import is_number
 from .values import OBJECT, REFERENCE
 
@@ -29,12 +34,12 @@ def class_of(name: str) -> Any:
     return registered()[name]
 
 
-def make(name: str, arguments: Arguments, entity_of: EntityOf) -> Any:
+def make(name: str, arguments: Arguments, entity_of: EntityOf, pick: Pick = median) -> Any:
     """A new instance of a registered class, which shares no list or table with `arguments`."""
     kind = class_of(name)
     if missing := missing_arguments(kind, arguments):
         raise ValueError(f"{name} needs a value for {' and '.join(missing)}")
-    values = field_values(kind, arguments, entity_of)
+    values = field_values(kind, arguments, entity_of, pick)
     leading, star = _positional(kind)
     positional = [values.pop(item.name, item.default) for item in leading]
     rest = values.pop(star, []) if star else []
@@ -51,18 +56,24 @@ def _positional(kind: type) -> tuple[list[inspect.Parameter], str | None]:
     return [item for item in parameters if item.kind is item.POSITIONAL_ONLY], None
 
 
-def try_fields(kind: type, arguments: Arguments, entity_of: EntityOf) -> None:
+def try_fields(kind: type, arguments: Arguments, entity_of: EntityOf, pick: Pick = median) -> None:
     """Check arguments that are too few to make an instance, as far as assigning them would."""
-    values = field_values(kind, arguments, entity_of)
+    values = field_values(kind, arguments, entity_of, pick)
     if issubclass(kind, Component):
         blank = kind.__new__(kind)
         for key in sorted(values.keys() & kind.__dataclass_fields__):  # type: ignore[attr-defined]
             setattr(blank, key, values[key])
 
 
-def field_values(kind: type, arguments: Arguments, entity_of: EntityOf) -> dict[str, Any]:
+def field_values(kind: type, arguments: Arguments, entity_of: EntityOf, pick: Pick) -> dict[str, Any]:
     """Arguments as Python values. Those of a plain dataclass are held to its annotations."""
-    values = {key: _value(item, entity_of) for key, item in arguments.items()}
+    if kind is Spawner and "template" in arguments:
+        arguments = arguments | {"template": [_part(item, entity_of) for item in arguments["template"]]}
+    # A choice is among values as they are written, so that only the chosen one is made.
+    values = {
+        key: item if (kind, key) == (Choice, "values") else _value(item, entity_of, pick)
+        for key, item in arguments.items()
+    }
     for key, hint in _hints(kind).items():
         if key in values:
             values[key] = _coerce(values[key], hint, f"{kind.__name__}.{key}")
@@ -83,16 +94,56 @@ def references(value: Any) -> Iterator[Any]:
                 yield from references(item)
 
 
-def _value(value: Any, entity_of: EntityOf) -> Any:
+@register
+@dataclasses.dataclass(frozen=True)
+class Recipe(Drawn):
+    """A class and arguments for it, of which some are distributions. Its references are entities' ids."""
+
+    name: str
+    arguments: Arguments
+
+    def draw(self, rng: np.random.Generator) -> Any:
+        return make(self.name, self.arguments, int, at_random(rng))
+
+    def extremes(self) -> list[Any]:
+        return [make(self.name, self.arguments, int, pick) for pick in trials()]
+
+
+def is_drawn(value: Any) -> bool:
+    """Whether a resolved value has a distribution in it."""
+    if isinstance(value, dict):
+        kind = registered().get(value.get(OBJECT, ""), object)
+        return issubclass(kind, Distribution) or any(map(is_drawn, value.values()))
+    return isinstance(value, list) and any(map(is_drawn, value))
+
+
+def _part(item: dict[str, Any], entity_of: EntityOf) -> Any:
+    """A component of a template, which is not drawn now but at each spawn."""
+
+    def bound(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(bound, value))
+        if not isinstance(value, dict):
+            return value
+        if REFERENCE in value:
+            return {REFERENCE: entity_of(value[REFERENCE])}
+        full_name = {OBJECT: name_of(class_of(value[OBJECT]))} if OBJECT in value else {}
+        return {key: bound(each) for key, each in value.items()} | full_name
+
+    return Recipe(bound(item)[OBJECT], bound(item["with"])) if is_drawn(item) else item
+
+
+def _value(value: Any, entity_of: EntityOf, pick: Pick) -> Any:
     if isinstance(value, list):
-        return [_value(item, entity_of) for item in value]
+        return [_value(item, entity_of, pick) for item in value]
     if not isinstance(value, dict):
         return value
     if REFERENCE in value:
         return entity_of(value[REFERENCE])
     if OBJECT in value:
-        return make(value[OBJECT], value["with"], entity_of)
-    return {key: _value(item, entity_of) for key, item in value.items()}
+        made = make(value[OBJECT], value["with"], entity_of, pick)
+        return _value(pick(made), entity_of, pick) if isinstance(made, Distribution) else made
+    return {key: _value(item, entity_of, pick) for key, item in value.items()}
 
 
 @cache

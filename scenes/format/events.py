@@ -16,6 +16,7 @@ from ...ecs.registry import written_name
 from ...systems import teleport
 from .arguments import Arguments, missing_arguments, takes_any_keyword
 from .assembly import class_of, field_values, make, references, try_fields
+from .distributions import at_random
 from .templates import furnish
 from .values import REFERENCE, Point
 
@@ -68,7 +69,7 @@ def apply(world: World, events: Sequence[Event], entities: dict[int, int]) -> No
                 _change(world, event, entities)
         for entity, name, arguments in waiting:
             if world.alive(entity):
-                world.add(entity, make(name, arguments, entities.__getitem__))
+                world.add(entity, make(name, arguments, entities.__getitem__, at_random(world.rng)))
         for key in designed:
             furnish(world, entities[key])
 
@@ -111,7 +112,7 @@ def _spawn(world: World, spawn: Spawn, entities: dict[int, int]) -> list[tuple[i
     waiting = []
     for name, arguments in spawn.components.items():
         if all(key in entities for key in references(arguments)):
-            components.append(make(name, arguments or {}, entities.__getitem__))
+            components.append(make(name, arguments or {}, entities.__getitem__, at_random(world.rng)))
         else:
             waiting.append((name, arguments))
     entity = entities[spawn.key] = world.spawn(*components)
@@ -138,20 +139,20 @@ def _change(world: World, change: Change, entities: dict[int, int]) -> None:
 
 
 def _assign(world: World, entity: int, name: str, arguments: Arguments | None, ids: dict[int, int]) -> None:
-    kind = class_of(name)
+    kind, sources = class_of(name), (ids.__getitem__, at_random(world.rng))
     component = world.try_get(entity, kind)
     if arguments is None:
         if component is not None:
             world.remove(entity, kind)
     elif component is None or is_replaced_whole(kind):
         if not missing_arguments(kind, arguments):
-            world.add(entity, make(name, arguments, ids.__getitem__))
+            world.add(entity, make(name, arguments, *sources))
     elif kind is Position:
         teleport(world, entity, (arguments["x"], arguments["y"]))
     elif kind.__dataclass_params__.frozen:
-        world.add(entity, dataclasses.replace(component, **field_values(kind, arguments, ids.__getitem__)))
+        world.add(entity, dataclasses.replace(component, **field_values(kind, arguments, *sources)))
     else:
-        for key, value in field_values(kind, arguments, ids.__getitem__).items():
+        for key, value in field_values(kind, arguments, *sources).items():
             setattr(component, key, value)
 
 

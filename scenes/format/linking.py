@@ -9,11 +9,12 @@ from ...nav import as_polygon
 from ..errors import SceneError
 from ..spelling import shown, unknown
 from .arguments import Arguments, missing_arguments
-from .assembly import class_of, make, references, try_fields
+from .assembly import class_of, is_drawn, make, references, try_fields
+from .distributions import trials
 from .events import Change, Despawn, Event, Spawn, is_replaced_whole
 from .places import Place
 from .plan import Plan
-from .values import REFERENCE
+from .values import OBJECT, REFERENCE
 
 # At one moment, what goes makes room first, and what comes is there to be changed.
 _ORDER = {Despawn: 0, Spawn: 1, Change: 2}
@@ -27,6 +28,22 @@ def link(plan: Plan) -> tuple[list[Event], list[str]]:
     linker = _Linker(plan)
     ordered = sorted(plan.events, key=lambda item: (item[0].at, _ORDER[type(item[0])]))
     return [linker.link(event, place) for event, place in ordered], linker.warnings
+
+
+def drawn_sizes(events: list[Event]) -> list[float]:
+    """The greatest of each radius that is drawn. Those are size classes, or every body would need a graph."""
+    bodies = []
+    for event in events:
+        if not isinstance(event, Despawn):
+            template = (event.components.get("Spawner") or {}).get("template", [])
+            bodies += [
+                event.components.get("Body"),
+                *(each["with"] for each in template if each[OBJECT] == "Body"),
+            ]
+    drawn = filter(is_drawn, bodies)
+    return sorted(
+        {max(make("Body", each, _some_entity, pick).radius for pick in trials()) for each in drawn} - {0}
+    )
 
 
 class _Linker:
@@ -53,7 +70,7 @@ class _Linker:
             place = self._plan.overriders.get((spawn.key, name), own_place)
             components[name] = self._with_keys(arguments, spawn.at, place / name)
             with _blaming_fields(name, components[name], place):
-                made = make(name, components[name], _some_entity)
+                made, *_ = [make(name, components[name], _some_entity, pick) for pick in trials()]
                 if isinstance(made, Obstacle | Region | Area) and (at := self._plan.positions[spawn.key]):
                     as_polygon(made.polygon + at, "the polygon, where it stands,")
             if name in ("Spawner", "Exit") and "Area" not in spawn.components:
@@ -89,7 +106,8 @@ class _Linker:
         for name, arguments in change.components.items():
             kind, tried = class_of(name), False
             with _blaming_fields(name, arguments or {}, place):
-                try_fields(kind, arguments or {}, _some_entity)
+                for pick in trials():
+                    try_fields(kind, arguments or {}, _some_entity, pick)
             for has in (self._components[key] for key in keys or ()):
                 if arguments is None:
                     has.pop(name, None)
@@ -121,9 +139,10 @@ def _blaming_fields(name: str, arguments: Arguments, place: Place) -> Iterator[N
             yield
     except SceneError as error:
         # A field's own complaint starts with its name, which belongs in the place.
+        hint = "; a distribution must draw only what fits, so check its min and max" * is_drawn(arguments)
         for key in arguments:
             if error.cause.startswith(prefix := f"{name}.{key}: "):
-                raise (place / name / key).error(error.cause.removeprefix(prefix)) from None
+                raise (place / name / key).error(error.cause.removeprefix(prefix) + hint) from None
         raise
 
 

@@ -10,7 +10,7 @@ from ..maps.art_table import art_from_table
 from ..maps.report import Place as MapPlace
 from ..registry import setup_named
 from .documents import Document
-from .linking import link
+from .linking import drawn_sizes, link
 from .places import Place
 from .plan import Node, Plan, scope_of
 from .settings import View, read_settings, read_view
@@ -48,6 +48,8 @@ class SceneFile:
         plan = Plan()
         plan.add_document(document, scope, Node())
         self._events, warnings = link(plan)
+        if "size_classes" not in self._settings and (sizes := drawn_sizes(self._events)):
+            self._settings["size_classes"] = tuple(sizes)
         family = document.family()
         self.files = tuple(dict.fromkeys(file for member in (document, *family) for file in member.files))
         self.notes = tuple(note for member in family for note in member.notes)

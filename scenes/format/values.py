@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from ...ecs.registry import registered
 from ..spelling import shown, unknown
+from .distributions import Distribution
 from .expressions import evaluate
 from .places import LARGEST, Place, is_number
 
@@ -177,11 +179,16 @@ def with_parameters(scope: Scope, declared: Any, place: Place, given: Mapping[st
             raise (place / name).error(cause)
         value = scope.resolve(default, place / name)
         if name in given:
-            if (kind := _kind(value)) and kind != _kind(given[name]):
+            if (kind := _kind(value)) and kind != _kind(given[name]) and not _is_distribution(given[name]):
                 raise at.error(f"the parameter {name!r} takes {kind}, not {shown(given[name])}")
             value = given[name]
         scope.parameters[name] = value
     return scope
+
+
+def _is_distribution(value: Any) -> bool:
+    names = list(value) if isinstance(value, dict) else []
+    return len(names) == 1 and issubclass(registered().get(names[0], object), Distribution)
 
 
 def _kind(value: Any) -> str | None:

@@ -69,8 +69,9 @@ class Content:
         if self.world and after in (saved := [each["class"] for each in self.world["systems"]]):
             new = {"class": system, "options": {}, "zones": {}, "order": {}}
             self.world["systems"].insert(saved.index(after) + 1, new)
-            ran = self.world["all_systems"]
-            ran.insert(ran.index(self.system_name(after)) + 1, PREFIX + system if system in ran else system)
+            # Its place among the user's systems is not known, so it is listed only to tell it from one.
+            if system in (ran := self.world["all_systems"]):
+                ran.insert(ran.index(self.system_name(after)) + 1, PREFIX + system)
 
     def system_name(self, system: str) -> str:
         """The name under which a built-in system ran: its full one, if a user's system had the short."""
@@ -84,6 +85,8 @@ class Content:
         if self.world is None:
             return
         states, ran = self.world["snapshot"]["systems"], self.world["all_systems"]
+        listed = any(each["class"] == system for each in self.world["systems"])
+        ran = [*ran, system] if listed and system not in ran else ran
         for kind in sorted(_derived_systems(System, system) - {system} | {self.system_name(system)}):
             for number in range(1, ran.count(kind) + 1):
                 name = kind if number == 1 else f"{kind}#{number}"

@@ -31,6 +31,7 @@ def _from_1_to_2(content: Content) -> None:
     content.add_system("FormationSystem", after="PathFollowSystem")
     for name, value in {"capacity": math.inf, "rate": math.inf, "opens_at": 0.0, "last_side": False}.items():
         content.add_field("Link", name, value)
+    content.add_system("MeasurementSystem", after="ParentSystem")
     content.add_field("Exit", "targeted_only", False)
     content.add_field("NavAgent", "acceleration", math.inf)
     content.add_field("NavAgent", "escorts", False)

@@ -33,6 +33,8 @@ FIELDS = {
     "Heading": "angle turn_rate",
     "Hidden": "",
     "Link": "start end cost two_way layers enabled scripted capacity rate opens_at last_side",
+    "MeasurementArea": "polygon group since until density peak_density seconds exposure stays walked",
+    "MeasurementLine": "start end group since until forward backward first last",
     "Name": "text",
     "NavAgent": """speed target arrive_distance acceleration state target_x target_y target_entity has_point
         trip at_target escorts""",
@@ -44,6 +46,7 @@ FIELDS = {
     "Paused": "",
     "Pedestrian": "time_gap cautious",
     "Position": "x y",
+    "Premovement": "seconds",
     "Properties": "data kind id",
     "Region": "polygon over_water",
     "Script": "behaviour args kwargs",
@@ -52,12 +55,20 @@ FIELDS = {
     "Terrain": "polygon speed cost layers priority",
     "Timer": "seconds repeat paused left finished",
     "Velocity": "x y",
+    "WaitingPlace": "holding",
+    # Values that are drawn
+    "Choice": "values weights",
+    "LogNormal": "mean sd min max",
+    "Normal": "mean sd min max",
+    "Recipe": "name arguments",
+    "Uniform": "min max",
     # Targets and behaviours
     "AnyOf": "places",
     "Delay": "seconds waiting",
     "FirstOf": "actions waiting",
     "Flee": "threat distance every",
     "Follow": "target distance every seen_at usual_distance rest_gap",
+    "Journey": "actions begun retries",
     "MoveTo": "target walking",
     "InRange": "target distance sight",
     "Patrol": "points pause loop stop walking",
@@ -66,6 +77,7 @@ FIELDS = {
     "Sheet": "image frame animations facings fps once anchor scale rotates",
     "StateMachine": "states then state waiting",
     "Vector": "x y",
+    "WaitAt": "place seconds stage target",
     "Wander": "radius pause home walking",
     # Signals, which a command may be and a user's component may hold
     "AreaEntered": "entity area",
@@ -99,6 +111,7 @@ FIELDS = {
     "TerrainDespawned": "entity",
     "TerrainSpawned": "entity",
     "Timeout": "entity",
+    "WaitingPlaceChanged": "entity",
     "WaypointReached": "entity point",
 }
 
@@ -126,6 +139,7 @@ SYSTEMS = {
             station_squeeze station_mark mark finish room size waited counts goals gaps last on_foot
             resting edits"""
     ),
+    "MeasurementSystem": SavedSystem(state="entities before"),
     "MovementSystem": SavedSystem(),
     "NavGraphSystem": SavedSystem(options="zone size_classes"),
     "ParentSystem": SavedSystem(state="entities anchors"),

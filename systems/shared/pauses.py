@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...components import Avoidance, Paused, Position, Velocity
+from ...components import Avoidance, Paused, Position, Premovement, Velocity
 from ...ecs import World
 from ...ecs.subtrees import Subtrees
 from ...nav.geometry import Ints
 
 
 class Pauses:
-    """A resource: the entities that are Paused, or are below one that is."""
+    """A resource: the entities that are Paused, or are below one that is, or have not set off yet."""
 
     def __init__(self, world: World) -> None:
         self._world, self._subtrees, self._revision = world, world.resource(Subtrees), -1
@@ -23,7 +23,7 @@ class Pauses:
     def rows(self) -> Ints:
         """Their rows, in order. It is the same array until the world's entities change."""
         if self._revision != self._world.revision:
-            anyone = len(self._world.rows(Paused))
+            anyone = len(self._world.rows(Paused)) or len(self._world.rows(Premovement))
             self._rows = np.flatnonzero(self.mask) if anyone else self._world.rows(Paused)
             self._revision = self._world.revision
         return self._rows
@@ -31,7 +31,8 @@ class Pauses:
     @property
     def mask(self) -> NDArray[np.bool_]:
         """The same by row."""
-        return self._subtrees.mask(Paused)
+        paused = self._subtrees.mask(Paused)
+        return paused | self._world.mask(Premovement) if len(self._world.rows(Premovement)) else paused
 
     def running(self, rows: Ints) -> Ints:
         """Those of some rows that are not paused."""

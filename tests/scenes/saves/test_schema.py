@@ -11,7 +11,7 @@ from scene_kit import VERSION_1, Cargo
 
 from wayfold import systems
 from wayfold.ai import Patrol
-from wayfold.components import NavAgent, Script, Timeout
+from wayfold.components import MeasurementLine, NavAgent, Script, Timeout
 from wayfold.ecs import Component, World
 from wayfold.ecs.registry import registered
 from wayfold.scenes import (
@@ -84,6 +84,7 @@ def test_the_numbers_of_every_built_in_enum_are_declared():
 
 
 def test_the_options_and_state_of_every_built_in_system_are_declared(fair):
+    fair.spawn(MeasurementLine((0, 0), (1, 1)))
     systems.order_group(fair, fair.ids[fair.rows(NavAgent)[:2]], (5, 5), formation=True)
     fair.step()
     assert {name for name in systems.__all__ if name.endswith("System")} <= schema.SYSTEMS.keys(), DRIFT
