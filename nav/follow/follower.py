@@ -17,7 +17,7 @@ from ..space import NOTHING, FreeSpace
 from . import trips, walk
 from .drive import drive
 from .footing import appraise
-from .review import Changes, boxes_round, openings_of, review
+from .review import Changes, boxes_round, find_lures, openings_of, review
 from .states import CROSSING, MOVING, NO_WAY, SEARCHING, WALKING
 from .stride import EVENTS, ON_LINKS, TURNING, VEHICLE, VEHICLES, Stride
 from .trips import ANSWER, BARE_GROUND, CONTENT, FOOTING, NEW_TARGET, TO_POINT, TRIP, Agents
@@ -49,6 +49,7 @@ class PathFollower:
     def __init__(self, moves: Moves) -> None:
         self.trips, self._paths, self._moves = np.zeros(0, TRIP), empty_lists(0, WAYPOINT), moves
         self._footing = np.zeros(0, FOOTING)
+        self._reviewed: list[tuple[BodyClass, Ints, Changes]] = []
 
     def attach(self, bodies: Bodies, settings: Array, placed: Array, rows: Ints) -> None:
         """Work on these rows of these columns from now on."""
@@ -87,6 +88,14 @@ class PathFollower:
         at = ranges(heads["start"] + first, counts)
         return counts, np.column_stack([self._paths.items["x"][at], self._paths.items["y"][at]])
 
+    def is_put_off_path(self, row: int, touch: float) -> bool:
+        """Whether a row that was just displaced is walking a path that starts somewhere else."""
+        if self.trips["held"][row]:
+            return False
+        if self.agents.settings["state"][row] not in (MOVING, NO_WAY) or not self._paths.heads["count"][row]:
+            return False
+        return math.dist(self.agents.bodies.position[row], self.waypoint(row, 0)[0]) > touch
+
     # The queue for searches.
 
     def ask(self, rows: Ints, need: Need, tick: int) -> None:
@@ -124,7 +133,14 @@ class PathFollower:
         boxes = _EVERYWHERE if built is None else boxes_round(space, built)
         openings, anywhere = openings_of(space, gone, len(entries) > 0), built is None or any(links.values())
         changes = Changes(boxes, np.array(list(links), np.int64), *openings, anywhere, entries, least_cost)
+        self._reviewed.append((body_class, rows, changes))
         return review(space.arrays, self.agents, body_class, rows, changes, tick)
+
+    def end_review(self, tick: int) -> None:
+        """After the searches that `review` led to, note which of the openings each new path takes."""
+        reviewed, self._reviewed = self._reviewed, []
+        for body_class, rows, changes in reviewed:
+            find_lures(self.agents, body_class, rows, changes, tick)
 
     def near(self, polygons: list[Floats]) -> Ints:
         """The rows for which a better path could end in the box round some polygons."""
@@ -211,7 +227,7 @@ class PathFollower:
         """Give a row that still stands where it arrived, in reach of its goal, a path of that one point."""
         trip, head, here = self.trips[row], self._paths.heads[row], self.agents.bodies.position[row].tolist()
         stands = math.dist(here, (trip["expected_x"], trip["expected_y"])) <= touch
-        if stands and head["room"] and math.dist(here, (trip["hub_x"], trip["hub_y"])) <= reach:
+        if stands and math.dist(here, (trip["hub_x"], trip["hub_y"])) <= reach:
             self._paths.items[head["start"]], head["count"], trip["held"] = (*here, 0.0, NOTHING), 1, False
 
     # A tick.
@@ -311,4 +327,7 @@ class PathFollower:
             raise ValueError("an agent waits for a search for no known reason")
         self.trips = np.zeros(capacity + 1, TRIP)
         self.trips[rows], self._footing = kept, np.full(capacity, np.array(BARE_GROUND, FOOTING))
-        self._paths = grouped(capacity, np.repeat(rows, counts), points)
+        # Each trip has room for one point at least, which `_stay` counts on.
+        owners = np.append(np.repeat(rows, counts), rows)
+        self._paths = grouped(capacity, owners, resized(points, len(owners)))
+        self._paths.heads["count"][rows] = counts

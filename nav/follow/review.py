@@ -18,6 +18,7 @@ from .states import CROSSING, MOVING, NO_WAY, UNREACHABLE
 from .trips import BROKEN, CONTENT, Agents, remaining, waypoint
 
 _MOST_BOXES = 16  # more new obstacles than this are looked for in one box round them all
+_LEEWAY = 1.01  # so that a corner of an opening is within its circle
 
 # Ground that an obstacle has left: a circle round it, its walls, and whether it may have sealed anything off.
 OPENING = record(x="f8", y="f8", radius="f8", first="i8", count="i8", owner="i8", joins="?")
@@ -170,3 +171,43 @@ def review(
                 ):
                     note_opening(agents, row, is_at_snag(trip, opening, touch), tick)
     return fitted
+
+
+@inline
+def _crosses(wall: Any, start: Any, end: Any) -> bool:
+    dx, dy, ex, ey = wall.bx - wall.ax, wall.by - wall.ay, end.x - start.x, end.y - start.y
+    across = (dx * (start.y - wall.ay) - dy * (start.x - wall.ax)) * (
+        dx * (end.y - wall.ay) - dy * (end.x - wall.ax)
+    )
+    between = (ex * (wall.ay - start.y) - ey * (wall.ax - start.x)) * (
+        ex * (wall.by - start.y) - ey * (wall.bx - start.x)
+    )
+    return across <= 0 and between <= 0
+
+
+@helper
+def _opening_taken(agents: Agents, row: int, changes: Changes) -> int:
+    """The first opening that a row's path goes through, or NOTHING."""
+    for index in range(1, agents.paths.heads[row].count):
+        start, end = waypoint(agents, row, index - 1), waypoint(agents, row, index)
+        for taken in range(len(changes.openings) if end.link == NOTHING else 0):
+            opening = changes.openings[taken]
+            for wall in changes.walls[opening.first : opening.first + opening.count]:
+                if _crosses(wall, start, end):
+                    return taken
+    return NOTHING
+
+
+@fixed_kernel
+def find_lures(agents: Agents, body_class: BodyClass, rows: Array, changes: Changes, tick: int) -> None:
+    """Note which opening each path that was just found takes. One that takes none was not lured."""
+    for row in rows:
+        trip = agents.trips[row]
+        if trip.lured != tick or trip.searched != tick or not fits(agents.bodies, row, body_class):
+            continue
+        taken = _opening_taken(agents, row, changes)
+        if taken != NOTHING:
+            opening = changes.openings[taken]
+            trip.lure_x, trip.lure_y, trip.lure_radius = opening.x, opening.y, _LEEWAY * opening.radius
+        elif not (changes.anywhere or trip.retry):
+            trip.lured = 0

@@ -1,8 +1,8 @@
 """Keeps a way that opens and shuts again and again from trapping an agent.
 
-An opening is taken at once. If the way is then cut, the agent has been let down, and takes that opening again
-only if it is nearer its goal by it than ever, or once it has stayed open for longer than it did before. Both
-can mislead it only a few times, so it gets there by another way. One that has only such ways, and gains
+An opening is taken at once. If the way is then cut there, the agent has been let down, and takes that opening
+again only if it is nearer its goal by it than ever, or once it has stayed open for longer than it did before.
+Both can mislead it only a few times, so it gets there by another way. One that has only such ways, and gains
 nothing by running between them, waits for the one that it is on, for as long as that gains anything.
 """
 
@@ -24,11 +24,19 @@ def _is_gain(agents: Agents, row: int, cost: float) -> bool:
     return least == 0 or cost < least - max(agents.bodies.radius[row], 0.01 * least)
 
 
+@inline
+def _is_at_lure(trip: Any, snag: tuple[float, float, float]) -> bool:
+    return distance(trip.lure_x, trip.lure_y, snag[0], snag[1]) <= trip.lure_radius
+
+
 @helper
 def note_cut(agents: Agents, row: int, snag: tuple[float, float, float], lures: bool, tick: int) -> None:
     """Have an agent search again, or wait. `snag` is where its path is cut, and the cost from there on.
     `lures` says that something has opened at the same time."""
     trip, left = agents.trips[row], remaining(agents, row)
+    if trip.lured and trip.lure_radius and not _is_at_lure(trip, snag):
+        ask(trip, BROKEN, tick)  # This says nothing of the opening that it is making for.
+        return
     let_down = trip.lured > 0 and left > _WELL_PAST * trip.beyond
     trip.patience = min((trip.patience + tick - trip.lured) * 5 // 4 + 2, _MOST_PATIENCE) if let_down else 0
     if _is_gain(agents, row, left):
@@ -41,7 +49,7 @@ def note_cut(agents: Agents, row: int, snag: tuple[float, float, float], lures: 
     else:
         ask(trip, BROKEN, tick)
     trip.snag_x, trip.snag_y, trip.beyond = snag
-    trip.cut, trip.lured = tick, tick if lures else 0
+    trip.cut, trip.lured, trip.lure_radius = tick, tick if lures else 0, 0.0
 
 
 @inline

@@ -63,6 +63,9 @@ TRIP = record(
     cut="i8",  # and the tick
     least="f8",  # 0, or the least cost that it had left at any cut
     lured="i8",  # 0, or the tick at which an opening changed its path since
+    lure_x="f8",  # a circle round that opening; its radius is 0 if it could be anywhere
+    lure_y="f8",
+    lure_radius="f8",
     patience="i8",  # for how many ticks the way at the snag must stay open to be trusted
     setbacks="i8",  # how often it was let down without having gained
 )
@@ -236,7 +239,7 @@ def _note_new_path(agents: Agents, row: int, tick: int) -> None:
         trip.least = trip.beyond = 0.0
         trip.lured = trip.patience = trip.retry = trip.setbacks = 0
     elif (trip.need == MAY_IMPROVE and not trip.stale) or trip.retry:
-        trip.lured = tick
+        trip.lured, trip.lure_radius = tick, 0.0
 
 
 @fixed_kernel
@@ -252,7 +255,7 @@ def adopt(
 ) -> None:
     """Give agents the paths that were found for them, and mark the ANSWERs that change anything."""
     for answer in answers:
-        reserve(agents.paths, answer.row, answer.count)
+        reserve(agents.paths, answer.row, max(answer.count, 1))
     for index in range(len(answers)):
         answer = answers[index]
         agent, trip = agents.settings[answer.row], agents.trips[answer.row]

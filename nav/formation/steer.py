@@ -62,6 +62,7 @@ def _within_limits(
     elif speed == 0:
         course = math.atan2(member.drift_y, member.drift_x)
     speed = min(max(speed, member.speed - agent.acceleration * dt), member.speed + agent.acceleration * dt)
+    speed = min(speed, agent.speed)  # which may just have been lowered
     stride.steps[row].pivots = speed == 0 and stride.headed[row]
     speed = max(speed, _CREEP * speed_of(agents, row))
     return speed * math.cos(course), speed * math.sin(course)

@@ -53,6 +53,8 @@ def _from_1_to_2(content: Content) -> None:
             state[f"trip_{name}"] = np.zeros_like(state["trip_entity"])
         for name in ("pace", "seen_x", "seen_y", "snag_x", "snag_y", "beyond", "least"):
             state[f"trip_{name}"] = np.zeros_like(state["trip_radius"])
+        for name in ("x", "y", "radius"):
+            state[f"trip_lure_{name}"] = np.zeros_like(state["trip_radius"])
         state["trip_held"] = np.zeros_like(state["trip_reaches"])
         state["edits"] = _edits_as_a_log(decode(state["edits"]))
     for state in filter(None, content.states("ScriptSystem")):

@@ -157,10 +157,12 @@ class PathFollowSystem(System):
             follower.forget_terrain()
         self._on_terrain = bool(self._terrains.patches)
         waiting = follower.triage(tick)
-        if self._unread.edits:
+        if edited := bool(self._unread.edits):
             review(world, follower, self._unread.take(), self._for_each_class)
             waiting = follower.triage(tick)
         signals = self._search(follower.next_in_line(waiting, self.searches_per_tick)) if waiting else []
+        if edited:
+            follower.end_review(tick)
         queueing = self._queues.survey(follower)
         self._walk(dt)
         if queueing:
@@ -282,7 +284,8 @@ class PathFollowSystem(System):
             follower.trips["id"][row] = 0
 
     def _think_again(self, signal: Teleported | Displaced) -> None:
-        """A teleport breaks a path. An agent that had no way may have one from where it was displaced to."""
+        """A teleport breaks a path, and so does being displaced to anywhere but its start.
+        An agent that had no way may have one from where it was displaced to."""
         world, trips, row = self.world, self._follower.trips, self.world.row(signal.entity)
         if teleported := isinstance(signal, Teleported):  # Nobody catches it where it was.
             trips["stale"][trips["target"] == signal.entity] = True
@@ -293,5 +296,6 @@ class PathFollowSystem(System):
         state = world.column(NavAgent)["state"][row]
         if teleported and state == NavState.CROSSING:
             self.follower.leave_link(row)
-        if teleported or state in _SHUT_OUT:
-            self.follower.ask(np.array([row]), Need.BROKEN if teleported else Need.MAY_IMPROVE, world.tick)
+        broken = teleported or self.follower.is_put_off_path(row, TOUCH * self._ground.base_zone.eps)
+        if broken or state in _SHUT_OUT:
+            self.follower.ask(np.array([row]), Need.BROKEN if broken else Need.MAY_IMPROVE, world.tick)

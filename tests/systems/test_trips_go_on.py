@@ -269,3 +269,40 @@ def test_a_carrier_is_still_stopped_by_walls_and_by_what_it_has_put_down():
     world.add(shield, Parent(agent))
     world.step(30)
     assert where(world, agent) == pytest.approx((19.5, 5))
+
+
+def test_an_order_repeated_after_arrival_goes_the_same_in_a_loaded_world():
+    world, twin = field(), field()
+    agent = unit(world, (1, 5), (2, 5))
+    world.step(20)
+    twin.restore(world.snapshot())
+    for each in (world, twin):
+        each.get(agent, NavAgent).target = (2, 5)
+        each.step()
+    assert world.checksum() == twin.checksum() and twin.system(PathFollowSystem).searches == 0
+
+
+@pytest.mark.parametrize("opened", [box(2, 17, 3, 18), box(6, 6, 7, 14)], ids=["far off", "on the way"])
+def test_a_way_that_shuts_once_is_not_distrusted_for_what_opened_elsewhere(opened):
+    world = field(40, 20)
+    other, agent = world.spawn(Obstacle(opened)), unit(world, (1, 10), (39, 10), 0.5)
+    world.step(20)
+    world.despawn(other)
+    world.spawn(Obstacle(box(34, 9, 35, 11)))
+    world.step(20)
+    wall = world.spawn(Obstacle(box(20, 2, 21, 18)))
+    world.step(2)
+    world.despawn(wall)
+    world.step()
+    assert world.system(PathFollowSystem).remaining(agent) < 38
+
+
+def test_one_who_comes_out_on_its_own_side_of_a_wall_gets_a_path_from_there_at_once():
+    world = field()
+    world.spawn(Obstacle(box(10, 0, 10.1, 8)))
+    agent = unit(world, (9.4, 2), (18, 2), 0.1)
+    world.step()
+    world.spawn(Obstacle(box(5, 0, 10, 6)))
+    world.step(2)
+    path = world.system(PathFollowSystem).path(agent)
+    assert path[:, 1].max() > 8
