@@ -4,7 +4,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..components import Area, Avoidance, Body, Heading, NavAgent, Obstacle, Position
+from ..components import (
+    Area,
+    Avoidance,
+    Body,
+    Heading,
+    Link,
+    NavAgent,
+    Obstacle,
+    Pedestrian,
+    Position,
+    Region,
+)
 from ..ecs import System, World
 from ..nav import Zone
 from .areas import AreaSystem
@@ -50,21 +61,53 @@ def default_systems(
 def warm_up() -> None:
     """Compile or load the kernels now, so that no later frame has to wait for one."""
     teeth = [(x, 8 + x % 2) for x in range(70, -1, -1)]  # enough corners for landmarks
-    world = World(default_systems(Zone.from_polygons([[(0, 0), (70, 0), *teeth]])))
+    world = World(default_systems(Zone.from_polygons([[(0, 0), (70, 0), *teeth]])), dt=0.1)
+    for rehearse in (_edits, _marches, _conflicts, _queues, _questions):
+        rehearse(world)
+
+
+def _edits(world: World) -> None:
     wall = world.spawn(Obstacle([(4, -1), (6, -1), (6, 10), (4, 10)]))
     world.spawn(Position(0, 1), Body(0.1), NavAgent(speed=1, target=(9, 1)), Avoidance(), Heading(0, 1))
     world.step()
-    world.spawn(Obstacle([(20, 1), (21, 1), (21, 2)]))
     world.spawn(Area([(0, 0), (2, 0), (0, 2)]))
-    pair = [world.spawn(Position(x, 1), Body(0.1), NavAgent(speed=1)) for x in (30, 31)]
-    order_group(world, pair, (40, 1), formation=True)
+    world.spawn(Region([(59, 7), (61, 7), (60, 8.8)]))
     world.add(wall, Position(1, 0))
     world.step()
     world.despawn(wall)
     world.step()
-    world.system(NavGraphSystem).graph(0.1).space.contains([(1, 1)])
-    world.resource(Ground).sight().cast([(1, 1)], [(2, 2)])
-    neighbours, question = world.resource(Neighbours), (np.ones((1, 2)), np.zeros(1, np.int64), 1.0, None)
-    neighbours.points_of(np.zeros(1, np.int64))
-    neighbours.within(*question)
-    neighbours.nearest(*question, 1)
+
+
+def _marches(world: World) -> None:
+    world.spawn(Obstacle([(20, 1), (21, 1), (21, 2)]))
+    world.spawn(Position(22, 1.5), Body(0.1), NavAgent(speed=20, target=(18, 1.5)))  # round a corner
+    pair = [world.spawn(Position(x, 1), Body(0.1), NavAgent(speed=1)) for x in (30, 31)]
+    order_group(world, pair, (40, 1), formation=True)
+    world.step(2)
+
+
+def _conflicts(world: World) -> None:
+    """One agent finds its way barred by a row of bodies that will not move."""
+    for y in range(1, 7):
+        world.spawn(Position(50, y), Body(0.5), Avoidance(yields=False))
+    world.spawn(Position(49, 3.5), Body(0.1), NavAgent(speed=2, target=(52, 3.5)), Avoidance())
+    world.step(30)
+
+
+def _queues(world: World) -> None:
+    world.spawn(Link((10, 5), (15, 5), cost=1, capacity=1))
+    for y in (4.8, 5.2):
+        world.spawn(Position(9.8, y), Body(0.1), NavAgent(speed=2, target=(16, 5)), Pedestrian())
+    world.step(5)
+
+
+def _questions(world: World) -> None:
+    ground, neighbours = world.resource(Ground), world.resource(Neighbours)
+    points, nobody = np.ones((1, 2)), np.zeros(1, np.int64)
+    world.system(NavGraphSystem).graph(0.1).space.contains(points)
+    ground.zone.cell_at((1, 1))
+    ground.sight().cast(points, 2 * points)
+    neighbours.points_of(nobody)
+    neighbours.within(points, nobody, 1.0, None)
+    neighbours.nearest(points, nobody, 1.0, None, 1)
+    neighbours.shorten_rays(points, 2 * points, nobody, Body, np.ones(1), nobody.copy())

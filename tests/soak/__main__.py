@@ -4,6 +4,7 @@ import argparse
 import time
 from collections import Counter
 
+from features import GameTrial
 from growth import growth_over_spawns, growth_over_worlds
 from progress import Traffic
 from trial import Trial
@@ -26,7 +27,7 @@ def main():
     totals, started = Counter(), time.process_time()
     while totals["agent-ticks"] < options.agent_ticks or totals["edits"] < options.edits:
         seed = options.seed + totals["worlds"]
-        totals += Trial(seed, options.agents).run(options.ticks)
+        totals += (GameTrial if seed % 7 < 4 else Trial)(seed, options.agents).run(options.ticks)
         figures = ", ".join(f"{count:,} {name}" for name, count in sorted(totals.items()))
         print(f"seed {seed}: {figures}, {time.process_time() - started:.0f} s of CPU", flush=True)
 

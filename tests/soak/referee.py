@@ -5,21 +5,30 @@ import math
 import numpy as np
 import shapely
 from brute import Solver, Terrain
+from setbacks import History
 
 from wayfold.components import (
     Avoidance,
     Body,
     CellRef,
+    Departed,
     Displaced,
+    Heading,
+    InRange,
     Link,
     NavAgent,
     NavLayers,
     NavState,
     Obstacle,
+    Openable,
+    Paused,
     Position,
+    Region,
+    Script,
     TargetReached,
     Teleported,
 )
+from wayfold.ecs import Parent
 from wayfold.nav import NavGraph
 from wayfold.systems import NavGraphSystem, PathFollowSystem
 from wayfold.systems.shared.ground import Ground
@@ -36,14 +45,21 @@ class Referee:
         self.world, self.counts, self.rng, self.prompt = world, counts, rng, prompt
         self.ground, self._jumps = world.resource(Ground), world.record(Teleported, Displaced)
         self._revision, self._terrains, self._solver = None, {}, None
+        self._history, self._hulls = History(), {}
+        self.marchers = set()
+        """Those who have been sent in formation, and so may have left their own shortest ways."""
+        world.connect(Departed, self._check_departure, immediate=True)
         world.connect(TargetReached, self._check_arrival, immediate=True)
 
     def step(self):
         world = self.world
         self.ground.catch_up()
         before, revision = world.column(Position).copy(), self.ground.log.length
+        self._history.note(world.tick, self._standing())
+        # A hull blocks where it stood as the tick began.
+        self._hulls = {entity: self._outline(entity) for entity, *_ in world.query(Parent, Obstacle)}
         world.step()
-        edited = self._revision != self.ground.log.length
+        edited = self._revision != self.ground.log.length or bool(self._hulls)
         if edited:
             self._revision, self._terrains, self._solver = self.ground.log.length, {}, None
         jumped = np.isin(world.ids, [signal.entity for signal in self._jumps])
@@ -53,13 +69,19 @@ class Referee:
             self._check_a_path(jumped)
         self.counts["agent-ticks"] += len(world.rows(NavAgent))
 
-    def check_graphs(self, radii):
-        """Each patched graph equals a fresh build."""
+    def check_graphs(self, radii, blank):
+        """Each patched graph equals a fresh build; with doors or bridges, that of a world loaded into
+        `blank`."""
+        self._hulls = {}
+        blank.restore(self.world.snapshot())
         for radius in radii:
             graph = self.world.system(NavGraphSystem).graph(radius)
-            fresh = NavGraph(self.ground.zone, self._obstacles(1), graph.radius)
-            for link in self._links(1):
-                fresh.add_link(*link)
+            if len(self.world.rows(Openable)) or self._bridges():
+                fresh = blank.system(NavGraphSystem).graph(radius)
+            else:
+                fresh = NavGraph(self.ground.zone, self._obstacles(1), graph.radius)
+                for link in self._links(1):
+                    fresh.add_link(*link)
             assert np.array_equal(graph.edges(), fresh.edges()), (
                 f"the graph of radius {radius} is not as built"
             )
@@ -68,18 +90,47 @@ class Referee:
     def check_that_trips_end(self, speed):
         """Left in peace and given speed, everyone who is not chasing or in a crowd finishes."""
         world = self.world
+        for kind in (Paused, Script):
+            for entity in world.ids[world.rows(kind)].tolist():
+                world.remove(entity, kind)
         rows = world.rows(NavAgent)
         agents = world.column(NavAgent)
         agents["speed"][rows] = speed
+        agents["acceleration"][rows] = np.maximum(agents["acceleration"][rows], 0.1 * speed / world.dt)
         rows = rows[agents["has_point"][rows] & ~world.mask(Avoidance)[rows]]
         world.step_until(lambda: not np.isin(agents["state"][rows], _UNDER_WAY).any(), limit=200)
 
-    def _obstacles(self, layers):
-        found = []
+    def _outline(self, entity):
+        return self.world.get(entity, Obstacle).polygon + tuple(
+            self.world.try_get(entity, Position) or (0, 0)
+        )
+
+    def _bridges(self):
+        return [shapely.Polygon(each.polygon) for _, each in self.world.query(Region) if each.over_water]
+
+    def _obstacles(self, layers, but=()):
+        found, bridges = [], self._bridges()
         for entity, obstacle in self.world.query(Obstacle):
-            if obstacle.enabled and obstacle.layers & layers:
-                found.append(obstacle.polygon + tuple(self.world.try_get(entity, Position) or (0, 0)))
+            if not (obstacle.enabled and obstacle.layers & layers) or entity in but:
+                continue
+            outline = self._hulls.get(entity, self._outline(entity))
+            if bridges and not obstacle.blocks_sight:
+                water = shapely.Polygon(outline).difference(shapely.union_all(bridges))
+                pieces = shapely.get_parts(shapely.constrained_delaunay_triangles(water))
+                found += [shapely.get_coordinates(piece)[:-1] for piece in pieces]
+            else:
+                found.append(outline)
         return found
+
+    def _standing(self):
+        world, found = self.world, {}
+        for entity, obstacle in world.query(Obstacle):
+            if obstacle.enabled:
+                found["obstacle", entity] = self._outline(entity), obstacle.layers
+        for entity, link in world.query(Link):
+            if link.enabled:
+                found["link", entity] = np.array([link.start, link.end]), link.layers
+        return found | {("region", entity): (each.polygon, -1) for entity, each in world.query(Region)}
 
     def _links(self, layers):
         links = [link for _, link in self.world.query(Link) if link.enabled and link.layers & layers]
@@ -89,6 +140,15 @@ class Referee:
         if layers not in self._terrains:
             self._terrains[layers] = Terrain(self.ground.zone.shape, self._obstacles(layers))
         return self._terrains[layers]
+
+    def _own_terrain(self, row, layers):
+        """A body's hulls do not block it."""
+        hulls = self.world.children(int(self.world.ids[row]))
+        return (
+            Terrain(self.ground.zone.shape, self._obstacles(layers, hulls))
+            if hulls
+            else self._terrain(layers)
+        )
 
     def _kinds(self, rows):
         """The radius and layers of each row, as one complex number."""
@@ -107,6 +167,9 @@ class Referee:
         """No move leaves free space, none is too fast, and only a signal excuses a jump."""
         world, rows = self.world, self.world.rows(Position, CellRef)
         moved = (world.column(Position)[rows] != before[rows]).any(axis=1)
+        restless = rows[moved & world.mask(Paused)[rows] & ~jumped[rows]]
+        strayed = np.hypot(*(world.column(Position) - before)[restless].T) > 20 * self._terrain(1).hair
+        assert not strayed.any(), f"entities {world.ids[restless[strayed]]} moved while paused"
         self.counts["moves"] += int(moved.sum())
         rows = rows if edited else rows[moved | jumped[rows]]
         trails, kinds = self._trails(rows, before[rows]), self._kinds(rows)
@@ -114,7 +177,7 @@ class Referee:
             terrain, radius = self._terrain(int(kind.imag)), kind.real
             faulty = np.flatnonzero(kinds == kind)[~terrain.keeps_clear(trails[kinds == kind], radius)]
             for row, line in zip(rows[faulty], trails[faulty], strict=True):
-                self._check_excuse(row, line, terrain, radius, jumped[row])
+                self._check_excuse(row, line, self._own_terrain(row, int(kind.imag)), radius, jumped[row])
         agents = world.column(NavAgent)[rows]
         most = np.where(world.mask(Avoidance)[rows], np.inf, agents["speed"] * world.dt)
         steered = np.isin(agents["state"], _UNDER_WAY[1:]) & ~jumped[rows]
@@ -140,6 +203,7 @@ class Referee:
         fit = (
             agents["has_point"] & np.isin(agents["state"], _PLANNED) & ~(jumped | world.mask(Avoidance))[rows]
         )
+        fit &= ~self._leaves_its_line(rows)
         if self._solver is None and fit.any():
             kind = self.rng.choice(kinds[fit]) if self.rng.random() < 0.4 else 1j
             radius, layers = self.ground.classes.of(kind.real).radius, int(kind.imag)
@@ -155,14 +219,58 @@ class Referee:
                 if agent.state is NavState.MOVING
                 else math.inf
             )
-            assert mine <= best + 40 * solver.terrain.hair, (
-                f"entity {entity} has {mine} to go, not {best}: {agent}"
-            )
+            slack = 40 * solver.terrain.hair
+            if mine > best + slack:
+                best = max(best, self._shortest_trusted(entity, at, np.array(agent.target)))
+                self.counts["long ways excused"] += 1
+            assert mine <= best + slack, f"entity {entity} has {mine} to go, not {best}: {agent}"
             self.counts["paths checked"] += 1
+
+    def _leaves_its_line(self, rows):
+        """Vehicles swing wide, and marchers keep to their slots."""
+        world = self.world
+        turns = world.mask(Heading) & np.isfinite(world.column(Heading)["turn_rate"])
+        drives = turns | np.isfinite(world.column(NavAgent)["acceleration"])
+        return drives[rows] | np.isin(world.ids[rows], list(self.marchers))
+
+    def _shortest_trusted(self, entity, start, goal):
+        """The shortest way but for one that opened, shut in the agent's face, and has not yet been open again
+        for long; 0 if there is no such. One that waits for it to open may have any way."""
+        world, kind = self.world, self._solver[0]
+        trip = world.system(PathFollowSystem).follower.trips[world.row(entity)]
+        radius, layers = self.ground.classes.of(kind.real).radius, int(kind.imag)
+        if trip["retry"] < world.tick or not self._history.let_down(trip, radius, layers):
+            return 0.0
+        if trip["held"]:
+            return math.inf
+        shut = {"obstacle": [], "link": [], "region": []}
+        for edit in self._history.reopened(trip, radius, layers):
+            shut[edit.kind].append(edit.points)
+        ground = self.ground.base_zone.shape if shut["region"] else self.ground.zone.shape
+        links = [
+            each
+            for each in self._links(layers)
+            if not any(np.array_equal(each[:2], ends) for ends in shut["link"])
+        ]
+        solver = Solver.wider(Terrain(ground, self._obstacles(layers) + shut["obstacle"]), radius, links)
+        return solver.shortest(start, goal) if solver.holds(start) and solver.holds(goal) else math.inf
+
+    def _check_departure(self, signal):
+        """Every exit takes only those who are bound for it."""
+        agent = self.world.try_get(signal.entity, NavAgent)
+        assert agent and agent.target is not None, f"entity {signal.entity} left by an exit with no target"
+        self.counts["departures checked"] += 1
 
     def _check_arrival(self, signal):
         world = self.world
         agent = world.get(signal.entity, NavAgent)
+        ranged = isinstance(agent.target, InRange) and isinstance(agent.target.target, tuple)
+        if ranged and not world.has(signal.entity, Avoidance):
+            short = math.dist(world.get(signal.entity, Position), agent.target.target) - agent.target.distance
+            assert short < 100 * self.ground.zone.eps, (
+                f"entity {signal.entity} is {short} out of range: {agent}"
+            )
+            self.counts["ranges checked"] += 1
         if isinstance(agent.target, tuple) and not world.has(signal.entity, Avoidance):
             short = math.dist(world.get(signal.entity, Position), agent.target) - agent.arrive_distance
             assert short < 100 * self.ground.zone.eps, (

@@ -74,7 +74,7 @@ class Trial:
             if self.twin:
                 self._step_twin()
                 self.twin = self.twin if tick < save_at + _TWIN_TICKS else None
-        self.referee.check_graphs(self.radii)
+        self.referee.check_graphs(self.radii, self._new_world())
         self.handlers_act = False
         self.referee.check_that_trips_end(SIDE * self.layout.scale / self.dt)
 
