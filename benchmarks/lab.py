@@ -3,6 +3,7 @@
 import gc
 import itertools
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -55,7 +56,7 @@ def run(tiny: bool) -> list[tuple[str, str]]:
     steps, resets = (20, 2) if tiny else (30_000, 10_000)
     moves = itertools.cycle(np.random.default_rng(0).uniform(-1, 1, (997, 2)).astype(np.float32))
     policies = {"random actions": lambda _: next(moves), "following the way": lambda seen: seen[:2]}
-    crowds = {"corridors": 8, "rts": 200}
+    crowds = {"corridors": 8, Path(__file__).with_name("crossing.toml"): 200}
     return [
         *(
             (f"gym_env on corridors, {name}", f"{steps_a_second(policy, steps):,.0f} steps a second")
@@ -63,7 +64,7 @@ def run(tiny: bool) -> list[tuple[str, str]]:
         ),
         *(
             (
-                f"parallel_env on {scene}, {agents} agents",
+                f"parallel_env on {Path(scene).stem}, {agents} agents",
                 f"{agent_steps_a_second(scene, min(steps, 1000)):,.0f} agent steps a second",
             )
             for scene, agents in crowds.items()

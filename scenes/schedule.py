@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..ecs import Phase, System, World
-from .format.events import Change, Despawn, Event, Spawn, apply, check_saved
+from .format.events import Change, Despawn, Event, Order, Spawn, apply, check_saved
 
-_EVENTS: dict[str, Any] = {kind.__name__: kind for kind in (Spawn, Despawn, Change)}
+_EVENTS: dict[str, Any] = {kind.__name__: kind for kind in (Spawn, Despawn, Change, Order)}
 
 
 @dataclass

@@ -30,6 +30,7 @@ _KEYS = (
     "zone",
     "entity",
     "change",
+    "order",
     "art",
 )
 _MAP_OPTIONS: dict[str, Callable[[Place, Any], Any]] = {

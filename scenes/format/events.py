@@ -1,4 +1,4 @@
-"""What a scene does to a world: spawns, despawns and changes, as plain data that a save can hold.
+"""What a scene does to a world: spawns, despawns, changes and orders, as plain data that a save can hold.
 
 Times are seconds from when the scene was placed. Entities go by keys until they have ids.
 """
@@ -10,10 +10,11 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...components import Position
+from ...components import NavAgent, Position
 from ...ecs import Groups, Name, Parent, World
 from ...ecs.registry import written_name
-from ...systems import teleport
+from ...nav import as_point, as_size
+from ...systems import order_group, teleport
 from .arguments import Arguments, missing_arguments, takes_any_keyword
 from .assembly import class_of, field_values, make, references, try_fields
 from .distributions import at_random
@@ -52,7 +53,17 @@ class Change(NamedTuple):
     components: Components
 
 
-Event = Spawn | Despawn | Change
+class Order(NamedTuple):
+    """Send the agents of a group to a goal, as `order_group` does."""
+
+    at: float
+    group: str
+    goal: Point
+    gap: float | None
+    formation: bool
+
+
+Event = Spawn | Despawn | Change | Order
 
 
 def apply(world: World, events: Sequence[Event], entities: dict[int, int]) -> None:
@@ -65,6 +76,8 @@ def apply(world: World, events: Sequence[Event], entities: dict[int, int]) -> No
                 waiting += _spawn(world, event, entities)
             elif isinstance(event, Despawn):
                 world.despawn(entities[event.key])
+            elif isinstance(event, Order):
+                _order(world, event)
             else:
                 _change(world, event, entities)
         for entity, name, arguments in waiting:
@@ -90,6 +103,10 @@ def check_saved(events: Sequence[Event], entities: dict[int, int]) -> None:
             subject = None if event.group else event.entity[REFERENCE]
             for name, arguments in event.components.items():
                 try_fields(class_of(name), arguments or {}, keys.__getitem__)
+        elif isinstance(event, Order):
+            subject = None
+            as_point(event.goal, "an order's goal")
+            as_size(event.gap or 0, "an order's gap")
         else:
             subject = event.key
         if subject is not None and subject not in keys:
@@ -129,6 +146,12 @@ def _own_components(spawn: Spawn, parent: int | None, base: Point) -> list[objec
     if spawn.offset:
         components.append(Position(base[0] + spawn.offset[0], base[1] + spawn.offset[1]))
     return components
+
+
+def _order(world: World, order: Order) -> None:
+    members = map(int, world.group(order.group))
+    if agents := [each for each in members if world.has(each, NavAgent) and world.has(each, Position)]:
+        order_group(world, agents, order.goal, order.gap, order.formation)
 
 
 def _change(world: World, change: Change, entities: dict[int, int]) -> None:

@@ -11,13 +11,13 @@ from ..spelling import shown, unknown
 from .arguments import Arguments, missing_arguments
 from .assembly import class_of, is_drawn, make, references, try_fields
 from .distributions import trials
-from .events import Change, Despawn, Event, Spawn, is_replaced_whole
+from .events import Change, Despawn, Event, Order, Spawn, is_replaced_whole
 from .places import Place
 from .plan import Plan
 from .values import OBJECT, REFERENCE
 
-# At one moment, what goes makes room first, and what comes is there to be changed.
-_ORDER = {Despawn: 0, Spawn: 1, Change: 2}
+# At one moment, what goes makes room first, and what comes is there to be changed and sent off.
+_ORDER = {Despawn: 0, Spawn: 1, Change: 2, Order: 3}
 
 
 def link(plan: Plan) -> tuple[list[Event], list[str]]:
@@ -62,6 +62,8 @@ class _Linker:
                 entity=entity, components=self._with_keys(event.components, event.at, place)
             )
             self._check_change(event, place)
+        if isinstance(event, Order):
+            self._members(event.group, place)
         return event
 
     def _link_spawn(self, spawn: Spawn, own_place: Place) -> Spawn:
@@ -97,18 +99,20 @@ class _Linker:
             raise place.error(f"{shown(path)} is wanted at {at:g} s, but does not come until {node.at:g} s")
         return {REFERENCE: node.key}
 
-    def _check_change(self, change: Change, place: Place) -> None:
-        if change.group is None:
-            keys = [change.entity[REFERENCE]]
-        elif (keys := self._groups.get(change.group)) is None:
-            cause = unknown("group", change.group, self._groups)
+    def _members(self, group: str, place: Place) -> list[int]:
+        if group not in self._groups:
+            cause = unknown("group", group, self._groups)
             self.warnings.append(str((place / "group").error(f"no entity of the scene is in it: {cause}")))
+        return self._groups.get(group, [])
+
+    def _check_change(self, change: Change, place: Place) -> None:
+        keys = self._members(change.group, place) if change.group else [change.entity[REFERENCE]]
         for name, arguments in change.components.items():
             kind, tried = class_of(name), False
             with _blaming_fields(name, arguments or {}, place):
                 for pick in trials():
                     try_fields(kind, arguments or {}, _some_entity, pick)
-            for has in (self._components[key] for key in keys or ()):
+            for has in (self._components[key] for key in keys):
                 if arguments is None:
                     has.pop(name, None)
                     continue

@@ -1,4 +1,4 @@
-"""Unfolding a document, with its repeats and instances, into a flat list of spawns and changes."""
+"""Unfolding a document, with its repeats and instances, into a flat list of events."""
 
 import math
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from ...ecs.registry import PREFIX, written_name
 from ..spelling import shown, unknown
 from .arguments import class_named, named_arguments
 from .documents import MAX_DEPTH, Document
-from .events import Change, Components, Despawn, Event, Spawn
+from .events import Change, Components, Despawn, Event, Order, Spawn
 from .places import Place
 from .templates import lacking, template_for
 from .values import REFERENCE, Point, Scope, with_parameters
@@ -20,6 +20,7 @@ MAX_ENTITIES = 500_000
 _OVERRIDE_KEYS = ("groups", "at", "until", "parameters")
 _ENTITY_KEYS = ("name", "parent", "repeat", "scene", "overrides", *_OVERRIDE_KEYS)
 _CHANGE_KEYS = ("at", "entity", "group")
+_ORDER_KEYS = ("at", "group", "goal", "gap", "formation")
 
 
 class Layer(NamedTuple):
@@ -74,6 +75,8 @@ class Plan:
                 self.add_entity(document.instances.get(table.get("scene", "")), name, copy, parent, shift)
         for table, place in (document.place / "change").tables(document.table.get("change", [])):
             self.events.append((_change(Layer(table, scope, place)), place))
+        for table, place in (document.place / "order").tables(document.table.get("order", [])):
+            self.events.append((_order(Layer(table, scope, place)), place))
 
     def add_entity(
         self, scene: Document | None, name: str | None, own: Layer, parent: Node, shift: Point | None = None
@@ -324,3 +327,18 @@ def _change(layer: Layer) -> Change:
         return Change(at, None, (place / "group").string(table["group"]), components)
     path = (place / "entity").string(table["entity"]).removeprefix("@")
     return Change(at, scope.reference(path), None, components)
+
+
+def _order(layer: Layer) -> Order:
+    table, scope, place = layer
+    if not {"group", "goal"} <= place.table(table, _ORDER_KEYS).keys():
+        raise place.error("an order needs a `group` and a `goal`")
+    if isinstance(goal := layer.get("goal"), tuple):
+        raise (place / "goal").error("a goal moves with its scene already; write it without `local`")
+    return Order(
+        _time([layer], "at") or scope.start,
+        (place / "group").string(table["group"]),
+        scope.to_world((place / "goal").point(goal)),
+        (place / "gap").number(layer.get("gap"), least=0) if "gap" in table else None,
+        "formation" in table and (place / "formation").flag(layer.get("formation")),
+    )

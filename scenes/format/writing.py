@@ -63,7 +63,8 @@ def _relocated(document: Document, folder: Path) -> dict[str, Any]:
 def _as_toml(table: dict[str, Any]) -> str:
     """TOML laid out as people write scenes; tomli-w alone would give each coordinate a line of its own."""
     sections = [(f"[{key}]\n", value) for key, value in table.items() if isinstance(value, dict)]
-    sections += [(f"[[{key}]]\n", item) for key in ("entity", "change") for item in table.get(key, [])]
+    listed = ("entity", "change", "order")
+    sections += [(f"[[{key}]]\n", item) for key in listed for item in table.get(key, [])]
     sections.sort(key=lambda section: section[0] == "[art]\n")  # It is long, and not for reading.
     top = {key: value for key, value in table.items() if not isinstance(value, dict | list)}
     return "\n".join(header + _pairs(content) for header, content in [("", top), *sections])
