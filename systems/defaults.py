@@ -15,6 +15,7 @@ from ..components import (
     Pedestrian,
     Position,
     Region,
+    Terrain,
 )
 from ..ecs import System, World
 from ..nav import Zone
@@ -62,7 +63,7 @@ def warm_up() -> None:
     """Compile or load the kernels now, so that no later frame has to wait for one."""
     teeth = [(x, 8 + x % 2) for x in range(70, -1, -1)]  # enough corners for landmarks
     world = World(default_systems(Zone.from_polygons([[(0, 0), (70, 0), *teeth]])), dt=0.1)
-    for rehearse in (_edits, _marches, _conflicts, _queues, _questions):
+    for rehearse in (_edits, _marches, _conflicts, _queues, _questions, _terrain):
         rehearse(world)
 
 
@@ -111,3 +112,13 @@ def _questions(world: World) -> None:
     neighbours.within(points, nobody, 1.0, None)
     neighbours.nearest(points, nobody, 1.0, None, 1)
     neighbours.shorten_rays(points, 2 * points, nobody, Body, np.ones(1), nobody.copy())
+
+
+def _terrain(world: World) -> None:
+    mud = world.spawn(Terrain([(25, -1), (28, -1), (28, 10), (25, 10)], speed=0.5))
+    world.spawn(Obstacle([(34, 3), (35, 3), (35, 4)]))
+    for x in range(1, 9):  # enough searches to earn a beacon
+        world.spawn(Position(x, 7), Body(0.1), NavAgent(speed=1, target=(70 - x, 1)))
+        world.step()
+    world.despawn(mud)
+    world.step()

@@ -150,13 +150,16 @@ class Formation:
         space: FreeSpace,
         body_class: BodyClass,
         follower: PathFollower,
+        paused: Array,
         tick: int,
         dt: float,
     ) -> int:
-        """Steer the members of one class toward their slots, and return how many they are."""
+        """Steer the members of one class toward their slots, but for the rows that are `paused`, and return
+        how many are of it."""
         return steer(
             space.arrays,
             follower.agents,
+            paused,
             body_class,
             follower.stride(),
             self.members,

@@ -122,6 +122,7 @@ def _steer(
 def steer(
     space: Space,
     agents: Agents,
+    paused: Array,
     body_class: BodyClass,
     stride: Stride,
     members: Array,
@@ -136,6 +137,8 @@ def steer(
         if not fits(agents.bodies, row, body_class):
             continue
         fitted += 1
+        if paused[row]:
+            continue
         walking = (
             agents.settings[row].state in (MOVING, NO_WAY, SEARCHING) and agents.paths.heads[row].count > 0
         )

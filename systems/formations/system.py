@@ -86,10 +86,13 @@ class FormationSystem(System):
         self._formations = {each: ForEachClass(self.world) for each in formations}
 
     def _march(self, formation: Formation, follower: PathFollower, dt: float) -> None:
+        pauses = self.world.resource(Pauses)
+
         def steer(each: BodyClass) -> int:
-            fitted = formation.steer(self._ground.space_as_logged(each), each, follower, self.world.tick, dt)
+            space = self._ground.space_as_logged(each)
+            fitted = formation.steer(space, each, follower, pauses.mask, self.world.tick, dt)
             if terrain := self.world.resource(Terrains).of(each):
-                slow_down(follower, terrain, each, formation.members["row"].copy(), dt)
+                slow_down(follower, terrain, each, pauses.running(formation.members["row"].copy()), dt)
             return fitted
 
         formation.advance(follower, dt)

@@ -10,7 +10,7 @@ from features import GameTrial
 from progress import Traffic
 
 from wayfold import ai
-from wayfold.components import Body, Link, NavAgent, Pedestrian, Position, Script
+from wayfold.components import Body, Link, NavAgent, Pedestrian, Position, Script, Terrain
 from wayfold.nav.jit import tuned
 from wayfold.scenes import load_scene
 from wayfold.systems import warm_up
@@ -31,7 +31,10 @@ world.spawn(Link((50, 40), (70, 40), cost=1, capacity=1, rate=1))
 people = [world.spawn(Position(48, y), NavAgent(2, (72, 40)), Pedestrian()) for y in range(38, 42)]
 for y, action in enumerate([ai.Wander(5), ai.Flee(people[0], 20), ai.Follow(people[1])]):
     world.spawn(Position(45, 38 + y), Body(0.3), NavAgent(2), Script(action))
+mud = world.spawn(Terrain([(40, 20), (55, 20), (55, 50), (40, 50)], speed=0.5))
 world.step(200)
+world.despawn(mud)
+world.step()
 ai.can_see(world, *people[:2])
 ai.cast_ray(world, (40, 40), (60, 40), bodies=True)
 ai.nearest(world, people[0])

@@ -10,8 +10,10 @@ from wayfold.components import (
     NavAgent,
     NavState,
     Obstacle,
+    Paused,
     Position,
     TargetReached,
+    Velocity,
 )
 from wayfold.ecs import SnapshotError, World
 from wayfold.scenes import load_world, save_world
@@ -196,3 +198,23 @@ def test_a_world_without_the_system_refuses_the_order():
     with pytest.raises(ValueError, match="FormationSystem"):
         order_group(march.world, march.units, (5, 5), formation=True)
     march.finish(30)
+
+
+def test_a_paused_member_is_not_steered():
+    march = March(avoid=False)
+    world, unit = march.world, march.units[0]
+    world.step(20)
+    world.add(unit, Paused())
+    before = tuple(world.get(unit, Velocity))
+    world.step(5)
+    assert tuple(world.get(unit, Velocity)) == before
+
+
+def test_a_marching_vehicle_keeps_to_a_speed_that_is_lowered():
+    march = March(avoid=False)
+    agent = march.world.get(march.units[0], NavAgent)
+    agent.acceleration = 1
+    march.world.step(50)
+    agent.speed, before = 0.2, march.positions()[0]
+    march.world.step()
+    assert 0 < np.hypot(*(march.positions()[0] - before)) <= 0.02 + 1e-9
