@@ -34,7 +34,7 @@ def drawn_sizes(events: list[Event]) -> list[float]:
     """The greatest of each radius that is drawn. Those are size classes, or every body would need a graph."""
     bodies = []
     for event in events:
-        if not isinstance(event, Despawn):
+        if isinstance(event, Spawn | Change):
             template = (event.components.get("Spawner") or {}).get("template", [])
             bodies += [
                 event.components.get("Body"),
