@@ -24,9 +24,9 @@ class Pedestrian(
     """Makes a NavAgent walk as people do, in metres and seconds. It brings a missing Body, of radius 0.2, and
     Avoidance.
 
-    It stays `time_gap` seconds behind whoever is ahead, and closes up at a door. A `cautious` one does not
-    close up, so doors pass no more than design codes allow.
+    It keeps a gap of `time_gap` seconds to whoever is ahead, and closes up at a door. A `cautious` one keeps
+    a longer gap everywhere, so that doors pass no more than IMO's guidelines allow.
     """
 
-    time_gap: float = field(default=0.6, converter=size)
+    time_gap: float = field(default=0.4, converter=size)
     cautious: bool = False

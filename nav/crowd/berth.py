@@ -27,7 +27,7 @@ def corner_ahead(agents: Agents, row: int) -> float:
 
 
 @helper
-def berth_at_corner(space: Space, agents: Agents, row: int) -> float:
+def width_at_corner(space: Space, agents: Agents, row: int) -> float:
     """The free width of the way at the next corner of a row's path; negative if the path turns left there."""
     at, last = agents.trips[row].next, agents.paths.heads[row].count - 1
     first, radius = waypoint(agents, row, at), agents.bodies.radius[row]
@@ -63,3 +63,13 @@ def along_walls(space: Space, me: Any, here: Any, x: float, y: float) -> tuple[f
     onward = math.copysign(1 - fraction, along_x * me.want_x + along_y * me.want_y)
     x, y = fraction * x + onward * along_x, fraction * y + onward * along_y
     return x / max(length(x, y), 1e-9), y / max(length(x, y), 1e-9)
+
+
+@helper
+def off_walls(space: Space, me: Any, here: Any, x: float, y: float) -> float:
+    """How much nearer a wall is on a person's right than on its left, from -1 to 1. It faces along (x, y),
+    and looks that far to each side."""
+    if not covers(space.grid, here.x, here.y):
+        return 0.0
+    left = min(first_hit(space, here.x, here.y, -y, x, me.id)[0], 1.0)
+    return left - min(first_hit(space, here.x, here.y, y, -x, me.id)[0], 1.0)

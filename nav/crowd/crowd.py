@@ -23,7 +23,7 @@ from ..terrain import TerrainMap
 from .conflicts import resolve
 from .detours import Plans, plan_detours
 from .errands import DETOUR_POINTS, ERRAND, MOVING_UP, REFUGE, UNPLANNED, WAY_POINTS, Conflicts
-from .gait import People, steer_people
+from .gait import SEEN, People, steer_people
 from .lattice import MOST_POINTS, POINT, SLOTS, STATE, Lattice
 from .movers import (
     BOUND,
@@ -142,7 +142,11 @@ class Crowd:
     ) -> int:
         """After `steer`, choose anew for the pedestrians of one class, and return how many they are."""
         given = space.arrays, self._agents, body_class, self._movers, people
-        return sum(self._share(self._present, lambda *part: steer_people(*given, *part, tick, dt)))
+
+        def work(first: int, stop: int, own: Scratch) -> int:
+            return steer_people(*given, first, stop, own.found, np.empty(len(own.found), SEEN), tick, dt)
+
+        return sum(self._share(self._present, work))
 
     def present(self, rows: Ints) -> Ints:
         """Those of some rows that are in the crowd in this tick."""
