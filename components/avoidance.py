@@ -20,13 +20,15 @@ class Avoidance(Component, brings=(Velocity,), added=AvoidanceChanged, removed=A
 
     A lower `priority` gives way to a higher. One whose `yields` is false is never pushed, and leaves its path
     only when nothing else will do. A body makes way only for its own `team`, and sees only the bodies whose
-    `layers` share a bit with its own.
+    `layers` share a bit with its own. With `detours`, an agent weighs queues, and takes another way or exit
+    if that is quicker.
     """
 
     priority: float = field(default=0.5, converter=checks.size)
     yields: bool = True
     team: int = 0
     layers: int = field(default=1, converter=checks.layer_mask)
+    detours: bool = False
 
 
 @register

@@ -14,6 +14,7 @@ from wayfold.systems import default_systems
 from .scenes import Scene
 
 FRAME = 0.1  # seconds
+_JAMMED = 600  # the frames without anybody getting out after which a run is stopped
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Run:
     def longest_pause(self):
         """Between two who pass x = 0, or until the run was stopped."""
         times, _ = self.crossings(0)
-        ends = [self.scene.seconds] * (len(times) < len(self.scene.starts))
+        ends = [FRAME * len(self.tracks)] * (len(times) < len(self.scene.starts))
         return np.diff([*times[:1], *times, *ends] if len(times) else [0, *ends]).max()
 
     def within(self, *bounds):
@@ -87,12 +88,14 @@ class Run:
 def record(scene, advance, places):
     """The run of a simulator that `advance()` moves on by a frame. `places()` gives who is left, and
     where."""
-    frames, cost = [], 0.0
+    frames, counts, cost = [], [], 0.0
     while True:
         people, points = places()
         frames.append(np.full(scene.starts.shape, np.nan))
         frames[-1][people] = points
-        if not len(people) or len(frames) > scene.seconds / FRAME:
+        counts.append(len(people))
+        jammed = len(counts) > _JAMMED and counts[-_JAMMED] == len(people)
+        if jammed or not len(people) or len(frames) > scene.seconds / FRAME:
             return Run(scene, np.array(frames), cost)
         start = time.process_time()
         advance()

@@ -47,7 +47,7 @@ class Habits(NamedTuple):
     repulsion: float = 0.6  # the sway from one whom it is about to touch
     fading: float = 0.25  # the gap over which that falls by a factor of e
     shyness: float = 0.7  # the sway from a wall that it touches
-    clearance: float = 0.19  # the gap at which that ends
+    clearance: float = 0.2  # the gap at which that ends
     veering: float = 0.8  # the sway to the right before oncoming traffic, which makes lanes
 
 

@@ -39,6 +39,7 @@ def _from_1_to_2(content: Content) -> None:
     content.add_field("Region", "over_water", False)
     content.add_field("Avoidance", "team", 0)
     content.add_field("Avoidance", "layers", 1)
+    content.add_field("Avoidance", "detours", False)
     crowd = content.take_fields("Avoidance", *_CROWD_MEMORY_1.split())
     for state in content.states("AvoidanceSystem") if crowd else ():
         state.update(_crowd_without_conflicts(crowd))
@@ -79,7 +80,8 @@ def _crowd_without_conflicts(crowd: dict[str, Any]) -> dict[str, Any]:
     state |= dict.fromkeys(("on_trip", "homing"), np.zeros(count, bool)) | {"best": np.full(count, 1e300)}
     state |= {f"errand_{key}": np.zeros(0) for key in _ERRANDS_2.split()}
     state |= dict.fromkeys(("gait_entities", "gait_sway", "gait_berth"), np.zeros(0))
-    state["gait_haste"] = np.zeros((0, 2))
+    state |= {f"shunned_{key}": np.zeros(0) for key in ("entities", "count", "trip", "until")}
+    state["gait_haste"], state["shunned_gaps"] = np.zeros((0, 2)), np.zeros((0, 4, 2, 2))
     return state | dict.fromkeys(("errand_x", "errand_y"), np.zeros((0, 12)))
 
 

@@ -36,6 +36,7 @@ from ..shared.moves import WorldMoves
 from ..shared.pauses import Pauses
 from ..shared.saved import refusing_damage
 from ..shared.terrains import Terrains
+from .detours import Detours
 from .pedestrians import Pedestrians
 from .saved import load_crowd, save_crowd
 
@@ -64,13 +65,13 @@ class AvoidanceSystem(System):
         self._crowd, self._for_each_class, self._revision = Crowd(self._moves), ForEachClass(world), -1
         self._crowd.make_room(world.capacity)
         self._pauses, self._terrains = world.resource(Pauses), world.resource(Terrains)
-        self._people = Pedestrians(world, self._crowd)
+        self._people, self._detours = Pedestrians(world, self._crowd), Detours(world)
         world.resource(Blockers).find = self._blockers
         world.connect(AvoidanceChanged, self._start, immediate=True)
 
     def _left_world(self) -> None:
         if (blockers := self.world.resource(Blockers)).find == self._blockers:
-            blockers.find = None
+            blockers.find = blockers.shun = None
         self._rethink(self.world.rows(NavAgent), 0)
 
     def process(self, dt: float) -> None:
@@ -88,16 +89,18 @@ class AvoidanceSystem(System):
             self._steer(dt)
         if world.tick % max(round(_RETHINK_SECONDS / dt), 1) == 0:
             self._rethink(self._rows, crowd.digest)
+        if self._navigates:
+            self._detours.weigh(self._follower, self._rows, dt)
         if world.listening(Stuck) and (stuck := crowd.stuck()):
             world.emit(*map(Stuck, stuck))
 
     def state(self) -> dict[str, Any]:
         state = save_crowd(self.world, self._crowd)
-        return state and state | self._people.save()
+        return state and state | self._people.save() | self._detours.save()
 
     def restore(self, state: dict[str, Any]) -> None:
         with refusing_damage(self):
-            load_crowd(self.world, self._crowd, self._people.load(state))
+            load_crowd(self.world, self._crowd, self._detours.load(self._people.load(state)))
 
     def _steer(self, dt: float) -> None:
         world, crowd = self.world, self._crowd
@@ -193,6 +196,7 @@ class AvoidanceSystem(System):
         self._follower = following.follower if following else PathFollower(self._moves)
         if not following:
             self._follower.attach(bodies_of(world), world.column(NavAgent), nobody, self._rows[:0])
+        self._navigates = following is not None
         navigates = world.mask(NavAgent) if following else nobody
         self._confined = world.mask(CellRef) if self._ground.exists else nobody
         headings = world.mask(Heading), world.column(Heading)

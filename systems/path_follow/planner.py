@@ -1,5 +1,6 @@
 """Finds paths for the agents whose turn it is."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -35,15 +36,20 @@ class Planner:
         """Search for these rows, in as few batches as their bodies and targets allow."""
         for body_class, group in self._world.resource(BodyClasses).among(rows).items():
             graph = self._world.system(NavGraphSystem).graph_of(body_class)
-            solid = self._bodies.solid[group] | np.isin(group, self._hulls.carriers())
-            blocked = ~solid & (self._follower.trips["blockers"][group] != 0)
-            self._plan_batch(graph, group[~solid & ~blocked])
-            for party, bodies in self._world.resource(Blockers).in_the_way_of(group[blocked]):
-                with graph.trying(put=bodies):
-                    self._plan_batch(graph, party)
-            for row in group[solid]:  # An agent's own obstacles never block it.
-                with graph.trying(take=self._hulls.of(row)):
-                    self._plan_batch(graph, np.array([row]))
+            for party, barriers in self._world.resource(Blockers).shunned_by(self._follower, group):
+                with graph.trying(put=barriers) if barriers else nullcontext():
+                    self._plan_class(graph, party)
+
+    def _plan_class(self, graph: NavGraph, group: Ints) -> None:
+        solid = self._bodies.solid[group] | np.isin(group, self._hulls.carriers())
+        blocked = ~solid & (self._follower.trips["blockers"][group] != 0)
+        self._plan_batch(graph, group[~solid & ~blocked])
+        for party, bodies in self._world.resource(Blockers).in_the_way_of(group[blocked]):
+            with graph.trying(put=bodies):
+                self._plan_batch(graph, party)
+        for row in group[solid]:  # An agent's own obstacles never block it.
+            with graph.trying(take=self._hulls.of(row)):
+                self._plan_batch(graph, np.array([row]))
 
     def _plan_batch(self, graph: NavGraph, rows: Ints) -> None:
         has_point = self._settings["has_point"][rows]
