@@ -12,14 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..components import Body
+from ..components import Body, Position
 from ..ecs import World
 from ..nav import NOTHING
-from ..nav.geometry import Floats, Ints, Point, as_size
+from ..nav.geometry import Floats, Ints, Point, as_point, as_size
 from ..nav.sensing import reachable_points
 from ..systems.nav_graph import graphs_of
 from ..systems.shared.ground import Ground
 from ..systems.shared.neighbours import Neighbours
+from ..systems.shared.terrains import Terrains
 from .places import Place, Places, locate_each
 from .sight import as_reach, headings
 
@@ -122,6 +123,14 @@ def cast_ray_each(
         among = bodies if isinstance(bodies, str) else Body
         world.resource(Neighbours).shorten_rays(origins, goals, casters, among, fractions, hits)
     return fractions, hits
+
+
+def ground_speed(world: World, entity: int, step: Point = (0.0, 0.0)) -> float:
+    """By how much Terrain multiplies an entity's speed where it stands; or over a `step` that it would make
+    on bare ground. Multiply a Velocity that you steer by hand by it."""
+    world.get(entity, Position)
+    steps = np.array([as_point(step, "the step")])
+    return world.resource(Terrains).speeds(np.array([world.row(entity)]), steps).item()
 
 
 def free_point(world: World, place: Place, body: int | None = None) -> Point:

@@ -1,5 +1,6 @@
 """`wayfold path`"""
 
+import math
 from pathlib import Path
 
 import click
@@ -10,7 +11,7 @@ from .pictures import check_suffix
 Point = tuple[float, float]
 
 
-@click.command(short_help="Find the shortest path between two points.")
+@click.command(short_help="Find the cheapest path between two points.")
 @scene_input
 @click.option("--from", "start", type=(float, float), required=True, callback=finite, metavar="X Y")
 @click.option("--to", "goal", type=(float, float), required=True, callback=finite, metavar="X Y")
@@ -31,7 +32,7 @@ def path(
     output: Path | None,
     as_json: bool,
 ) -> None:
-    """Find the shortest path between two points, as the scene stands at its start."""
+    """Find the cheapest path between two points, as the scene stands at its start."""
     from ..systems import NavGraphSystem
 
     world = source.world()
@@ -45,10 +46,18 @@ def path(
         save_png(render_route(world, found, goal, radius), output)
     points = found.points.tolist()
     if as_json:
-        print_json({"reached": bool(found.reached), "length": float(found.length), "points": points})
+        print_json(
+            {
+                "reached": bool(found.reached),
+                "length": float(found.length),
+                "cost": float(found.cost),
+                "points": points,
+            }
+        )
         return
     verdict = "Reached" if found.reached else "No way to the goal. The path ends at the nearest point"
-    click.echo(f"{verdict}: length {found.length:.10g}, through {len(points)} points")
+    cost = "" if math.isclose(found.cost, found.length) else f" cost {found.cost:.10g},"
+    click.echo(f"{verdict}: length {found.length:.10g},{cost} through {len(points)} points")
     for x, y in points:
         click.echo(f"  {_rounded(x, found.length)} {_rounded(y, found.length)}")
 

@@ -19,6 +19,7 @@ from ..components import (
     Obstacle,
     Position,
     Region,
+    Terrain,
     Velocity,
 )
 from ..ecs import Groups, World
@@ -56,7 +57,7 @@ class Agents:
             return
         self._revision = world.revision
         mobile = world.mask(Body) | world.mask(Velocity) | world.mask(CellRef)
-        shaped = world.mask(Area) | world.mask(Link) | world.mask(Region)
+        shaped = world.mask(Area) | world.mask(Link) | world.mask(Region) | world.mask(Terrain)
         placed = world.rows(Position)
         self._hidden = world.resource(Subtrees).mask(Hidden)
         placed = placed[~(world.mask(Obstacle) | self._hidden)[placed]]

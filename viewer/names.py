@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..components import Area, Body, Hidden, Link, Obstacle, Position, Region
+from ..components import Area, Body, Hidden, Link, Obstacle, Position, Region, Terrain
 from ..ecs import Name, World
 from ..ecs.subtrees import Subtrees
 from .camera import Camera
 from .sketch import Sketch
 from .watch import Watch, outline
 
-_SHAPES = (Obstacle, Area, Region, Link)
+_SHAPES = (Obstacle, Area, Region, Terrain, Link)
 _MOST_NAMES = 150
 _DROP = 12  # pixels from a body's edge down to its name
 

@@ -25,6 +25,7 @@ from .meshes import Drawing, Mesh
 from .names import Names
 from .polygons import lifted
 from .scenery import Fixtures, Terrain
+from .shading import Shading
 from .sightlines import GraphView
 from .sketch import Sketch
 from .terrain import slab_depth
@@ -89,6 +90,7 @@ class Painter:
         self._choose_layers(show, hide)
         self._terrain = Terrain(world, self.camera, origin)
         self._regions = Fixtures(world, Region, fixtures.sketch_regions, self.camera, origin)
+        self._shading = Shading(world, origin)
         self._areas = Fixtures(world, Area, fixtures.sketch_areas, self.camera, origin)
         self._links = Fixtures(world, Link, fixtures.sketch_links, self.camera, origin)
         self._obstacles = Fixtures(world, Obstacle, fixtures.sketch_obstacles, self.camera, origin)
@@ -138,7 +140,7 @@ class Painter:
         self._drop_graph()
         self._names.close()
         self.art.sprites.close()
-        for each in (self._regions, self._areas, self._links, self._obstacles):
+        for each in (self._regions, self._shading, self._areas, self._links, self._obstacles):
             each.watch.close()
 
     def _draw_ground(self, uniforms: dict[str, Any]) -> None:
@@ -150,6 +152,9 @@ class Painter:
         if "art" in self.layers:
             self.art.draw_below(uniforms, self.agents.places)
         self._regions.flat.draw(uniforms)
+        if "areas" in self.layers:
+            self._shading.refresh(unseen, self._terrain.zone)
+            self._shading.drawing.draw(uniforms)
         if "obstacles" in self.layers:
             self._obstacles.refresh(unseen)
             with meshes.darkening():

@@ -20,6 +20,9 @@ from ..components import (
     Region,
     RegionChanged,
     RegionSpawned,
+    Terrain,
+    TerrainChanged,
+    TerrainSpawned,
 )
 from ..components.areas import AreaChanged
 from ..ecs import World
@@ -29,6 +32,7 @@ from ..nav.geometry import Floats, Ints
 _EDITS: dict[type, tuple[type, ...]] = {
     Obstacle: (ObstacleSpawned, ObstacleChanged),
     Region: (RegionSpawned, RegionChanged),
+    Terrain: (TerrainSpawned, TerrainChanged),
     Link: (LinkSpawned, LinkChanged),
     Area: (AreaChanged,),
 }
@@ -53,7 +57,7 @@ def commonest_profile(world: World) -> tuple[float, int]:
     return next(iter(body_classes(world)), (0.0, 1))
 
 
-def outline(world: World, entity: int, kind: type[Obstacle | Region | Area | Link]) -> Floats:
+def outline(world: World, entity: int, kind: type[Obstacle | Region | Terrain | Area | Link]) -> Floats:
     """A component's polygon, or a link's two ends, in world space."""
     part = world.get(entity, kind)
     points = np.array([part.start, part.end]) if isinstance(part, Link) else part.polygon

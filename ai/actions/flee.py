@@ -24,7 +24,7 @@ _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _MOST_REFUGES = 24  # that are searched for at once
 # In units of the distance to keep:
 _JUST_SAFE, _WELL_AWAY = 1.05, 1.5
-# A way costs its length. To that come these weights:
+# To what a way costs come these weights:
 _NEARING = 8.0  # for passing a threat at half its present distance
 _CLEARANCE = 3.0  # off, for each unit by which it ends clear of them, up to being well away
 _RESOLVE = 0.5  # off, for the way that it has taken already
@@ -131,7 +131,10 @@ class _Escape:
     def _most_promising(self, points: Floats) -> Floats:
         """The best point in each direction, so that a wall on one side cannot lengthen the ways to all."""
         clearance, (x, y) = self._clearance(shapely.points(points)), (points - self._start).T
-        promise = np.hypot(x, y) / self._keep - _CLEARANCE * np.minimum(clearance, _WELL_AWAY)
+        away = np.hypot(x, y)
+        if self._graph.terrain.given:
+            away = self._graph.terrain.costs(np.broadcast_to(self._start, points.shape), points)
+        promise = away / self._keep - _CLEARANCE * np.minimum(clearance, _WELL_AWAY)
         order = np.lexsort((promise, -np.minimum(clearance, 1)))
         direction = np.floor(np.arctan2(y, x) * _MOST_REFUGES / math.tau)
         return points[order[np.unique(direction[order], return_index=True)[1]]]
@@ -144,8 +147,8 @@ class _Escape:
         now = self._clearance([shapely.Point(self._start)])
         nearing = (now - closest) / (closest + 0.02)
         clearance = np.minimum(self._clearance(shapely.points(ends)), _WELL_AWAY)
-        lengths = np.array([path.length for path in paths]) / self._keep
-        return ends, lengths + _NEARING * nearing - _CLEARANCE * clearance, nearing
+        costs = np.array([path.cost for path in paths]) / self._keep
+        return ends, costs + _NEARING * nearing - _CLEARANCE * clearance, nearing
 
     def _clearance(self, shapes: Any) -> Floats:
         """How far each point or line is from the nearest threat."""

@@ -88,12 +88,14 @@ class Episode:
             lengths = None if positions is None else self._guide.ways(positions).lengths
         here, speeds = steering.whereabouts()
         ways = self._guide.ways(here)
-        if ways.links and positions is not None and self._cross_links(ways, speeds * self._seconds):
+        paces = steering.on_this_ground(speeds, ways.directions, self._seconds)
+        if ways.links and positions is not None and self._cross_links(ways, paces * self._seconds):
             here, speeds = steering.whereabouts()
             ways = self._guide.ways(here)
+            paces = steering.on_this_ground(speeds, ways.directions, self._seconds)
         progress, arrived, gone = np.empty(len(rows)), np.empty(len(rows), bool), np.zeros(len(rows), bool)
         before = ways.lengths if lengths is None else lengths
-        appraise(before, ways.lengths, ways.spare, speeds, self._seconds, progress, arrived)
+        appraise(before, ways.lengths, ways.spare, paces, self._seconds, progress, arrived)
         state = (here, speeds, ways.directions, ways.lengths, progress, arrived, gone)
         return Learners(self.world, steering.entities, rows, *state, self._guide.spaces)
 

@@ -29,7 +29,7 @@ class Ways:
     directions: Floats
     lengths: Floats
     spare: Floats
-    """How long a path may be when one has arrived; minus infinity if it does not reach the target."""
+    """What a path may cost when one has arrived; minus infinity if it does not reach the target."""
     links: list[tuple[int, float, Floats]]
     """For each whose first leg ends at a link: its index, how far the link is, and where it leads."""
 
@@ -131,7 +131,7 @@ class _Party:
             if unanswered:
                 self._aim(starts, self._queries.unanswered)
                 ways, _ = self._search(starts)
-                self._spare[self._queries.unanswered] = -np.inf
+                self._spare[self._queries.unanswered] = ways.spare[self._queries.unanswered] = -np.inf
         for members, area in self._areas:  # A search would lead out to the edge.
             inside = members[shapely.contains_xy(area, *positions[members].T)]
             ways.directions[inside], ways.lengths[inside], ways.spare[inside] = 0, 0, self._margins[inside]
@@ -140,7 +140,12 @@ class _Party:
     def _search(self, starts: Floats) -> tuple[Ways, int]:
         directions, lengths, unanswered = self._queries.ask(starts)
         ahead = self._queries.links_ahead() if self._graph.links.given else []
-        return Ways(directions, lengths, self._spare, ahead), unanswered
+        ways = Ways(directions, lengths, self._spare, ahead)
+        if self._graph.terrain.given:  # To arrive is a matter of distance, not of cost.
+            way, starts, ends = self._queries.legs()
+            surcharges = self._graph.terrain.costs(starts, ends) - np.hypot(*(ends - starts).T)
+            ways.spare = self._spare + np.bincount(way, surcharges, len(lengths))
+        return ways, unanswered
 
     def _aim(self, starts: Floats, asking: Flags) -> None:
         """Give some members their goals: the target's own, or with no way there the nearest point."""

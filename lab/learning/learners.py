@@ -27,7 +27,8 @@ class Learners:
     directions: Floats
     """Unit vectors along the shortest path to each one's target; zeros for one with no target."""
     lengths: Floats
-    """The length of that path. With no way to the target, it leads to the nearest point."""
+    """The length of that path, or its cost over terrain. With no way to the target, it leads to the nearest
+    point."""
     progress: Floats
     """By how much the step's own move shortened that path."""
     arrived: Flags

@@ -5,6 +5,7 @@ import numpy as np
 from ...components import NavAgent, NavState, Position, TargetChanged, Velocity
 from ...ecs import Phase, System
 from ...nav.geometry import Floats, Ints
+from ...systems.shared.terrains import Terrains
 from .kernels import drive, read_rows
 from .learners import Flags
 
@@ -25,6 +26,7 @@ class Steering(System):
         self._revision, self._steered = -1, set(entities.tolist())
 
     def ready(self) -> None:
+        self._terrains = self.world.resource(Terrains)
         self.take(np.zeros(0, np.int64))
         self.world.connect(TargetChanged, self._note_target, immediate=True)
 
@@ -47,7 +49,15 @@ class Steering(System):
         rows, velocities = self.rows, self.velocities
         if (absent := self.absent()) is not None:
             rows, velocities = rows[~absent], velocities[~absent]
+        if self._terrains.patches:
+            velocities = velocities * self._terrains.speeds(rows, velocities * dt)[:, None]
         drive(self._agents, self._velocity, rows, velocities, _IDLE)
+
+    def on_this_ground(self, speeds: Floats, directions: Floats, seconds: float) -> Floats:
+        """What the top speeds of the entities come to, over some time in some directions."""
+        if not self._terrains.patches:
+            return speeds
+        return speeds * self._terrains.speeds(self.rows, directions * (speeds * seconds)[:, None])
 
     def whereabouts(self) -> tuple[Floats, Floats]:
         """The positions and the top speeds of the entities, of which none is absent."""

@@ -7,6 +7,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from ..geometry import Floats
 from ..jit import Array, fixed_kernel
+from ..jit.lists import ranges
 from ..space import NOTHING
 from ..space.boundary import SEGMENT
 from .queries import QUERY
@@ -55,6 +56,14 @@ class StandingQueries:
         searcher.holder, self._repeats_to_go = self, self._repeats_to_go - 1
         directions, lengths = np.empty((len(starts), 2)), np.empty(len(starts))
         return directions, lengths, _read_ways(queries, self._points, directions, lengths)
+
+    def legs(self) -> tuple[Array, Floats, Floats]:
+        """The index of the way, the start and the end of each leg that is walked. Valid until the graph's
+        next search."""
+        counts = np.maximum(self._queries["count"] - 1, 0)
+        ends, ways = ranges(self._queries["first"] + 1, counts), np.repeat(np.arange(len(counts)), counts)
+        walked = self._links[ends] == NOTHING
+        return ways[walked], self._points[ends[walked] - 1], self._points[ends[walked]]
 
     def links_ahead(self) -> list[tuple[int, float, Floats]]:
         """For each way whose first leg is a link or ends at one: its index, how far the link is, and where it

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ...components import Area, Obstacle, Region
+from ...components import Area, Obstacle, Region, Terrain
 from ...nav import as_polygon
 from ..errors import SceneError
 from ..spelling import shown, unknown
@@ -73,7 +73,8 @@ class _Linker:
             components[name] = self._with_keys(arguments, spawn.at, place / name)
             with _blaming_fields(name, components[name], place):
                 made, *_ = [make(name, components[name], _some_entity, pick) for pick in trials()]
-                if isinstance(made, Obstacle | Region | Area) and (at := self._plan.positions[spawn.key]):
+                at = self._plan.positions[spawn.key]
+                if at and isinstance(made, Obstacle | Region | Terrain | Area):
                     as_polygon(made.polygon + at, "the polygon, where it stands,")
             if name in ("Spawner", "Exit") and "Area" not in spawn.components:
                 raise (place / name).error(f"an entity with {name} needs an Area, to say where it is")

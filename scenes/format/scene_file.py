@@ -11,8 +11,9 @@ from ..maps.report import Place as MapPlace
 from ..registry import setup_named
 from .documents import Document
 from .linking import drawn_sizes, link
+from .painting import painted_entities
 from .places import Place
-from .plan import Node, Plan, scope_of
+from .plan import Layer, Node, Plan, scope_of
 from .settings import View, read_settings, read_view
 from .values import Scope, as_written
 from .zones import make_zone, resolve_zone
@@ -47,6 +48,8 @@ class SceneFile:
         self._read_tables(scope, like)
         plan = Plan()
         plan.add_document(document, scope, Node())
+        for table, place in painted_entities(self._zone_table or {}, self._zone_place):
+            plan.add_entity(None, None, Layer(table, Scope(), place), Node())
         self._events, warnings = link(plan)
         if "size_classes" not in self._settings and (sizes := drawn_sizes(self._events)):
             self._settings["size_classes"] = tuple(sizes)
@@ -66,7 +69,7 @@ class SceneFile:
         """Read all but the entities. What a scene leaves unsaid comes from the file that has its zone."""
         self.view, self._settings, self._setups = View(), {}, []
         self._zone: Zone | None = None
-        self._zone_table = None
+        self._zone_table, self._zone_place = None, self._document.place
         self.art = like.art if like else MapArt()
         for document in self._document.lineage():
             table, place = document.table, document.place
@@ -83,6 +86,7 @@ class SceneFile:
                 self._setups.append(table["setup"])
             if "zone" in table and not document.base:
                 self._zone_table = resolve_zone(table["zone"], own, place / "zone")
+                self._zone_place = place / "zone"
                 shared = like and like._zone_table == self._zone_table and like._zone
                 self._zone = shared or make_zone(self._zone_table, place / "zone")
 

@@ -13,7 +13,7 @@ from .values import Scope
 _FORMS = {
     "polygons": ("polygons",),
     "cells": ("cells", "cell_size", "links"),
-    "grid": ("grid", "cell_size"),
+    "grid": ("grid", "cell_size", "terrain"),
 }
 
 
@@ -24,9 +24,13 @@ def resolve_zone(table: Any, scope: Scope, place: Place) -> dict[str, Any]:
     if len(forms) != 1:
         raise place.error("a zone needs exactly one of polygons, cells, grid and file")
     place.table(table, _FORMS[forms[0]])
-    return {
-        key: value if key == "grid" else scope.resolve(value, place / key) for key, value in table.items()
-    }
+    kept = {key: table[key] for key in ("grid", "terrain") if key in table}
+    if "terrain" in kept:  # Its keys are letters of the grid, which may be any.
+        at = place / "terrain"
+        kept["terrain"] = {
+            key: scope.resolve(kind, at / key) for key, kind in at.table(kept["terrain"]).items()
+        }
+    return kept | {key: scope.resolve(value, place / key) for key, value in table.items() if key not in kept}
 
 
 def make_zone(table: dict[str, Any], place: Place) -> Zone:
@@ -37,7 +41,9 @@ def make_zone(table: dict[str, Any], place: Place) -> Zone:
         elif "cells" in table:
             zone = _from_cells(table, place)
         else:
-            zone = Zone.from_grid(_tiles(table["grid"], place / "grid"), table.get("cell_size", 1))
+            kinds = "." + "".join((place / "terrain").table(table.get("terrain", {})))
+            walkable = np.isin(letters_of(table["grid"], place / "grid"), list(map(ord, kinds)))
+            zone = Zone.from_grid(walkable, table.get("cell_size", 1))
     if not zone.area > zone.eps * zone.shape.length:
         raise place.error("the zone is too thin for its extent; look for a stray point")
     return zone
@@ -97,13 +103,13 @@ def _link(value: Any, place: Place) -> tuple[int, int]:
     return place.count(value[0]), place.count(value[1])
 
 
-def _tiles(grid: Any, place: Place) -> np.ndarray:
-    """Which tiles are walkable, from rows given as a list or as the lines of one text."""
+def letters_of(grid: Any, place: Place) -> np.ndarray:
+    """The code of each tile's letter, from rows given as a list or as the lines of one text."""
     rows = grid.split() if isinstance(grid, str) else place.strings(grid)
     if not rows:
         raise place.error("the grid has no rows")
     for index, row in enumerate(rows):
         if len(row) != len(rows[0]):
             raise place.error(f"row {index + 1} has {len(row)} tiles, but the first has {len(rows[0])}")
-    letters = np.frombuffer("".join(rows).encode("ascii", "replace"), np.uint8)
-    return letters.reshape(len(rows), -1) == ord(".")
+    letters = np.frombuffer("".join(rows).encode("utf-32-le", "replace"), np.uint32)
+    return letters.reshape(len(rows), -1)

@@ -24,6 +24,7 @@ WALKABLE = vocabulary("navigable navigation navmesh passable walkable")
 _NEGATIONS = vocabulary("no non not without")
 _SCENERY = vocabulary("art deco decal decor decoration light shadow")
 _ABOUT_MOVEMENT = BLOCKING | WALKABLE | vocabulary("cost enter exit oneway speed surfable swim water way")
+_ABOUT_RATES = vocabulary("factor move movement multiplier path terrain travel walk")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _FILLER = re.compile(r"(?:layer|map|mask|object|tile)s?$")
 
@@ -53,7 +54,13 @@ def denies(name: str, meaning: frozenset[str]) -> bool:
 
 def unread_properties(keys: Iterable[str]) -> list[str]:
     """Those of these names of properties that seem to be about movement."""
-    return [key for key in keys if mentions(key, _ABOUT_MOVEMENT)]
+    return [key for key in keys if mentions(key, _ABOUT_MOVEMENT) and not rate_named(key)]
+
+
+def rate_named(key: str) -> str | None:
+    """Whether a property is a terrain's "cost" or its "speed", as `move_cost` and `SpeedFactor` are."""
+    subject = [word for word in words(key) if word not in _ABOUT_RATES]
+    return subject[0] if subject in (["cost"], ["speed"]) else None
 
 
 def declared_blocking(properties: Mapping[str, Any]) -> bool | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,8 @@ class Entity:
     source: str = ""
     properties: dict[str, Any] = field(default_factory=dict)
     route: Array | None = None
+    terrain: Shape = EMPTY
+    rates: dict[str, Any] = field(default_factory=dict)  # the terrain's other fields
 
 
 def exit_entity(place: Place, position: Array | None, area: Shape) -> Entity:
@@ -153,9 +156,11 @@ class EntityWriter:
         areas = self._rings(entity.area, origin, entity.place)
         if len(areas) > 1:
             self._report.warn("an area with holes or separate parts became several areas", entity.place)
-        return [{"Obstacle": {"polygon": ring} | entity.terms} for ring in obstacles] + [
-            {"Area": {"polygon": ring}} for ring in areas
-        ]
+        shapes = [{"Obstacle": {"polygon": ring} | entity.terms} for ring in obstacles]
+        shapes += [{"Area": {"polygon": ring}} for ring in areas]
+        rings = self._rings(entity.terrain, origin, entity.place)
+        patches = [{written_name("Terrain"): {"polygon": ring} | entity.rates} for ring in rings]
+        return [shape | patch for shape, patch in zip_longest(shapes, patches, fillvalue={})]
 
     def _rings(self, shape: Shape, origin: Array, place: Place) -> list[Any]:
         if shape.is_empty:

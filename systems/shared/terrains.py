@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from ...components import Terrain
+import numpy as np
+
+from ...components import Position, Terrain
 from ...ecs import World
+from ...nav.geometry import Floats, Ints
 from ...nav.motion import BodyClass
 from ...nav.terrain import Patch, TerrainMap
 from .edits import Edit, Footprint
@@ -36,7 +39,7 @@ class Terrains:
     """One for each world: `world.resource(Terrains)`. It serves bodies that have no graph too."""
 
     def __init__(self, world: World) -> None:
-        self._ground = world.resource(Ground)
+        self._world, self._ground = world, world.resource(Ground)
         self.patches = self._ground.footprints[Terrain]
         """Empty if all ground is bare."""
         self._maps: dict[tuple[float, int], TerrainMap] = {}
@@ -57,3 +60,13 @@ class Terrains:
             terrain = self._maps[body_class[1:]] = TerrainMap(space)
             patch_terrain(all_terrain(self._ground), body_class.layers, terrain.take, terrain.put)
         return terrain if terrain.given else None
+
+    def speeds(self, rows: Ints, steps: Floats) -> Floats:
+        """By how much the ground multiplies an (n, 2) step of each of some rows, from where it stands."""
+        self._ground.catch_up()
+        factors = np.ones(len(rows))
+        for body_class, group in self._ground.classes.among(rows).items():
+            if terrain := self.of(body_class):
+                own = np.isin(rows, group)
+                factors[own] = terrain.speeds(self._world.column(Position)[rows[own]], steps[own])
+        return factors

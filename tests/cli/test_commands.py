@@ -110,6 +110,13 @@ def test_path_goes_round_what_stands_at_the_start():
     assert answer("path", "walk.toml", "--from", 2, 5, "--to", 18, 5, "--radius", 0.5)["length"] > 18.5
 
 
+def test_a_path_over_terrain_has_a_cost(folder):
+    (folder / "mud.toml").write_text('version = 1\nzone = { grid = ["..~~.."], terrain."~".speed = 0.25 }')
+    question = "path", "mud.toml", "--from", 1, 0.5, "--to", 5, 0.5
+    assert [answer(*question)[key] for key in ("length", "cost")] == pytest.approx([4, 10])
+    assert "length 4, cost 10," in wayfold(*question).stdout
+
+
 def test_no_way_is_an_answer_and_coordinates_may_be_negative():
     result = wayfold("path", "walk.toml", "--from", 2, 5, "--to", -4, 5)
     assert result.stdout.startswith("No way")

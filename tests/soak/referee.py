@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 import shapely
+from assessor import Assessor
 from brute import Solver, Terrain
 from setbacks import History
 
+from wayfold import components
 from wayfold.components import (
     Avoidance,
     Body,
@@ -49,6 +51,7 @@ class Referee:
         self.marchers = set()
         """Those who have been sent in formation, and so may have left their own shortest ways."""
         world.connect(Departed, self._check_departure, immediate=True)
+        self._assessors = {}
         world.connect(TargetReached, self._check_arrival, immediate=True)
 
     def step(self):
@@ -62,6 +65,7 @@ class Referee:
         edited = self._revision != self.ground.log.length or bool(self._hulls)
         if edited:
             self._revision, self._terrains, self._solver = self.ground.log.length, {}, None
+            self._assessors, self._costed = {}, False
         jumped = np.isin(world.ids, [signal.entity for signal in self._jumps])
         self._jumps.clear()
         self._check_moves(before, jumped, edited)
@@ -150,6 +154,15 @@ class Referee:
             else self._terrain(layers)
         )
 
+    @property
+    def _has_terrain(self):
+        return len(self.world.rows(components.Terrain)) > 0
+
+    def _assessor(self, layers):
+        if layers not in self._assessors:
+            self._assessors[layers] = Assessor(self.world, layers, self._terrain(layers), self.ground.zone)
+        return self._assessors[layers]
+
     def _kinds(self, rows):
         """The radius and layers of each row, as one complex number."""
         layers = np.where(self.world.mask(NavLayers)[rows], self.world.column(NavLayers)[rows], 1)
@@ -181,7 +194,12 @@ class Referee:
         agents = world.column(NavAgent)[rows]
         most = np.where(world.mask(Avoidance)[rows], np.inf, agents["speed"] * world.dt)
         steered = np.isin(agents["state"], _UNDER_WAY[1:]) & ~jumped[rows]
-        too_fast = steered & (shapely.length(trails) > most + 20 * self._terrain(1).hair)
+        strides = shapely.length(trails)
+        for layers in np.unique(kinds.imag[steered]) if self._has_terrain else ():
+            own = steered & (kinds.imag == layers)
+            strides[own] = self._assessor(int(layers)).strides(trails[own]) * (1 - 1e-4)
+            self.counts["moves on terrain"] += int(own.sum())
+        too_fast = steered & (strides > most + 20 * self._terrain(1).hair)
         assert not too_fast.any(), f"entities {world.ids[rows[too_fast]]} moved too fast"
 
     def _check_excuse(self, row, line, terrain, radius, jumped):
@@ -219,6 +237,8 @@ class Referee:
                 if agent.state is NavState.MOVING
                 else math.inf
             )
+            if self._has_terrain and mine < math.inf:
+                return self._check_cost(entity, self._solver[0])
             slack = 40 * solver.terrain.hair
             if mine > best + slack:
                 best = max(best, self._shortest_trusted(entity, at, np.array(agent.target)))
@@ -260,6 +280,15 @@ class Referee:
         agent = self.world.try_get(signal.entity, NavAgent)
         assert agent and agent.target is not None, f"entity {signal.entity} left by an exit with no target"
         self.counts["departures checked"] += 1
+
+    def _check_cost(self, entity, kind):
+        """Once between edits, the path of a point with no link to take is about the cheapest."""
+        trip = self.world.system(PathFollowSystem).follower.trips[self.world.row(entity)]
+        wary = trip["held"] or trip["retry"] >= self.world.tick
+        if not (self._costed or wary or kind.real or self._links(int(kind.imag))):
+            path = self.world.system(PathFollowSystem).path(entity)
+            self._costed = self._assessor(int(kind.imag)).check_path(path)
+            self.counts["costs checked"] += self._costed
 
     def _check_arrival(self, signal):
         world = self.world

@@ -21,6 +21,7 @@ from wayfold.components import (
     Obstacle,
     Position,
     Region,
+    Terrain,
     Velocity,
 )
 from wayfold.ecs import World
@@ -139,6 +140,12 @@ class Trial:
         if self.seed % 3 == 0:
             edits.append(lambda: self._spawn(Link(start, end, cost, two_way, layers), most=4))
             edits.append(lambda: self._assign(Link, "enabled", bool(self.rng.integers(2))))
+        if self.seed % 5 < 2:
+            speed, rate = self._pick([0.2, 0.5, 1, 3]), self._pick([None, None, None, 0.5, 6])
+            patch = Terrain(layout.polygon(size=9) - at, speed, rate, layers, self.rng.integers(2))
+            edits += [lambda: self._spawn(patch, Position(*at), most=6)] * 2
+            edits.append(lambda: self._assign(Position, "y", at[1], having=[Terrain]))
+            edits.append(lambda: self._assign(Terrain, "speed", speed))
         if self.rng.random() < 0.02:
             edits = [lambda: self._spawn(Region(polygon), most=2)]
         self.counts["edits"] += bool(self._pick(edits)())

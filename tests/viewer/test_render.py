@@ -17,6 +17,7 @@ from wayfold.components import (
     Obstacle,
     Position,
     Region,
+    Terrain,
     Velocity,
 )
 from wayfold.ecs import Groups, Name, World
@@ -142,6 +143,18 @@ def test_regions_links_and_exits_each_have_their_colour():
     assert shot.count(palette.EXIT, 70) > 50 and Shot(world, hide=["areas"]).count(palette.EXIT, 70) == 0
     world.despawn(bridge)
     assert Shot(world).shows(palette.VOID, (20.5, 5))
+
+
+def test_terrain_is_shaded_by_the_patch_that_counts_and_only_on_the_ground():
+    world = field()
+    road = world.spawn(Position(0, 0), Terrain(box(2, 4, 21, 6), speed=5, priority=1))
+    world.spawn(Terrain(box(5, 1, 10, 9), speed=0.2))
+    world.spawn(Terrain(box(12, 1, 15, 9), cost=5))
+    shot = Shot(world)
+    assert shot.shows(palette.ROAD, (7, 5)) and shot.shows(palette.VOID, (20.4, 5))
+    assert shot.shows(palette.SWAMP, (7, 2)) and shot.shows(palette.DANGER, (13, 2))
+    world.despawn(road)
+    assert Shot(world).shows(palette.SWAMP, (7, 5))
 
 
 def test_in_a_raised_view_the_nearer_covers_the_farther():

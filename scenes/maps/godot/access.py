@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..draft import Draft
 from ..entities import Entity
 from ..report import Place
-from ..shapes import Shape, union
+from ..shapes import Shape, polygons, union
 
 EVERY_LAYER = 2**32 - 1
 
@@ -27,6 +27,7 @@ class _Floor:
     place: Place
     layers: int
     baked: int  # the collision layers that were taken into account when it was baked
+    cost: float
 
 
 @dataclass
@@ -51,9 +52,11 @@ class Access:
         """Whether the scene has any navigation polygon."""
         return bool(self._floors)
 
-    def add_floor(self, area: Shape, place: Place, layers: int, baked: int = EVERY_LAYER) -> None:
+    def add_floor(
+        self, area: Shape, place: Place, layers: int, baked: int = EVERY_LAYER, cost: float = 1
+    ) -> None:
         """Take a navigation polygon."""
-        self._floors.append(_Floor(area, place, layers, baked))
+        self._floors.append(_Floor(area, place, layers, baked, cost))
 
     def add_wall(self, area: Shape, place: Place, layers: int, entity: Entity | None = None) -> None:
         """Take an `entity` that is an obstacle, or else something to cut out of the ground."""
@@ -89,6 +92,7 @@ class Access:
         ]
         admitted = [those(lambda w, it=floor: w.navigation & it.layers) for floor in self._floors]
         self._settle_floors(admitted, len(walkers))
+        self._settle_costs(admitted, everyone)
         if all(bits in (0, everyone) for bits in stopped + admitted):
             return
         for number, (navigation, mask) in enumerate(walkers):
@@ -125,6 +129,18 @@ class Access:
                 if area.area:
                     terms = {"layers": bit, "blocks_sight": False}
                     self._draft.entities.append(Entity(self._draft.place, obstacle=area, terms=terms))
+
+    def _settle_costs(self, admitted: list[int], everyone: int) -> None:
+        """Make terrain of the regions' costs. Where regions overlap, an agent takes the cheapest."""
+        dear = union(floor.area for floor in self._floors if floor.cost > 1)
+        for floor, bits in zip(self._floors, admitted, strict=True):
+            area = floor.area if floor.cost != 1 else union(polygons(floor.area.intersection(dear)))
+            if bits and not area.is_empty:
+                rates = {"cost": floor.cost, "priority": -floor.cost} | (
+                    {} if bits == everyone else {"layers": bits}
+                )
+                self._draft.entities.append(Entity(floor.place, terrain=area, rates=rates))
+                self._report.note("terrain, by its travel_cost", floor.place)
 
     def _settle_wall(self, wall: _Wall, bits: int, everyone: int) -> int:
         """Make a wall stop the kinds of agent in `bits`, and return those that it does stop."""

@@ -35,10 +35,12 @@ class Terrain:
             self._draft.ground.append(area)
             self._report.note(f"walkable ({what})", place)
 
-    def add_mesh(self, area: Shape, what: str, place: Place, layers: int, baked: int = EVERY_LAYER) -> None:
+    def add_mesh(
+        self, area: Shape, what: str, place: Place, layers: int, baked: int = EVERY_LAYER, cost: float = 1
+    ) -> None:
         """Make an area walkable on some navigation layers. It was `baked` round some collision layers."""
         if not area.is_empty:
-            self.access.add_floor(area, place, layers, baked)
+            self.access.add_floor(area, place, layers, baked, cost)
             self._report.note(f"walkable ({what})", place)
 
     def add_tiles(self, layer: TileLayer, transform: Array, walkable: bool, blocked: bool) -> None:

@@ -19,6 +19,7 @@ from ..report import printable, some
 from ..shapes import EMPTY, WALL_PIXELS, Array, Shape, moved, translation
 from ..tables import Table
 from .blocking import Judge
+from .costs import Costs
 from .documents import class_of, open_document
 from .grid import Grid
 from .layers import Layer, layers_of
@@ -73,6 +74,7 @@ class Reader:
         self.painter = Painter(document, self.grid, self.library.lenient())
         self.art: list[ArtLayer] = []
         self.layers = layers_of(document, draft, self.library.classes, offset)
+        self.costs = Costs(draft, self.library.classes, self.layers)
 
     def read(self) -> None:
         """Take in the layers. In a world, a map's own properties go to an entity of its name."""
@@ -176,6 +178,20 @@ class Reader:
             self._note_blocking(layer, "whole tiles, as given")
         elif stamps := self._blocking_tiles(layer, gids, cells):
             self.draft.walls.append(moved(shift, self.mason.lay(stamps, layer.place)))
+        if not layer.blocked:
+            self._read_costs(layer, gids, cells)
+
+    def _read_costs(self, layer: Layer, gids: Gids, cells: Cells) -> None:
+        kinds: dict[tuple[tuple[str, float], ...], list[tuple[Shape, Array]]] = {}
+        for gid, where in by_kind(gids, cells):
+            if rates := self.costs.of_tile(layer, self.tilesets.tile(gid, layer.place)):
+                kinds.setdefault(tuple(sorted(rates.items())), []).append(
+                    (self.grid.cell(), self.grid.origins(where))
+                )
+        for rates, stamps in kinds.items():
+            self.costs.lay(
+                layer, moved(translation(*layer.offset), self.mason.lay(stamps, layer.place)), dict(rates)
+            )
 
     def _blocking_tiles(self, layer: Layer, gids: Gids, cells: Cells) -> list[tuple[Shape, Array]]:
         """The shape of each kind of tile that blocks by convention, and where it stands."""
@@ -234,7 +250,10 @@ class Reader:
                 entity.area = outline_of(item, to_screen, self.report)
             except SceneError as error:
                 self.report.warn(f"has no area, because {error.cause}", item.place)
-        counts = name or kind or not entity.obstacle.is_empty
+        is_shape = "gid" not in item and not is_line(item) and not item.flag("point") and not reason
+        if is_shape and (rates := self.costs.of_object(layer, entity)):
+            self.costs.lay(layer, self._outline(item, tile, to_screen), rates, entity)
+        counts = name or kind or not (entity.obstacle.is_empty and entity.terrain.is_empty)
         (self.draft.entities if counts else self.draft.extras).append(entity)
 
     def _properties(self, item: Table, tile: Tile | None, kind: str) -> dict[str, Any]:

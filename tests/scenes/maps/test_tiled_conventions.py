@@ -101,7 +101,7 @@ def test_a_group_that_is_the_ground_keeps_its_walls(read, options):
         (objects("Things", '<object class="Wall" width="2" height="2"/>'), ["Walls"], "would block by their"),
         (tileset() + tile_layer("Walls and decor", {(1, 1): 1}), [], "a little like a wall"),
         (objects("Things", '<object name="North wall" width="2" height="2"/>'), [], "a little like a wall"),
-        (tileset() + FLOOR.replace("<data", properties(move_cost=3) + "<data"), [], "'move_cost' is not"),
+        (tileset() + FLOOR.replace("<data", properties(swim=3) + "<data"), [], "'swim' is not"),
         (shaped('<object x="1" y="1"/>') + FLOOR, [], "collision shapes have no area"),
     ],
 )
