@@ -184,7 +184,7 @@ def _drive(space: Space, agents: Agents, stride: Stride, vehicle: Any, tick: int
     rate = stride.headings[row].turn_rate if stride.headed[row] else math.inf
     index = trip.next = _aim(space, agents, row, rate < math.inf)
     dx, dy = waypoint(agents, row, index).x - step.from_x, waypoint(agents, row, index).y - step.from_y
-    leg, before = math.hypot(dx, dy), min(math.hypot(vehicle.last_x, vehicle.last_y), trip.pace)
+    leg, before = math.hypot(dx, dy), min(math.hypot(vehicle.last_x, vehicle.last_y), trip.pace, agent.speed)
     least, course, off = max(before - agent.acceleration * dt, 0.0), 0.0, 0.0
     if rate < math.inf and leg > touch:
         error = wrapped(math.atan2(dy, dx) - stride.headings[row].angle)

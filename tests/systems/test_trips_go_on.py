@@ -14,6 +14,7 @@ from wayfold.components import (
     Avoidance,
     Body,
     Displaced,
+    Heading,
     InRange,
     Link,
     NavAgent,
@@ -306,3 +307,13 @@ def test_one_who_comes_out_on_its_own_side_of_a_wall_gets_a_path_from_there_at_o
     world.step(2)
     path = world.system(PathFollowSystem).path(agent)
     assert path[:, 1].max() > 8
+
+
+def test_a_turning_vehicle_keeps_to_a_speed_that_is_lowered():
+    world = field(40)
+    tank = world.spawn(Position(2, 5), Body(0.5), NavAgent(2, (38, 5), acceleration=1), Heading(0, 1))
+    world.step(40)
+    agent, before = world.get(tank, NavAgent), where(world, tank)
+    agent.speed, agent.target = 0.2, (8, 9)
+    world.step()
+    assert math.dist(before, where(world, tank)) <= 0.02 + 1e-9
