@@ -151,6 +151,7 @@ class Planner:
             np.zeros(1, SPOT),
             np.zeros((2, CONES + 1 + 2 * count), ARC),
             np.zeros(64, BEAM),
+            np.zeros(CONES, np.int64),
         )
         if self._floors:
             memory.state["left"], memory.state["stride"] = self._floors.left, self._floors.stride

@@ -12,7 +12,7 @@ import numpy as np
 from ..graph.edges import link_of
 from ..graph.joins import FIRST_JOIN
 from ..graph.scan import scan_round
-from ..jit import Array, fixed_kernel, helper, inline
+from ..jit import Array, fixed_kernel, helper, inline, prefetch
 from ..jit.grid import bucket_at
 from ..jit.lists import PoolFull, record, span, unsigned
 from ..planar import distance
@@ -24,6 +24,7 @@ from .web import ACROSS, ALL_CONES, CONES, NO_SPOT, Land, Web, spot_at
 
 BEACONS = 16
 _TOP = 1 << 30  # a beacon's level where it does not reach
+_LONG_ARC = 16  # in spacings. Where all arcs are shorter, relaxing makes up for what they hide.
 _CAUTION = 1 - 1e-6  # keeps a bound under a sum of rounded costs
 
 # A root has no parent, and leads straight to the goal at (x, y). Otherwise `link` leads to the parent.
@@ -60,6 +61,7 @@ class Memory(NamedTuple):
     end: Array  # one SPOT, for a start or a goal
     arcs: Array  # (2, many): those of a goal, and of the start
     beams: Array
+    gaining: Array  # (CONES,)
 
 
 @inline
@@ -95,14 +97,16 @@ def _in_plan(state: Any, x: float) -> float:
 @inline
 def _bound(web: Web, memory: Memory, slot: int) -> float:
     """No more than the cost between the start and a spot."""
-    state, spot = memory.state[0], web.spots[slot]
+    state = memory.state[0]
     if state.thrift < 0:
         return 0.0
     widest = np.int32(0)
     for beacon in range(BEACONS):  # in 32 bits throughout, so that it becomes a few vector instructions
         gap = np.int32(memory.aim[beacon] - memory.levels[unsigned(slot), beacon])
         widest = gap if gap > widest else widest
-    straight = distance(state.x, state.y, _in_plan(state, spot.x), spot.y)
+    straight = 0.0
+    if state.beacons < BEACONS:  # With them all it seldom adds anything, and the spot is not in cache.
+        straight = distance(state.x, state.y, _in_plan(state, web.spots[slot].x), web.spots[slot].y)
     return max(state.thrift * straight, (widest - 1) * state.unit) * _CAUTION
 
 
@@ -163,9 +167,16 @@ def grow(land: Land, web: Web, memory: Memory) -> None:
             look_round(land, web, memory.beams, spot, arcs)
         if memory.labels[slot].last < math.inf:
             _try_finish(web, memory, slot)
-        for at in range(CONES):
+        gains = 0
+        for at in range(CONES):  # with no branch, since which arcs gain cannot be foretold
+            total, memory.gaining[gains] = cost + arcs[at].cost, at
+            gains += (total <= costs[unsigned(arcs[at].spot)]) & (total < math.inf) & (total > cost)
+        for at in memory.gaining[:gains]:
+            prefetch(memory.labels, arcs[at].spot)
+            prefetch(memory.levels[arcs[at].spot], 0)
+        for at in memory.gaining[:gains]:
             total = cost + arcs[at].cost
-            if (total <= costs[arcs[at].spot]) & (total < math.inf) & (total > cost):
+            if total <= costs[arcs[at].spot]:  # Two cones may share a spot.
                 _offer(web, memory, arcs[at].spot, total, slot, NOTHING, spot.x, spot.y)
         if spot.linked:
             _follow_links(land, web, memory, slot)
@@ -195,6 +206,11 @@ def look_from(land: Land, web: Web, memory: Memory, x: float, y: float, arcs: Ar
     end.x, end.y, end.stale = x, y, ALL_CONES
     look_round(land, web, memory.beams, end, arcs)
     arcs[CONES].spot, arcs[CONES].cost = max(same, 0), math.inf if same == NO_SPOT else 0.0
+    longest = 0.0
+    for cone in range(CONES):
+        longest = max(longest, end.reach[cone] if arcs[cone].cost < math.inf else 0.0)
+    if longest < _LONG_ARC * land.spacing:
+        return count
     for at in range(scan_round(land.space, land.graph, land.scanner, x, y)):
         node = land.graph.nodes[land.scanner.found[at]]
         if not _is_just_hidden(land, end, arcs, node.x - x, node.y - y):
