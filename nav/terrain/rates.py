@@ -1,14 +1,15 @@
 """Terrain as the sides of its patches in a grid: the rate at a point, and the borders along a move.
 
 Patches are never merged. A move is cut wherever it meets a side, and each piece takes the rate at its middle,
-so no error at one border can carry on past the next.
+so no error at one border can carry on past the next. The buckets round the grid's rim reach out for ever, so
+that no answer depends on where it ends.
 """
 
 import math
 from typing import Any, NamedTuple
 
 from ..jit import Array, fixed_kernel, helper, inline
-from ..jit.grid import Grid, buckets_along, buckets_between, column_at, covers, row_at, rows_near
+from ..jit.grid import Grid, buckets_along, buckets_between, column_at, row_at, rows_near
 from ..jit.lists import Lists, append, discard, record, span
 from ..planar import Box, distance
 from ..space.walls import Space, is_clear, is_free
@@ -59,7 +60,7 @@ def rate_at(rates: Rates, x: float, y: float) -> tuple[float, float, bool]:
     column, row = column_at(grid, x), row_at(grid, y)
     dx, dy = grid.x + (column + _PROBE_X) * grid.size - x, grid.y + (row + _PROBE_Y) * grid.size - y
     head = rates.sides.heads[row * grid.columns + column]
-    end = head.start + head.count if covers(grid, x, y) else 0
+    end = head.start + head.count
     priority, cost, speed, crossed, on_side = -math.inf, 1.0, 1.0, False, False
     for at in range(head.start, end):
         side = sides[at]
@@ -111,7 +112,8 @@ def next_border(rates: Rates, x: float, y: float, dx: float, dy: float, after: f
     each_x, each_y = grid.size / abs(dx), grid.size / abs(dy)
     slack = ON_BORDER * rates.eps * math.sqrt(dx * dx + dy * dy)
     hair, first = slack / (dx * dx + dy * dy), 1.0
-    while 0 <= column < grid.columns and 0 <= row < grid.rows:
+    last_column, last_row = (grid.columns - 1) * (dx > 0), (grid.rows - 1) * (dy > 0)
+    while True:
         for at in span(rates.sides, row * grid.columns + column):
             side = sides[at]
             ax, ay, bx, by = side.ax - x, side.ay - y, side.bx - x, side.by - y
@@ -122,9 +124,13 @@ def next_border(rates: Rates, x: float, y: float, dx: float, dy: float, after: f
                 fraction = (px * dx + py * dy) / (dx * dx + dy * dy)
                 if (fraction > after + hair) & (fraction < min(first, 1 - hair)):
                     first = fraction
-        if min(next_x, next_y) > first:
+        next_x, next_y = (
+            math.inf if column == last_column else next_x,
+            math.inf if row == last_row else next_y,
+        )
+        if not (next_x <= first or next_y <= first):
             break
-        if next_x < next_y:
+        if next_x < next_y or not next_y <= first:
             column, next_x = column + (1 if dx > 0 else -1), next_x + each_x
         else:
             row, next_y = row + (1 if dy > 0 else -1), next_y + each_y
@@ -266,6 +272,15 @@ def _mark_covered(rates: Rates, patch: Any, ring: Array, box: Box, flips: Array)
                 rates.sides.items[head.start + head.count - 1].covers = True
 
 
+@inline
+def _buckets_of(grid: Grid, row: int, ax: float, ay: float, bx: float, by: float, reach: float) -> range:
+    """The buckets of one row that a side may touch, within the grid or beyond it."""
+    below, above = min(ay, by) < grid.y, max(ay, by) > grid.y + grid.rows * grid.size
+    if (below and row == 0) or (above and row == grid.rows - 1):
+        return buckets_between(grid, row, ax, bx, reach)
+    return buckets_along(grid, row, ax, ay, bx, by, reach)
+
+
 @fixed_kernel
 def file_patches(rates: Rates, points: Array, patches: Array, flips: Array) -> None:
     """Put in PATCHes of (n, 2) `points`. `flips` (columns + 1,) is working memory."""
@@ -279,7 +294,7 @@ def file_patches(rates: Rates, points: Array, patches: Array, flips: Array) -> N
         for at in range(len(ring)):
             ax, ay, bx, by = ring[at - 1, 0], ring[at - 1, 1], ring[at, 0], ring[at, 1]
             for row in rows_near(rates.grid, ay, by, reach):
-                for bucket in buckets_along(rates.grid, row, ax, ay, bx, by, reach):
+                for bucket in _buckets_of(rates.grid, row, ax, ay, bx, by, reach):
                     _add_side(rates, bucket, patch, (ax, ay, bx, by), spacing)
         _mark_covered(rates, patch, ring, box, flips)
         patch.filed = True

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections import Counter
+from fractions import Fraction
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,12 +11,13 @@ import numpy as np
 from ..geometry import Floats
 from ..jit.grid import grid_over
 from ..jit.lists import PoolFull, empty_lists, with_room
-from ..planar import Box, box_of
+from ..planar import Box, box_of, padded
 from ..space.free_space import FreeSpace
 from .rates import PATCH, SIDE, Rates, file_patches, measure_margins, measure_moves, measure_speeds, unfile
 
 _FEWEST_BUCKETS = 4096
 _CORNERS_A_BUCKET = 2
+_FAR = 1e13  # in eps. With a corner further off than this, rounding would blur a side.
 _BARE = (1.0, -math.inf)  # the cost and the priority of bare ground
 
 
@@ -59,7 +61,9 @@ class TerrainMap:
             self._rates, self._unfiled = Rates(grid, self.space.eps, sides), dict(self.given)
             self._room = int(4 * _CORNERS_A_BUCKET * buckets)
         if self._unfiled:
-            self._rates = _filed(self._rates, self._unfiled)
+            self._rates = _filed(
+                self._rates, self._unfiled, padded(self.space.zone.base.bounds, _FAR * self.space.eps)
+            )
             self._unfiled = {}
         return self._rates
 
@@ -122,15 +126,36 @@ def _side_by_side(left: Floats, right: Floats) -> Floats:
     return np.ascontiguousarray(np.hstack([left, right]), float)
 
 
-def _filed(rates: Rates, patches: dict[int, Patch]) -> Rates:
-    rows, start = [], 0
+def _clipped(polygon: Floats, box: Box) -> Floats:
+    """The part of a polygon within a box, as one ring, by exact arithmetic."""
+    if (polygon >= box[:2]).all() and (polygon <= box[2:]).all():
+        return polygon
+    ring = [(Fraction(x), Fraction(y)) for x, y in polygon.tolist()]
+    for side, limit in enumerate(map(Fraction, box)):
+        axis, kept = side % 2, []
+        for a, b in zip(ring[-1:] + ring, ring, strict=False):
+            holds_a, holds_b = ((each[axis] >= limit) == (side < 2) for each in (a, b))
+            if holds_a != holds_b:
+                share = (limit - a[axis]) / (b[axis] - a[axis])
+                kept.append((a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1])))
+            kept += [b] * holds_b
+        ring = kept
+    return np.array(ring, float).reshape(-1, 2)
+
+
+def _filed(rates: Rates, patches: dict[int, Patch], near: Box) -> Rates:
+    corners, rows, start = np.concatenate([patch.polygon for patch in patches.values()]), [], 0
+    if (corners < near[:2]).any() or (corners > near[2:]).any():
+        clipped = {key: each._replace(polygon=_clipped(each.polygon, near)) for key, each in patches.items()}
+        patches = {key: patch for key, patch in clipped.items() if len(patch.polygon) > 2}
+        corners = np.concatenate([np.zeros((0, 2)), *(patch.polygon for patch in patches.values())])
     for key, (polygon, cost, priority, speed) in patches.items():
         rows.append((start, len(polygon), key, cost, speed, priority, False))
         start += len(polygon)
-    points, records = np.concatenate([patch.polygon for patch in patches.values()]), np.array(rows, PATCH)
+    records = np.array(rows, PATCH)
     while True:
         try:
-            file_patches(rates, points, records, np.empty(rates.grid.columns + 1, bool))
+            file_patches(rates, corners, records, np.empty(rates.grid.columns + 1, bool))
             return rates
         except PoolFull:
             rates = rates._replace(sides=with_room(rates.sides))

@@ -212,3 +212,18 @@ def test_the_country_is_crossed_within_rule_12(shared_data):
     )
     shares = [graph.find_path(query[:2], query[2:4]).cost / query[4] - 1 for query in given["queries"]]
     assert min(shares) > -0.005 and np.mean(shares) < 0.005 and max(shares) < 0.04
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_moves_that_leave_the_zone_cost_what_they_would_in_a_larger_one(seed):
+    patches = [(2 * np.array(polygon) - 30, *rest) for polygon, *rest in landscape(seed)[1]]
+    starts, ends = np.random.default_rng(seed).uniform(-40, 60, (2, 200, 2))
+    expected = Country(shapely.box(-99, -99, 199, 199), patches).costs(starts, ends)
+    assert graph_of(room(), [], patches).terrain.costs(starts, ends) == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_patch_counts_however_far_off_its_corners_are():
+    graph = graph_of(
+        room(), [], [([(-1e40, -1e40), (1e40, 1e40), (1e40, -1e40)], 3), (box(1e30, 0, 2e30, 1e30), 9)]
+    )
+    assert graph.find_path((1, 7), (7, 1)).cost == pytest.approx(4 * math.hypot(3, 3))
