@@ -113,7 +113,12 @@ def _meet(me: Any, at: int, other: Any, x: float, y: float, scratch: Scratch, dt
     """Note what a mover owes to one at close quarters, which is at (x, y) from it."""
     notes, touch, apart = scratch.notes[0], me.radius + other.radius, length(x, y)
     gap, rivals, opposed = apart - touch, are_rivals(me, other), are_opposed(me, other)
-    if rivals and other.resting and gap < 0.5 * me.radius + TOP_SPEED * (me.speed + other.speed) * dt:
+    if (
+        rivals
+        and other.resting
+        and gap < 0.25 * touch
+        and x * (2 * me.bound_x - x) + y * (2 * me.bound_y - y) > 0
+    ):
         me.beside = at
     if me.target == other.id:  # Two bodies split the gap between them, so a moving one stays a step ahead.
         me.caught = gap < 0.02 * touch + 1.5 * length(other.last_x, other.last_y) * dt
