@@ -4,14 +4,16 @@ import math
 from typing import Any
 
 from ..follow.states import ARRIVED
-from ..follow.trips import BROKEN, Agents, ask
+from ..follow.trips import BEHIND, BROKEN, Agents, ask
 from ..jit import helper, inline
 from ..planar import distance
 from .errands import Conflicts, is_fixed
-from .movers import FAR, FIXED, STEERED, UNMARKED, WEDGED, Movers, stride_of
+from .movers import FIXED, STEERED, STUCK_SECONDS, UNMARKED, WEDGED, Movers, moment_of, stride_of
 from .neighbours import find_near
 
 STALE = 1  # a digest that no marked bodies have
+_HEMMED_IN = 4 * STUCK_SECONDS  # without one stride
+_HOPELESS = 600.0  # moments without getting further than before
 
 
 @inline
@@ -62,10 +64,15 @@ def mark_wall_of_bodies(
 
 @helper
 def plan_round_marked(agents: Agents, crowd: Movers, conflicts: Conflicts, me: Any) -> None:
-    """Have a mover's path planned round the marked bodies from now on."""
-    trip = agents.trips[me.row]
-    trip.blockers, crowd.memory[me.row].best = STALE, FAR
-    ask(trip, BROKEN, conflicts.tick)
+    """Have a mover's path planned round the marked bodies from now on. If that has long been of no use, as
+    when they hem it in, its trip ends short of its target."""
+    trip, memory = agents.trips[me.row], crowd.memory[me.row]
+    in_vain = memory.stalled > _HEMMED_IN or memory.fruitless > _HOPELESS * moment_of(me, conflicts.dt)
+    if trip.blockers and in_vain:
+        trip.reaches, trip.settled = False, BEHIND
+    else:
+        trip.blockers = STALE
+        ask(trip, BROKEN, conflicts.tick)
 
 
 @helper

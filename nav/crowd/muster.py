@@ -29,7 +29,7 @@ from .neighbours import bucket_of
 
 _JAMMED = 4.0  # in beats
 _MOST_GIANTS = 64
-_LONGER_WAY = 8.0  # the strides by which a path must grow at once for its trip's record to be dropped
+_LONGER_WAY = 8.0  # the strides by which a search must lengthen a path for its trip's record to be dropped
 
 # In moments:
 HELD_UP = 3.0  # stalled for this long, a mover looks at who is in its way
@@ -96,7 +96,9 @@ def _walk(agents: Agents, crowd: Movers, mover: Any, x: float, y: float, tick: i
         start_afresh(memory, tick)
         if memory.stalled >= STUCK_SECONDS or not memory.on_trip:
             memory.gain = memory.stalled = 0.0
-    elif (moved > 0 and trip.homing) or mover.left > memory.left + _LONGER_WAY * stride_of(mover):
+    elif (moved > 0 and trip.homing) or (
+        trip.searched >= tick - 1 and mover.left > memory.left + _LONGER_WAY * stride_of(mover)
+    ):
         memory.best = mover.left
     memory.claim_x, memory.claim_y, memory.target, memory.homing = end.x, end.y, trip.target, trip.homing
 

@@ -10,6 +10,7 @@ from .movers import FAR, FREE, HOMING, STANDING, STEERED, STUCK_SECONDS, Movers,
 from .neighbours import bucket_of
 
 _HOMESICKNESS = 80.0  # the moments in vain after which a mover gives up going back to where it stood
+_NUDGE = 3.0  # and what it counts for to be moved by another who is going home, which could go on in waves
 _FIDGETING = 1.0  # the seconds after which it does so if it is nearly there
 _MOST_LAG = 6.0  # in radii
 _PACKING = 0.75  # the share of the ground that a heap of bodies covers
@@ -24,13 +25,15 @@ def is_within_heap(crowd: Movers, me: Any, away: float) -> bool:
 
 
 @inline
-def _is_at_rim(space: Space, walled: bool, crowd: Movers, index: int) -> bool:
+def _is_at_rim(space: Space, walled: bool, crowd: Movers, index: int, dt: float) -> bool:
     """Whether a walker has joined the heap of those who came for its point, and they fill all that is
     nearer."""
     me, here = crowd.movers[index], crowd.discs[index]
     if me.beside < 0 or me.target or me.role:
         return False
-    rival = crowd.discs[me.beside]
+    rival, other = crowd.discs[me.beside], crowd.movers[me.beside]
+    if length(other.chosen_x, other.chosen_y) * dt > (me.radius + other.radius) / 2:
+        return False  # It is about to leave room.
     return is_within_heap(crowd, me, me.left) and (
         not walled or is_clear(space, here.x, here.y, rival.x, rival.y)
     )
@@ -83,6 +86,8 @@ def take_stock(space: Space, walled: bool, agents: Agents, crowd: Movers, index:
         agents.settings[me.row].at_target = False
     if pushed_aside and not me.on_trip:
         renew_patience(memory)
+    elif memory.away and memory.farthest == 0 and not pushed_aside:
+        memory.fruitless += _NUDGE * moment_of(me, dt)
     if wanted == 0 or me.kind == STEERED or pushed_aside:
         memory.gain = memory.stalled = memory.lag = 0.0
         return False
@@ -97,7 +102,7 @@ def take_stock(space: Space, walled: bool, agents: Agents, crowd: Movers, index:
     trip = agents.trips[me.row]
     if me.caught and trip.homing and not trip.stale:
         trip.settled = TOUCHING
-    elif _is_at_rim(space, walled, crowd, index):
+    elif _is_at_rim(space, walled, crowd, index, dt):
         trip.settled = BEHIND
     patience = STUCK_SECONDS / min(agents.footing[me.row].factor, 1.0)  # All takes longer on slow ground.
     if trip.settled or not before < patience <= memory.stalled:

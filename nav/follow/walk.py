@@ -174,7 +174,7 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
         there = remaining(agents, row) <= max(short, touch) and not trip.stale
         if there or trip.settled != UNSETTLED:
             keeps_pace = agent.escorts and trip.reaches and target_speed > _STILL * speed_of(agents, row)
-            if _link_remains(agents, row):
+            if _link_remains(agents, row) and (trip.reaches or trip.settled == UNSETTLED):
                 short = 0.0  # However little a link costs, the target is not near until it has been crossed.
             elif (trip.reaches or trip.need == CONTENT) and not keeps_pace:  # A search may yet find the way.
                 _finish(agents, stride, row, there, touch)

@@ -7,13 +7,24 @@ import numpy as np
 import shapely
 import shapely.affinity
 
-from wayfold.components import Avoidance, Body, Link, NavAgent, NavState, Obstacle, Position, TargetReached
+from wayfold.components import (
+    Avoidance,
+    Body,
+    Heading,
+    Link,
+    NavAgent,
+    NavState,
+    Obstacle,
+    Position,
+    TargetReached,
+)
 from wayfold.ecs import World
 from wayfold.nav import Zone
 from wayfold.systems import NavGraphSystem, default_systems
 
 _UNDER_WAY = [NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CROSSING]
 KINDS = ("town", "maze", "doors", "islands", "docks")
+TWISTS = (None, None, None, None, "dense", "long_ticks", "firm", "vehicles", "teams")
 
 
 class Jam(AssertionError):
@@ -26,6 +37,7 @@ class Traffic:
     def __init__(self, seed):
         self.seed, self.rng = seed, np.random.default_rng(seed)
         self.kind, rng = KINDS[seed % len(KINDS)], self.rng
+        self.twist = TWISTS[seed // (2 * len(KINDS)) % len(TWISTS)]
         mixed = seed // len(KINDS) % 2
         self.radii = [0.0, 0.25, 0.5, 0.5, 0.7] if mixed else [0.5]
         self.speeds = [1.0, 2.0, 2.0, 4.0] if mixed else [2.0]
@@ -33,7 +45,8 @@ class Traffic:
         self._turn, self._width = rng.uniform(0, math.tau), 2 * max(self.radii)
         self.side, solids, links, count = getattr(self, f"_{self.kind}")()
         zone = Zone.from_polygons([self._turned(shapely.box(0, 0, self.side, self.side))])
-        self.world = World(default_systems(zone), dt=rng.choice([1 / 60, 1 / 30, 1 / 30, 0.1]), seed=seed)
+        ticks = [0.25, 0.5] if self.twist == "long_ticks" else [1 / 60, 1 / 30, 1 / 30, 0.1]
+        self.world = World(default_systems(zone), dt=rng.choice(ticks), seed=seed)
         for solid in shapely.get_parts(shapely.set_precision([*map(self._turned, solids)], 1e-9)):
             self.world.spawn(Obstacle(solid))
         for start, end in links:
@@ -42,7 +55,8 @@ class Traffic:
         self.leave = rng.random() < 0.25
         if self.leave:
             self.world.connect(TargetReached, lambda signal: self.world.despawn(signal.entity))
-        self.trips = self._populate(count)
+        self.trips = self._populate(2 * count if self.twist == "dense" else count)
+        self._add_twist()
 
     def run(self, seconds=900):
         """Play it out, and return how long the trips took. Raises Jam if one does not end as it should."""
@@ -52,7 +66,8 @@ class Traffic:
                 self._fail("are still under way", lambda agent: agent.state in _UNDER_WAY)
             world.step(round(2 / world.dt))
         took = world.time
-        self._fail("did not arrive", lambda agent: agent.target and agent.state is not NavState.ARRIVED)
+        if self.twist != "teams":  # An enemy may bar the only way.
+            self._fail("did not arrive", lambda agent: agent.target and agent.state is not NavState.ARRIVED)
         for _ in range(100):
             before = world.column(Position).copy()
             world.step(round(2 / world.dt))
@@ -96,6 +111,22 @@ class Traffic:
             if len(discs) == count:
                 break
         return len(goals)
+
+    def _add_twist(self):
+        """Some yield to nobody until they have arrived, or are vehicles, or are enemies."""
+        world, rng = self.world, self.rng
+        for entity, agent, manner in list(world.query(NavAgent, Avoidance)):
+            if self.twist == "firm":
+                manner.yields = not agent.target or rng.random() > 0.3
+            elif self.twist == "teams":
+                manner.team, manner.yields = int(rng.integers(2)), rng.random() < 0.9
+            elif self.twist == "vehicles" and rng.random() < 0.5:
+                world.add(entity, Heading(turn_rate=rng.choice([1.0, 3.0])))
+                agent.acceleration = 3
+        if self.twist == "firm" and not self.leave:
+            world.connect(
+                TargetReached, lambda done: setattr(world.get(done.entity, Avoidance), "yields", True)
+            )
 
     def _check_arrival(self, signal):
         """It is at its target, or next to a body that is nearer to it, with no wall between."""
