@@ -30,7 +30,7 @@ from .errands import (
 )
 from .marks import check_mark, mark, plan_round_marked
 from .movers import (
-    BECKONED,
+    CURIOUS,
     DETOURING,
     ESCAPING,
     FAR,
@@ -55,6 +55,7 @@ from .right_of_way import are_opposed
 _URGENT = 1e200  # the rank of a mover whose way others must clear
 _LEAD = 4.0  # the strides for which a leader leads
 _MOST_STRIKES = 4
+_FIRST_OF_IDLERS = -(2**40)  # the seniority of one who moves up to a free place
 # In moments:
 _LULL = 4.0  # without progress by anybody in a throng, after which it counts as deadlocked
 _PRESSING = 1.5  # stalled for this long, one who yields asks others to
@@ -188,6 +189,18 @@ def _clear_way(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) 
 
 
 @helper
+def _has_its_place(crowd: Movers, conflicts: Conflicts, index: int) -> bool:
+    """Whether one who waits is in the heap round its point, and not next to that point while it is free."""
+    me = crowd.movers[index]
+    away = length(me.bound_x, me.bound_y)
+    if me.target or not is_within_heap(crowd, me, away):
+        return False
+    return (
+        away > 4 * stride_of(me) or find_near(crowd, index, me.claim_x, me.claim_y, 0.0, conflicts.found) > 0
+    )
+
+
+@helper
 def _consider(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -> None:
     """Decide what a mover that is held up does about it: wait, lead, or make a detour."""
     me, dt = crowd.movers[index], conflicts.dt
@@ -211,15 +224,12 @@ def _consider(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -
             waits += senior and theirs.origin != me.id and memory.fruitless < _QUEUEING * moment
         elif other.kind != STANDING:
             waits += flowing
-    if (
-        memory.company == BECKONED
-        and not me.target
-        and is_within_heap(crowd, me, length(me.bound_x, me.bound_y))
-    ):
+    if memory.company < 0 and _has_its_place(crowd, conflicts, index):
         memory.company = 0
-    elif memory.company == BECKONED:
+    elif memory.company < 0:
         _begin(crowd, conflicts, me, DETOURING)
-        errand.purpose, errand.spacing, memory.company, memory.trying = MOVING_UP, stride_of(me), 0, 0.0
+        errand.purpose, errand.spacing, errand.rival = MOVING_UP, stride_of(me), memory.company == CURIOUS
+        memory.company, memory.trying, errand.since = 0, 0.0, _FIRST_OF_IDLERS
     elif rival or fixed or not me.on_trip:
         _begin(crowd, conflicts, me, DETOURING)
         errand.purpose, errand.rival = REJOIN if me.on_trip and not rival else ROOM, rival
@@ -327,10 +337,9 @@ def _go_on(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -> N
     ):
         return _end(crowd, me)
     stalled = memory.stalled > _PRESSING * moment
-    if (stalled or (me.on_trip and me.lull > _ROUND * moment)) and (
-        me.role == LEADING or me.role == DETOURING
-    ):
-        memory.trying += dt
+    adrift = me.on_trip and me.lull > _ROUND * moment  # A good detour may be so for long.
+    if me.role == LEADING or me.role == DETOURING:
+        memory.trying += dt if stalled or (adrift and me.role == LEADING) else adrift * dt / 4
     if memory.trying > _ROUND * moment and me.role < YIELDING:
         return strike(agents, crowd, conflicts, index)
     its_turn = (conflicts.tick + me.id) % 3 == 0 or dt > moment / 4

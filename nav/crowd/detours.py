@@ -32,8 +32,9 @@ _MOST_STEPS = 1500
 _STRAYING = 12.0  # how much farther from its target than it is now a mover looks for room, in spacings
 _GAIN = 1.0  # how much nearer a place must be to be worth the walk
 _JOSTLING = 8.0  # and how much more, if the way there is through others
-_EFFORT, _IDLE_EFFORT = 0.1, 0.5  # and for each unit of that way; for one who has arrived at a point
+_EFFORT, _IDLE_EFFORT = 0.1, 0.3  # and for each unit of that way; for one who has arrived at a point
 _SECOND_LOOK = 2.0  # seconds after stopping behind others, when a mover looks for room once more
+_NEXT_IN_LINE = 3.0  # the spacings from its goal within which one who waits may ask others to let it by
 _LOOKAHEAD = 96  # how far along a path a mover looks for free ground
 
 
@@ -251,6 +252,9 @@ def _plan_own(
         errand.purpose = ROOM
     # Only to get home, into an area or into the middle of a heap is it worth disturbing the others.
     polite = goal.standoff > 0 or (errand.purpose == MOVING_UP and len(goal.outline) == 0)
+    if errand.purpose == MOVING_UP and errand.rival:  # Or two who wait at a niche would block each other.
+        here = crowd.discs[seeker.mover]
+        polite = _gap_to(goal, here.x, here.y)[0] > goal.reach + _NEXT_IN_LINE * seeker.spacing
     forget_bodies(plans.lattice)
     pull = 1.0 if len(goal.outline) == 0 else 0.0
     seeker = Seeker(seeker.mover, seeker.spacing, seeker.walled, polite, seeker.dt, goal.x, goal.y, pull)

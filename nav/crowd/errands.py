@@ -37,7 +37,7 @@ ERRAND = record(
     aim_x="f8",
     aim_y="f8",
     spacing="f8",  # of the points that its detour is chosen from
-    rival="?",  # whether one who came for its place is in its way
+    rival="?",  # whether one who came for its place is in its way, or may be
     reaches="?",  # whether its detour ends where it was meant to
     count="i8",  # of the detour's points, or UNPLANNED
     next="i8",
@@ -47,6 +47,8 @@ ERRAND = record(
     marked_x="f8",  # where paths go round it, if it is marked
     marked_y="f8",
     marked_trip="i8",  # and what it was doing
+    marked_until="i8",  # the tick at which a wedged body is given another chance
+    wedgings="i8",  # how often it has been marked as wedged on that trip
 )
 
 

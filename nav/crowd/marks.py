@@ -12,8 +12,10 @@ from .movers import FIXED, STEERED, STUCK_SECONDS, UNMARKED, WEDGED, Movers, mom
 from .neighbours import find_near
 
 STALE = 1  # a digest that no marked bodies have
+_CHANCES = 3  # how often the mark of a wedged body lapses
+_LAPSE = 30.0  # in moments
 _HEMMED_IN = 4 * STUCK_SECONDS  # without one stride
-_HOPELESS = 600.0  # moments without getting further than before
+_HOPELESS = 320.0  # moments without getting further than before
 
 
 @inline
@@ -27,21 +29,20 @@ def _trip_of(agents: Agents, crowd: Movers, me: Any) -> int:
 def mark(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int, why: int) -> None:
     me, disc = crowd.movers[index], crowd.discs[index]
     memory, errand = crowd.memory[me.row], conflicts.errands[me.row]
+    trip = _trip_of(agents, crowd, me)
+    if why == WEDGED and memory.marked != WEDGED:
+        errand.wedgings = errand.wedgings + 1 if trip == errand.marked_trip else 1
+        errand.marked_until = conflicts.tick + int(_LAPSE * moment_of(me, conflicts.dt) / conflicts.dt)
     memory.marked = max(memory.marked, why)
-    errand.marked_x, errand.marked_y, errand.marked_trip = disc.x, disc.y, _trip_of(agents, crowd, me)
+    errand.marked_x, errand.marked_y, errand.marked_trip = disc.x, disc.y, trip
 
 
 @helper
 def _mark_fixed(agents: Agents, crowd: Movers, conflicts: Conflicts, me: Any, at: int) -> None:
-    """One that would yield to a mover by its settings is fixed because it has no speed, or is steered."""
+    """One that means to move, or would yield by its settings, is fixed only because it cannot."""
     other = crowd.movers[at]
-    mark(
-        agents,
-        crowd,
-        conflicts,
-        at,
-        WEDGED if other.team == me.team and crowd.settings[other.row].yields else FIXED,
-    )
+    willing = other.on_trip or (other.team == me.team and crowd.settings[other.row].yields)
+    mark(agents, crowd, conflicts, at, WEDGED if willing else FIXED)
 
 
 @helper
@@ -67,8 +68,8 @@ def plan_round_marked(agents: Agents, crowd: Movers, conflicts: Conflicts, me: A
     """Have a mover's path planned round the marked bodies from now on. If that has long been of no use, as
     when they hem it in, its trip ends short of its target."""
     trip, memory = agents.trips[me.row], crowd.memory[me.row]
-    in_vain = memory.stalled > _HEMMED_IN or memory.fruitless > _HOPELESS * moment_of(me, conflicts.dt)
-    if trip.blockers and in_vain:
+    patience = (1 if trip.blockers else 2) * _HOPELESS * moment_of(me, conflicts.dt)
+    if memory.fruitless > patience or (trip.blockers and memory.stalled > _HEMMED_IN):
         trip.reaches, trip.settled = False, BEHIND
     else:
         trip.blockers = STALE
@@ -79,8 +80,8 @@ def plan_round_marked(agents: Agents, crowd: Movers, conflicts: Conflicts, me: A
 def check_mark(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -> int:
     """Unmark a body that has moved on. Returns its part of the digest of those that are marked.
 
-    A wedged agent keeps its mark while it is only shoved about. Else two who cannot pass would wake each
-    other for ever."""
+    A wedged agent keeps its mark while it is only shoved about, and the mark lapses only a few times. Else
+    two who cannot pass would wake each other for ever."""
     me, here = crowd.movers[index], crowd.discs[index]
     memory, errand = crowd.memory[me.row], conflicts.errands[me.row]
     if memory.marked == UNMARKED:
@@ -88,7 +89,10 @@ def check_mark(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) 
     moved, most = distance(here.x, here.y, errand.marked_x, errand.marked_y), stride_of(me) / 2
     if memory.marked == WEDGED and crowd.navigates[me.row] and me.kind != STEERED:
         errand.marked_x, errand.marked_y, most = here.x, here.y, most + 2 * me.speed * conflicts.dt
-    if moved > most or (memory.marked == WEDGED and errand.marked_trip != _trip_of(agents, crowd, me)):
+    lapses = me.yields and errand.wedgings <= _CHANCES and conflicts.tick >= errand.marked_until
+    if moved > most or (
+        memory.marked == WEDGED and (lapses or errand.marked_trip != _trip_of(agents, crowd, me))
+    ):
         memory.marked = UNMARKED
         return 0
     traits = (

@@ -16,7 +16,9 @@ FREE, LEADING, DETOURING, YIELDING, ESCAPING = range(5)
 # Why paths are planned round a body: they are not; it will not make way; it cannot.
 UNMARKED, FIXED, WEDGED = range(3)
 
-BECKONED = -1
+# Why one who waits looks for room: a neighbour has left, or it has not looked for a while.
+BECKONED, CURIOUS = -1, -2
+
 CONTACTS = 8
 MOVER = record(
     kind="i1",
@@ -96,12 +98,12 @@ MEMORY = record(
     best="f8",  # the least that it has had left on this trip
     fruitless="f8",  # how long it has been stalled since it last bettered that
     trying="f8",  # and how much of that was with others making way for it
-    since="i8",  # the tick at which its trip began
+    since="i8",  # the tick at which its trip began or ended, or at which it was beckoned
     epoch="i4",  # changes when whoever is making way for it need do so no longer
     role="i1",
     strikes="i1",  # how often it has tried in vain since it last got further
     marked="i1",
-    company="i1",  # how many rest next to one who waits; BECKONED once one has left
+    company="i1",  # how many rest next to one who waits; negative while it means to look for room
     on_trip="?",
     homing="?",
     away="?",  # whether it has left its home to make way

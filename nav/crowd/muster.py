@@ -9,6 +9,7 @@ from ..jit import Array, fixed_kernel, inline, prefetch
 from .movers import (
     BECKONED,
     CREEP,
+    CURIOUS,
     FAR,
     FREE,
     HOMING,
@@ -28,6 +29,7 @@ from .movers import (
 from .neighbours import bucket_of
 
 _JAMMED = 4.0  # in beats
+_SELDOM = 8  # in seconds
 _MOST_GIANTS = 64
 _LONGER_WAY = 8.0  # the strides by which a search must lengthen a path for its trip's record to be dropped
 
@@ -121,6 +123,16 @@ def _keep_record(mover: Any, memory: Any, dt: float) -> None:
 
 
 @inline
+def _keep_looking(memory: Any, tick: int, dt: float) -> None:
+    """Room may come free out of a waiter's sight, so it looks again: soon at first, and then seldom."""
+    if memory.company == BECKONED:
+        memory.since = tick
+    seconds, rest = divmod(tick - memory.since, max(int(1 / dt), 1))
+    if seconds > 0 and rest == 0 and (seconds & (seconds - 1) == 0 or seconds % _SELDOM == 0):
+        memory.company = CURIOUS
+
+
+@inline
 def _describe(agents: Agents, crowd: Movers, mover: Any, tick: int, dt: float) -> None:
     row, bodies = mover.row, agents.bodies
     memory, settings = crowd.memory[row], crowd.settings[row]
@@ -150,6 +162,8 @@ def _describe(agents: Agents, crowd: Movers, mover: Any, tick: int, dt: float) -
         start_afresh(memory, tick)
     memory.on_trip, memory.away = mover.on_trip, memory.away and mover.kind == STANDING
     _keep_record(mover, memory, dt)
+    if mover.waits:
+        _keep_looking(memory, tick, dt)
     # Were it to swerve in its last steps, it would never hit its point.
     mover.directed = mover.on_trip and mover.left < 0.9 * mover.radius
     mover.drives = mover.on_trip and crowd.headed[row] and crowd.headings[row].turn_rate < math.inf
@@ -169,7 +183,7 @@ def is_held_up(mover: Any, memory: Any, dt: float) -> bool:
     moment = moment_of(mover, dt)
     if mover.on_trip:
         return memory.stalled > HELD_UP * moment or memory.fruitless > OVERDUE * moment
-    return memory.company == BECKONED or (memory.away and memory.stalled > 2 * HELD_UP * moment)
+    return memory.company < 0 or (memory.away and memory.stalled > 2 * HELD_UP * moment)
 
 
 @inline

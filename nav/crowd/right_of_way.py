@@ -112,6 +112,15 @@ def are_opposed(me: Any, other: Any) -> bool:
 
 
 @inline
+def _is_on_its_point(mover: Any) -> bool:
+    return (
+        mover.resting
+        and not (mover.target or mover.waits)
+        and abs(mover.bound_x) + abs(mover.bound_y) < mover.radius
+    )
+
+
+@inline
 def gives_way(me: Any, other: Any, x: float, y: float, opposed: bool, rivals: bool) -> bool:
     """Whether a mover keeps clear of another, along the unit vector (x, y). Of two, at most one does."""
     if rivals and not (me.led and other.led) and not (other.dragged and me.kind == other.kind):
@@ -119,6 +128,8 @@ def gives_way(me: Any, other: Any, x: float, y: float, opposed: bool, rivals: bo
         return me.kind == WALKING
     if rivals and me.target and me.kind != other.kind:
         return me.kind == WALKING  # Who has got to an outline keeps its place there.
+    if rivals and _is_on_its_point(me) != _is_on_its_point(other):
+        return _is_on_its_point(other)
     if me.rank != other.rank:
         return me.rank < other.rank
     if other.clout == 0 or (rivals and max(me.clout, other.clout) <= HOMING and not other.dragged):

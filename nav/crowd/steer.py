@@ -258,7 +258,9 @@ def _company(me: Any, memory: Any, notes: Any) -> int:
     """One who waits looks for room again when a neighbour has left, and after being moved."""
     if notes.dragged or not me.waits:
         return _CROWDED if notes.dragged or me.target else 0
-    return BECKONED if memory.company == BECKONED or notes.company < memory.company else min(notes.company, 8)
+    if memory.company < 0:
+        return memory.company
+    return BECKONED if notes.company < memory.company else min(notes.company, 8)
 
 
 @fixed_kernel

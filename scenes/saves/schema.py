@@ -128,7 +128,8 @@ SYSTEMS = {
             errand_rank errand_since errand_origin errand_level errand_depth errand_pusher errand_leader
             errand_epoch errand_until errand_purpose errand_aim_x errand_aim_y errand_spacing errand_rival
             errand_reaches errand_count errand_next errand_x errand_y errand_calm_until errand_marked_x
-            errand_marked_y errand_marked_trip gait_entities gait_sway gait_berth gait_haste
+            errand_marked_y errand_marked_trip errand_marked_until errand_wedgings
+            gait_entities gait_sway gait_berth gait_haste
             shunned_entities shunned_gaps shunned_count shunned_trip shunned_until""",
     ),
     "BlueprintSystem": SavedSystem(),

@@ -71,6 +71,8 @@ ERRANDS = Schema(
     errand_marked_x=(float, "marked_x"),
     errand_marked_y=(float, "marked_y"),
     errand_marked_trip=(np.int64, "marked_trip"),
+    errand_marked_until=(np.int64, "marked_until"),
+    errand_wedgings=(np.int64, "wedgings"),
 )
 
 

@@ -9,7 +9,11 @@ from crowding import agent, astray, ground, places, scenes
 from layouts import box
 from walking import state, where
 
+from wayfold.ai import Script
 from wayfold.components import Area, Avoidance, Body, NavAgent, NavState, Obstacle, Position, TargetReached
+from wayfold.ecs import World
+from wayfold.nav import Zone
+from wayfold.systems import default_systems
 
 TARGETS = {
     "giant": ((Position(0, 0), Body(1.5), Avoidance(yields=False)), shapely.Point(0, 0).buffer(1.5, 64)),
@@ -95,3 +99,52 @@ def test_a_faster_chaser_catches_and_does_not_herd(dt, start):
     assert world.get(chaser, NavAgent).at_target
     assert math.dist(where(world, prey), where(world, chaser)) < 1.05 + 3 * 2 * dt
     assert astray(np.array(track)) < 0.01
+
+
+@pytest.mark.parametrize("count", [2, 3, 12])
+def test_one_of_those_sent_to_a_point_is_on_it_and_another_takes_its_place(count):
+    world = ground()
+    units = [agent(world, place, (8, 0)) for place in scenes.block(3, 4, -8, 0)[:count]]
+    for _ in range(2):
+        world.step(900)
+        (holder,) = (each for each in units if world.alive(each) and world.get(each, NavAgent).at_target)
+        assert math.dist(where(world, holder), (8, 0)) < 0.01
+        world.despawn(holder)
+
+
+@pytest.mark.parametrize("mouth", [30, 33.5])
+@pytest.mark.parametrize("count", [6, 8, 12])
+def test_harvesters_who_wait_for_their_turn_at_a_dock_keep_getting_it(mouth, count):
+    world = World(
+        default_systems(Zone.from_polygons([box(0, 0, mouth, 20), box(29, 9.3, 35, 10.7)])), dt=1 / 30
+    )
+    mine, home = (world.spawn(Obstacle(shape)) for shape in (box(34.5, 9.3, 35, 10.7), box(3, 8, 6, 11)))
+    loads = [0.0]
+
+    async def harvest(me):
+        while True:
+            await me.move_to(mine)
+            await me.until(lambda: world.get(me.entity, NavAgent).at_target)
+            loads.append(world.time)
+            await me.wait(1)
+            await me.move_to(home)
+
+    for place in scenes.block(3, 4, 12, 6)[:count]:
+        world.spawn(Position(*place), Body(0.5), NavAgent(3), Avoidance(), Script(harvest))
+    world.step(4500)
+    assert len(loads) > 15 and np.diff([*loads, world.time]).max() < 40
+
+
+@pytest.mark.parametrize("count", [8, 16])
+def test_a_unit_that_its_attackers_hem_in_is_told_so_and_leaves_when_they_die(count):
+    world = ground()
+    prey = agent(world, (0, 0), team=1)
+    attackers = [agent(world, place, prey) for place in scenes.block(4, 4, -8, 0)[:count]]
+    world.step(900)
+    world.get(prey, NavAgent).target = (15, 0)
+    world.step(900)
+    assert state(world, prey) is NavState.UNREACHABLE
+    for each in attackers:
+        world.despawn(each)
+    world.step(300)
+    assert state(world, prey) is NavState.ARRIVED
