@@ -47,7 +47,7 @@ from .movers import (
     moment_of,
     stride_of,
 )
-from .muster import HELD_UP, is_held_up
+from .muster import HELD_UP, OVERDUE, is_held_up
 from .neighbours import find_near
 from .progress import give_up_home, is_within_heap, renew_patience, stay_here
 from .right_of_way import are_opposed
@@ -190,10 +190,12 @@ def _clear_way(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) 
 
 @helper
 def _has_its_place(crowd: Movers, conflicts: Conflicts, index: int) -> bool:
-    """Whether one who waits is in the heap round its point, and not next to that point while it is free."""
+    """Whether one who waits is in the heap round its point or is tired of jostling, and is not next to that
+    point while it is free."""
     me = crowd.movers[index]
     away = length(me.bound_x, me.bound_y)
-    if me.target or not is_within_heap(crowd, me, away):
+    tired = crowd.memory[me.row].fruitless > OVERDUE * moment_of(me, conflicts.dt)
+    if me.target or not (tired or is_within_heap(crowd, me, away)):
         return False
     return (
         away > 4 * stride_of(me) or find_near(crowd, index, me.claim_x, me.claim_y, 0.0, conflicts.found) > 0

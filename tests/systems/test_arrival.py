@@ -9,8 +9,17 @@ from crowding import agent, astray, ground, places, scenes
 from layouts import box
 from walking import state, where
 
-from wayfold.ai import Script
-from wayfold.components import Area, Avoidance, Body, NavAgent, NavState, Obstacle, Position, TargetReached
+from wayfold.components import (
+    Area,
+    Avoidance,
+    Body,
+    NavAgent,
+    NavState,
+    Obstacle,
+    Position,
+    Script,
+    TargetReached,
+)
 from wayfold.ecs import World
 from wayfold.nav import Zone
 from wayfold.systems import default_systems
