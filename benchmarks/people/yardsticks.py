@@ -51,14 +51,14 @@ def _flow(name, real, width, *scene):
     return Yardstick(f"{name}, people/s", real, 0.85 * real, 1.15 * real, FITTED, flow, ("flow", width))
 
 
-def _door(width):
+def _door(width, use):
     """Real doors pass 1.9 to 2.4 a metre and second."""
 
     def flow(run):
         return run(scenes.door, width).flow()
 
     name = f"Door of {width} m, people/s"
-    return Yardstick(name, None, 0.85 * 1.9 * width, 1.15 * 2.4 * width, CHECKED, flow, ("flow", width))
+    return Yardstick(name, None, 0.85 * 1.9 * width, 1.15 * 2.4 * width, use, flow, ("flow", width))
 
 
 def _middle_third(run):
@@ -91,8 +91,10 @@ def _by_rate(*scene):
     return lambda run: run(*scene, rate=60).flow() / run(*scene).flow()
 
 
-def _far_door(run):
-    return 100 * np.mean(run(scenes.choice, detours=True).crossings(21, axis=1)[1] > 21)
+def _idle_door(run):
+    """The share of the time for which one door stands empty at the end. It is 100 if one is never used."""
+    times, places = run(scenes.choice, detours=True).crossings(21, axis=1)
+    return 100 * (1 - min(times[side].max(initial=0) for side in (places < 21, places > 21)) / times.max())
 
 
 YARDSTICKS = [
@@ -107,7 +109,8 @@ YARDSTICKS = [
     _flow("Gap of 2.4 m", 6.07, 2.4, scenes.hermes, 2.4),
     _flow("Gap of 3 m", 7.21, 3, scenes.hermes, 3),
     _flow("Gap of 5 m", 13.82, 5, scenes.hermes, 5),
-    *map(_door, (0.8, 1.2, 2, 4)),
+    *(_door(width, FITTED) for width in (0.8, 1, 1.2, 2)),
+    *(_door(width, CHECKED) for width in (0.7, 1.1, 1.8, 3.5)),
     Yardstick(
         "Longest pause at the gate, s", None, 0, 3, FITTED, lambda run: run(scenes.gate).longest_pause()
     ),
@@ -124,7 +127,7 @@ YARDSTICKS = [
     Yardstick(
         "Gate: flow at 60 ticks/s over 20", None, 0.92, 1.08, CHECKED, _by_rate(scenes.gate), peer=False
     ),
-    Yardstick("Door of 2 m: the same", None, 0.92, 1.08, CHECKED, _by_rate(scenes.door, 2), peer=False),
+    Yardstick("Door, 2 m: the same", None, 0.92, 1.08, CHECKED, _by_rate(scenes.door, 2), peer=False),
     Yardstick(
         "IMO 4, `cautious`: people/s through 1 m",
         None,
@@ -134,7 +137,7 @@ YARDSTICKS = [
         lambda run: run(scenes.imo4, cautious=True).flow(),
         peer=False,
     ),
-    Yardstick("Two doors, `detours`: by the farther, %", None, 30, 50, CHECKED, _far_door, peer=False),
+    Yardstick("Two doors, `detours`: one idle at the end, %", None, 0, 15, CHECKED, _idle_door, peer=False),
 ]
 
 

@@ -41,12 +41,12 @@ class Habits(NamedTuple):
     """What was fitted to experiments, besides the time gap."""
 
     standoff: float = 0.115  # the gap at which a person stands still
-    closing_up: float = 0.25  # the share of that, and of the time gap, that is left at a wide door
-    wide_door: float = 2.5  # the free width from which people close up fully
+    closing_up: float = 0.28  # the share of that, and of the time gap, that is left at a wide door
+    wide_door: float = 2.4  # the free width from which people close up fully
     caution: float = 1.4  # the multiple of its gaps, to people and to walls, that a cautious person keeps
     repulsion: float = 0.6  # the sway from one whom it is about to touch
     fading: float = 0.25  # the gap over which that falls by a factor of e
-    shyness: float = 0.7  # the sway from a wall that it touches
+    shyness: float = 0.9  # the sway from a wall that it touches
     clearance: float = 0.2  # the gap at which that ends
     veering: float = 0.8  # the sway to the right before oncoming traffic, which makes lanes
 
@@ -155,7 +155,7 @@ def _close_up(crowd: Movers, people: People, me: Any, away: float, seen: Array, 
     """The share of its usual gaps that a person keeps. It closes up near a corner that is so far `away`, the
     more the wider the way is there, and so do those behind it."""
     habits, gait = people.habits, people.gaits[me.row]
-    own = min(2 - 2 * away / _DOORWAY, 1.0) * min(abs(gait.berth) / habits.wide_door, 1.0)
+    own = min(2 - 2 * away / _DOORWAY, 1.0) * math.sqrt(min(abs(gait.berth) / habits.wide_door, 1.0))
     haste = max(gait.haste[~tick & 1], own)
     for one in seen:
         haste = max(haste, people.gaits[crowd.movers[one.at].row].haste[tick & 1] - _REMOVE)

@@ -28,11 +28,10 @@ class Pedestrians:
     def attach(self, rows: Ints) -> None:
         """Work on the pedestrians among the crowd's rows from now on."""
         world = self._world
-        if not (len(world.rows(Pedestrian)) and self._ground.exists):
-            self.rows = rows[:0]
-        else:
+        self.rows = rows[world.mask(Pedestrian)[rows]] if self._ground.exists else rows[:0]
+        if len(self.rows):
             walks = world.mask(Pedestrian) & world.mask(NavAgent)
-            self.rows = rows[walks[rows]]
+            self.rows = self.rows[walks[self.rows]]
             self._people = self._gaits.people(world.column(Pedestrian), walks)
 
     def steer(self, dt: float) -> None:
