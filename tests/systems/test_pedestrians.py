@@ -5,7 +5,19 @@ import pytest
 import shapely
 from shapely import box
 
-from wayfold.components import Area, Avoidance, Body, Exit, NavAgent, Pedestrian, Position
+from wayfold.components import (
+    Area,
+    Avoidance,
+    Body,
+    Exit,
+    NavAgent,
+    NavState,
+    Pedestrian,
+    Position,
+    Stuck,
+    Terrain,
+    Velocity,
+)
 from wayfold.ecs import World
 from wayfold.nav import Zone
 from wayfold.scenes import load_world, save_world
@@ -65,3 +77,36 @@ def test_a_save_resumes_bit_for_bit(tmp_path):
     for each in (world, loaded):
         each.step(100)
     assert loaded.checksum() == world.checksum()
+
+
+def test_waiting_in_a_queue_that_moves_is_not_being_stuck():
+    world, stuck = leaving(0, count=90), []
+    world.connect(Stuck, stuck.append)
+    world.step(20 * 70)
+    assert not len(world.rows(Pedestrian))
+    assert not stuck
+
+
+def test_terrain_scales_the_speed_of_a_crowd():
+    world = leaving(0, count=20)
+    world.spawn(Terrain(box(-8, -4, 6, 4), speed=0.5))
+    world.step(20)
+    rows = world.rows(Pedestrian)
+    shares = np.hypot(*world.column(Velocity)[rows].T) / world.column(NavAgent)["speed"][rows]
+    assert shares.max() == pytest.approx(0.5, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_groups_swap_rooms_through_one_door_and_come_to_rest(seed):
+    world, rng = World(default_systems(HALL), dt=1 / 20), np.random.default_rng(seed)
+    for x, goal in ((-5, (4, 2)), (2, (-5, -2))):
+        for place in np.argwhere(np.ones((3, 4))) * 0.6 + (x, -1):
+            world.spawn(Position(*place), NavAgent(rng.uniform(1, 1.6), target=goal), Pedestrian())
+    world.step(20 * 70)
+    rows = world.rows(Pedestrian)
+    before = world.column(Position)[rows]
+    world.step(20)
+    assert (world.column(NavAgent)["state"][rows] == NavState.ARRIVED).all()
+    assert (before[:12, 0] > 1).all()
+    assert (before[12:, 0] < 0).all()
+    assert (world.column(Position)[rows] == before).all()
