@@ -4,6 +4,8 @@ A *place* is a point or an entity. Each question has a form for one place, and o
 `_each` for many: a list of places, an (n, 2) array of points or an (n,) array of entities. An entity
 never finds itself, and its own obstacle never blocks it. Distances are between positions.
 A `group` is the name of one, or a component class for the entities that have it.
+
+With floors, a point may be (x, y, floor). Searches keep to the place's floor, and rays go on over joins.
 """
 
 import math
@@ -13,10 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..components import Body, Position
+from ..components.checks import Spot
 from ..ecs import World
 from ..nav import NOTHING
 from ..nav.geometry import Floats, Ints, Point, as_point, as_size
 from ..nav.sensing import reachable_points
+from ..nav.space.across import cast_across
 from ..systems.nav_graph import graphs_of
 from ..systems.shared.ground import Ground
 from ..systems.shared.neighbours import Neighbours
@@ -83,11 +87,14 @@ def can_see_each(
 ) -> NDArray[np.bool_]:
     """`can_see` for each looker and the target with the same index."""
     ends, entities = locate_each(world, targets)
-    _, hits = cast_ray_each(world, lookers, ends)
+    (eyes, owners), ground = locate_each(world, lookers), world.resource(Ground)
+    _, hits, passed = _cast(ground, eyes, ends, owners)
     seen = (hits == NOTHING) | ((hits == entities) & (entities != 0))
+    if floors := ground.floors.layout:
+        seen &= floors.floor_at(passed[-1]) == floors.floor_at(ends)
+        eyes, ends = floors.in_plan(eyes), floors.in_plan(ends)
     if (as_reach(radius), as_size(cone, "cone")) == (math.inf, math.tau):
         return seen
-    eyes, owners = locate_each(world, lookers)
     offsets = (ends - eyes) @ np.array([1, 1j])
     if cone < math.tau:
         seen &= (np.abs(np.angle(offsets * np.exp(-1j * headings(world, owners)))) <= cone / 2) | (
@@ -101,7 +108,7 @@ def cast_ray(world: World, start: Place, end: Place, bodies: bool | str = False)
 
     With `bodies`, a Body stops the ray too: any, or those of a named group.
     """
-    (origin, goal), _ = locate_each(world, [start, end])
+    origin, goal = world.resource(Ground).floors.in_plan(locate_each(world, [start, end])[0])
     fraction, hit = (array.item() for array in cast_ray_each(world, [start], [end], bodies))
     if hit == NOTHING:
         return None
@@ -114,14 +121,18 @@ def cast_ray_each(
 ) -> tuple[Floats, Ints]:
     """The fraction of each ray that is clear, and what stops it: an entity, `nav.ZONE` or `nav.NOTHING`."""
     (origins, casters), (goals, _) = locate_each(world, starts), locate_each(world, ends)
-    if len(origins) != len(goals):
-        raise ValueError(f"each ray needs a start and an end, but there are {len(origins)} and {len(goals)}")
     if not isinstance(bodies, bool | np.bool_ | str):
         raise TypeError(f"bodies must be True, False or a group's name, not {bodies!r}")
-    fractions, hits = world.resource(Ground).sight().trace(origins, goals, casters.copy())
+    ground = world.resource(Ground)
+    fractions, hits, passed = _cast(ground, origins, goals, casters)
     if bodies:
         among = bodies if isinstance(bodies, str) else Body
-        world.resource(Neighbours).shorten_rays(origins, goals, casters, among, fractions, hits)
+        rays = [(origins, goals)]
+        if floors := ground.floors.layout:  # Bodies count on each floor that a ray passes.
+            plan = floors.in_plan(origins), floors.in_plan(goals)
+            rays = [[floors.on_sheet(each, floors.floor_at(on)) for each in plan] for on in passed]
+        for near, far in rays:
+            world.resource(Neighbours).shorten_rays(near, far, casters, among, fractions, hits)
     return fractions, hits
 
 
@@ -133,34 +144,49 @@ def ground_speed(world: World, entity: int, step: Point = (0.0, 0.0)) -> float:
     return world.resource(Terrains).speeds(np.array([world.row(entity)]), steps).item()
 
 
-def free_point(world: World, place: Place, body: int | None = None) -> Point:
-    """The nearest point to a place at which the entity `body` could stand, with its radius and layers."""
-    x, y = free_point_each(world, [place], body)[0].tolist()
-    return x, y
+def free_point(world: World, place: Place, body: int | None = None) -> Spot:
+    """The nearest point to a place at which the entity `body` could stand, with its radius and layers.
+
+    With floors, it is (x, y, floor)."""
+    return world.resource(Ground).floors.spots(_free_points(world, [place], body))[0]
 
 
 def free_point_each(world: World, places: Places, body: int | None = None) -> Floats:
     """`free_point` for each place, as an (n, 2) array."""
-    ground = world.resource(Ground)
-    return ground.space(ground.classes.of_entity(body)).nearest(locate_each(world, places)[0])
+    return world.resource(Ground).floors.in_plan(_free_points(world, places, body))
 
 
-def random_point(world: World, place: Place, radius: float = math.inf, body: int | None = None) -> Point:
+def random_point(world: World, place: Place, radius: float = math.inf, body: int | None = None) -> Spot:
     """A random point within a radius of a place, to which `body` could walk from there.
     All such points are as likely.
 
-    If the place is an entity, `body` is that entity unless another is given.
+    If the place is an entity, `body` is that entity unless another is given. With floors, the point is
+    on the place's floor, and is (x, y, floor).
     """
     if body is None and isinstance(place, int | np.integer):
         body = int(place)
-    x, y = random_point_each(world, [place], radius, body)[0].tolist()
-    return x, y
+    return world.resource(Ground).floors.spots(_random_points(world, [place], radius, body))[0]
 
 
 def random_point_each(
     world: World, places: Places, radius: float = math.inf, body: int | None = None
 ) -> Floats:
     """`random_point` for each place, as an (n, 2) array, drawn from `world.rng`."""
+    return world.resource(Ground).floors.in_plan(_random_points(world, places, radius, body))
+
+
+def _cast(ground: Ground, origins: Floats, goals: Floats, casters: Ints) -> tuple[Floats, Ints, list[Floats]]:
+    if len(origins) != len(goals):
+        raise ValueError(f"each ray needs a start and an end, but there are {len(origins)} and {len(goals)}")
+    return cast_across(ground.sight(), origins, goals, casters)
+
+
+def _free_points(world: World, places: Places, body: int | None) -> Floats:
+    ground = world.resource(Ground)
+    return ground.space(ground.classes.of_entity(body)).nearest(locate_each(world, places)[0])
+
+
+def _random_points(world: World, places: Places, radius: float, body: int | None) -> Floats:
     radius = as_reach(radius)
     graph = graphs_of(world).graph_of(world.resource(Ground).classes.of_entity(body))
     return reachable_points(graph, locate_each(world, places)[0], radius, world.rng)

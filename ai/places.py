@@ -7,21 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..components import Position
-from ..components.checks import PointLike
+from ..components.checks import Spot, SpotLike, spot
 from ..ecs import World
-from ..nav.geometry import Floats, Ints, Point, as_point, as_points
+from ..nav.geometry import Floats, Ints, Point, as_points
+from ..systems.shared.floors import WorldFloors
 from ..systems.shared.neighbours import Neighbours, inner_point
 
-Place = PointLike | int
+Place = SpotLike | int
 Places = NDArray[Any] | Sequence[Place]
 
+_NOT_AN_ENTITY = "a place that is not an entity"
 _FLOAT = np.dtype(np.float64)
 
 
 def locate(world: World, place: Place) -> Point:
-    """A point itself; an entity's Position; or, for one with none, a point inside its obstacle or area."""
+    """A point itself; an entity's Position; or, for one with none, a point inside its obstacle or area.
+
+    It is (x, y), whatever the floor."""
     if not isinstance(place, int | np.integer):
-        return as_point(place, "a place that is not an entity")
+        return spot(place, _NOT_AN_ENTITY)[:2]
     entity = int(place)
     if not world.has(entity, Position) and (inner := inner_point(world, entity)):
         return inner
@@ -29,16 +33,25 @@ def locate(world: World, place: Place) -> Point:
     return position.x, position.y
 
 
+def spot_of(world: World, place: Place) -> Spot:
+    """Like `locate`, with the name of the floor in a world that has floors."""
+    floors = world.resource(WorldFloors)
+    if isinstance(place, int | np.integer):
+        return floors.named(locate(world, place), floors.of(int(place)))
+    return spot(place, _NOT_AN_ENTITY)
+
+
 def locate_each(world: World, places: Places) -> tuple[Floats, Ints]:
-    """The (n, 2) points of some places, and the entity of each, or 0."""
+    """The (n, 2) points of some places on the sheet, and the entity of each, or 0."""
+    floors = world.resource(WorldFloors)
     if isinstance(places, np.ndarray):
         if places.ndim != 1 or places.dtype.kind not in "iu":
-            points = _points(places)
+            points = floors.on_sheet(_points(places), 0)
             return points, np.zeros(len(points), np.int64)
         entities = places.astype(np.int64)
         if (points := world.resource(Neighbours).points_of(entities)) is not None:
             return points, entities
-    points = np.array([locate(world, place) for place in places], np.float64).reshape(-1, 2)
+    points = np.array([floors.place(spot_of(world, place)) for place in places], np.float64).reshape(-1, 2)
     return points, np.array(
         [place if isinstance(place, int | np.integer) else 0 for place in places], np.int64
     )

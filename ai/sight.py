@@ -20,13 +20,15 @@ def field_of_view(
     """The (n, 2) corners of the polygon that can be seen from a place; none if it is inside a wall.
 
     `cone` is the whole angle of the view in radians, round `facing`: by default the entity's Heading.
+    With floors, the view ends at the joins.
     """
     (eye,), looker = locate_each(world, [place])
     radius, cone = as_reach(radius), as_size(cone, "cone")
     if facing is None:
         facing = float(headings(world, looker)[0]) if cone < math.tau else 0.0
     sight = world.resource(Ground).sight()
-    return visibility_polygon(sight, tuple(eye), radius, finite(facing), cone, int(looker[0]) or NOTHING)
+    view = visibility_polygon(sight, tuple(eye), radius, finite(facing), cone, int(looker[0]) or NOTHING)
+    return world.resource(Ground).floors.in_plan(view)
 
 
 def headings(world: World, lookers: Ints) -> Floats:

@@ -15,6 +15,8 @@ Point = tuple[float, float]
 @scene_input
 @click.option("--from", "start", type=(float, float), required=True, callback=finite, metavar="X Y")
 @click.option("--to", "goal", type=(float, float), required=True, callback=finite, metavar="X Y")
+@click.option("--from-floor", metavar="NAME", help="That of the start.  [default: the first]")
+@click.option("--to-floor", metavar="NAME", help="That of the goal.  [default: the first]")
 @click.option(
     "--radius", type=click.FloatRange(min=0), default=0.0, callback=finite, metavar="R", help="Of the body."
 )
@@ -27,6 +29,8 @@ def path(
     source: SceneInput,
     start: Point,
     goal: Point,
+    from_floor: str | None,
+    to_floor: str | None,
     radius: float,
     layers: int,
     output: Path | None,
@@ -36,7 +40,12 @@ def path(
     from ..systems import NavGraphSystem
 
     world = source.world()
-    found = world.system(NavGraphSystem).graph(radius, layers).find_path(start, goal)
+    graph = world.system(NavGraphSystem).graph(radius, layers)
+    if (from_floor or to_floor) and not graph.zone.floors:
+        raise ValueError(f"the floor {from_floor or to_floor!r} is unknown: the zone has no floors")
+    found = graph.find_path(
+        (*start, from_floor) if from_floor else start, (*goal, to_floor) if to_floor else goal
+    )
     if output:
         from ..viewer.images import save_png
         from ..viewer.route import render_route
@@ -45,6 +54,7 @@ def path(
         source.check_outputs(world, output)
         save_png(render_route(world, found, goal, radius), output)
     points = found.points.tolist()
+    floors = {"floors": found.floors} if found.floors else {}
     if as_json:
         print_json(
             {
@@ -52,14 +62,16 @@ def path(
                 "length": float(found.length),
                 "cost": float(found.cost),
                 "points": points,
+                **floors,
             }
         )
         return
     verdict = "Reached" if found.reached else "No way to the goal. The path ends at the nearest point"
     cost = "" if math.isclose(found.cost, found.length) else f" cost {found.cost:.10g},"
     click.echo(f"{verdict}: length {found.length:.10g},{cost} through {len(points)} points")
-    for x, y in points:
-        click.echo(f"  {_rounded(x, found.length)} {_rounded(y, found.length)}")
+    for index, (x, y) in enumerate(points):
+        floor = f" by {found.floors[index - 1]}" if index and found.floors else ""
+        click.echo(f"  {_rounded(x, found.length)} {_rounded(y, found.length)}{floor}")
 
 
 def _rounded(coordinate: float, length: float) -> str:

@@ -72,6 +72,7 @@ def run(
     from ..scenes.density import DensityMap
     from ..scenes.output import write_atomically
     from ..scenes.trace import PedPyTrace, Trace
+    from ..systems.shared.floors import WorldFloors
 
     world = source.world(seed)
     resaved = save and source.is_save() and save.resolve() == Path(source.file).resolve()
@@ -79,9 +80,12 @@ def run(
     draw = _charts(world, density, evacuation)
     density_map = DensityMap(world) if density else None
     recorder = Recorder(world) if record else None
+    has_floors = world.resource(WorldFloors).layout is not None
     started = time.perf_counter()
     with ExitStack() as stack:
-        tracer = Trace(stack.enter_context(write_atomically(trace)), trace_every) if trace else None
+        tracer = (
+            Trace(stack.enter_context(write_atomically(trace)), trace_every, has_floors) if trace else None
+        )
         watchers = [stack.enter_context(progress(ticks)), *filter(None, (tracer, density_map))]
         if pedpy:
             watchers.append(PedPyTrace(stack.enter_context(write_atomically(pedpy)), world, trace_every))

@@ -5,6 +5,7 @@ from .avoidance import Avoidance, Stuck
 from .blueprints import Blueprint, BlueprintJudged
 from .checks import ALL_LAYERS
 from .doors import DoorOpened, DoorReached, Openable
+from .floors import FloorChanged, OnFloor
 from .flow import Departed, Exit, Spawned, Spawner
 from .ground import (
     Link,
@@ -65,6 +66,7 @@ __all__ = [
     "DoorOpened",
     "DoorReached",
     "Exit",
+    "FloorChanged",
     "Heading",
     "Hidden",
     "InRange",
@@ -83,6 +85,7 @@ __all__ = [
     "ObstacleChanged",
     "ObstacleDespawned",
     "ObstacleSpawned",
+    "OnFloor",
     "Openable",
     "PathChanged",
     "Paused",

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from ..ecs import Component, field, register
 from . import checks
-from .checks import Point
+from .checks import Spot
 from .navigation import as_place
 
 
-def _places(value: object) -> tuple[Point | int, ...]:
+def _places(value: object) -> tuple[Spot | int, ...]:
     if not isinstance(value, list | tuple):
         raise TypeError(f"expected a list of points and entities, got {value!r}")
     return tuple(map(as_place, value))
@@ -22,7 +22,7 @@ class Blueprint(Component):
     the points and entities to `connect`. Otherwise it is disabled, and stays so.
     """
 
-    connect: tuple[Point | int, ...] = field(default=(), converter=_places)
+    connect: tuple[Spot | int, ...] = field(default=(), converter=_places)
     radius: float = field(default=0.0, converter=checks.size)
     layers: int = field(default=1, converter=checks.layer_mask)
 

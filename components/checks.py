@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ ALL_LAYERS = 2**32 - 1
 """The mask of all 32 navigation layers."""
 
 PointLike = Iterable[float]
+Spot = Point | tuple[float, float, str]
+"""A point, with or without the name of its floor."""
+SpotLike = PointLike | tuple[float, float, str]
 
 
 def size(value: float) -> float:
@@ -43,6 +47,21 @@ def optional_size(value: float | None) -> float | None:
 
 def point(value: PointLike) -> Point:
     return as_point(value, "the point")
+
+
+def floor_name(value: str) -> str:
+    if not (isinstance(value, str) and value):
+        raise TypeError(f"expected a floor's name, got {value!r}")
+    return str(value)
+
+
+def names_floor(value: object) -> bool:
+    """Whether a value has the form (x, y, floor)."""
+    return isinstance(value, tuple | list) and len(value) == 3 and isinstance(value[2], str)
+
+
+def spot(value: Any, what: str = "the point") -> Spot:
+    return (*as_point(value[:2], what), floor_name(value[2])) if names_floor(value) else as_point(value, what)
 
 
 def polygon(value: Iterable[PointLike] | Polygon) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..ecs import Component, field, register
 from . import checks
-from .checks import ALL_LAYERS, Point
+from .checks import ALL_LAYERS, Spot
 
 
 @register
@@ -104,11 +104,12 @@ class Link(Component, added=LinkSpawned, removed=LinkDespawned, changed=LinkChan
 
     Paths count it as `cost` long, or as its length if that is None. An agent on a `scripted` link
     waits at its start, after `LinkReached`, for a script to play the crossing. At most `capacity` are on it
-    at once, and `rate` get on in a second; the others queue.
+    at once, and `rate` get on in a second; the others queue. An end may be (x, y, floor); otherwise it is
+    on the entity's floor.
     """
 
-    start: Point = field(converter=checks.point)
-    end: Point = field(converter=checks.point)
+    start: Spot = field(converter=checks.spot)
+    end: Spot = field(converter=checks.spot)
     cost: float | None = field(default=None, converter=checks.optional_size)
     two_way: bool = True
     layers: int = field(default=ALL_LAYERS, converter=checks.layer_mask)

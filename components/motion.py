@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ..ecs import Component, field, register
-from .checks import Point, PointLike, size
+from .checks import Point, PointLike, Spot, size
 from .vectors import Arithmetic, Vector
 
 
@@ -39,7 +39,7 @@ class Placed:
 class OnLink:
     """A body that is steered by hand is crossing a link to this point. Any teleport takes it off."""
 
-    end: Point
+    end: Spot
     link: int = 0
 
 

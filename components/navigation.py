@@ -16,7 +16,7 @@ from ..ecs.fields import flag
 from ..nav.follow import states
 from ..nav.geometry import as_size
 from . import checks
-from .checks import Point, PointLike
+from .checks import Point, Spot, SpotLike
 from .motion import Position, Velocity
 
 _REPORTED = 10  # how many agents a report describes one by one
@@ -61,13 +61,15 @@ class CellRef(Component, added=Constrained):
 
 
 def _is_point(value: Any) -> bool:
-    return len(value) == 2 and isinstance(value[0], _NUMBER) and isinstance(value[1], _NUMBER)
+    return (
+        len(value) == 2 and isinstance(value[0], _NUMBER) and isinstance(value[1], _NUMBER)
+    ) or checks.names_floor(value)
 
 
-def as_place(value: Any) -> Point | int:
+def as_place(value: Any) -> Spot | int:
     """A point, or the id of an entity."""
     if isinstance(value, tuple | bool) or not isinstance(value, Integral):
-        return checks.point(value)  # type: ignore
+        return checks.spot(value)
     if int(value) < 1:
         raise ValueError(f"{value} is not an entity's id")
     return checks.whole(int(value))
@@ -79,11 +81,11 @@ class InRange:
     """A target: any place within a straight `distance` of a point or of an entity's outline, and with
     `sight`, from which that can be seen."""
 
-    target: Point | int
+    target: Spot | int
     distance: float
     sight: bool
 
-    def __init__(self, target: PointLike | int, distance: float, sight: bool = True) -> None:
+    def __init__(self, target: SpotLike | int, distance: float, sight: bool = True) -> None:
         if isinstance(target, AnyOf | InRange):
             raise TypeError("InRange takes one point or entity; for several, put an InRange of each in AnyOf")
         object.__setattr__(self, "target", as_place(target))
@@ -91,7 +93,7 @@ class InRange:
         object.__setattr__(self, "sight", flag(sight))
 
 
-Place = Point | int | InRange
+Place = Spot | int | InRange
 
 
 @register
@@ -104,7 +106,7 @@ class AnyOf:
 
     places: tuple[Place, ...]
 
-    def __init__(self, *places: PointLike | int | InRange) -> None:
+    def __init__(self, *places: SpotLike | int | InRange) -> None:
         if not places:
             raise ValueError("a list of targets must not be empty; assign None to stop")
         checked = tuple(place if isinstance(place, InRange) else as_place(place) for place in places)
@@ -115,7 +117,7 @@ class AnyOf:
 
 
 Target = Place | AnyOf | None
-TargetLike = PointLike | int | InRange | AnyOf | Sequence[PointLike | int | InRange] | None
+TargetLike = SpotLike | int | InRange | AnyOf | Sequence[SpotLike | int | InRange] | None
 
 
 def places_in(target: Target) -> tuple[Place, ...]:
@@ -129,6 +131,12 @@ def entities_in(target: Target) -> list[int]:
     return [each for each in named if isinstance(each, int)]
 
 
+def spots_in(target: Target) -> list[Spot]:
+    """The points that a target names."""
+    named = (place.target if isinstance(place, InRange) else place for place in places_in(target))
+    return [each for each in named if isinstance(each, tuple)]
+
+
 def _target(value: TargetLike) -> Target:
     if value is None or isinstance(value, AnyOf | InRange):
         return value
@@ -140,7 +148,7 @@ def _target(value: TargetLike) -> Target:
 def _start_trip(agent: "NavAgent") -> None:
     target: Any = agent.target
     agent.target_entity = target if isinstance(target, int) else 0
-    agent.target_x, agent.target_y = target if isinstance(target, tuple) else (0, 0)
+    agent.target_x, agent.target_y = target[:2] if isinstance(target, tuple) else (0, 0)
     agent.has_point = isinstance(target, tuple)
     agent.state = NavState.IDLE if target is None else NavState.SEARCHING
     agent.trip, agent.at_target, agent.escorts = agent.trip + 1, False, False
@@ -150,9 +158,9 @@ def _start_trip(agent: "NavAgent") -> None:
 class NavAgent(Component, brings=(Velocity, CellRef), removed=TargetChanged):
     """Walks the shortest path to `target` at `speed`, and arrives within `arrive_distance` of it.
 
-    The target is a point, an entity, `InRange` of one, or `AnyOf` those (a list becomes one). Assigning the
-    same again loses nothing. With no target, Velocity is left to the user. It gains and sheds speed by at
-    most `acceleration` a second.
+    The target is a point, (x, y, floor), an entity, `InRange` of one, or `AnyOf` those (a list becomes one).
+    Assigning the same again loses nothing. With no target, Velocity is left to the user. It gains and sheds
+    speed by at most `acceleration` a second.
     """
 
     speed: float = field(converter=checks.size)

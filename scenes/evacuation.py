@@ -5,7 +5,7 @@ import math
 import numpy as np
 import shapely
 
-from ..components import AnyOf, Area, Avoidance, Body, Exit, NavAgent, Position
+from ..components import AnyOf, Area, Avoidance, Body, Exit, NavAgent, OnFloor, Position
 from ..ecs import Groups, World
 from ..systems import NavGraphSystem
 from ..systems.shared.ground import Ground
@@ -19,36 +19,46 @@ def add_crowd(world: World, count: int) -> None:
 
     They keep to the areas in the group "distributions", if there are any. A refused call spawns nobody.
     """
-    exits = {entity: tuple(position) for entity, _, position in world.query(Exit, Position)}
-    if not exits:
+    floors, exits = world.resource(Ground).floors, world.rows(Exit, Position)
+    if not len(exits):
         raise ValueError(
             "--crowd needs an Exit, as an indoor plan's entrances and a drawing's exits layer give"
         )
-    places = _places(world, count, list(exits.values()))
+    places = _places(world, count, floors.positions(exits))
     if len(places) < count:
         raise ValueError(
             f"only {len(places):,} of the {count:,} people found a place that has a way to an exit"
         )
-    for place in places:
-        walker = NavAgent(_SPEED, target=AnyOf(*exits))
-        world.spawn(Position(*place), Body(_RADIUS), walker, Avoidance(), Groups("crowd"))
+    target = AnyOf(*world.ids[exits].tolist())
+    for place in floors.spots(np.reshape(places, (-1, 2))):
+        walker = NavAgent(_SPEED, target=target)
+        world.spawn(
+            Position(*place[:2]),
+            *map(OnFloor, place[2:]),
+            Body(_RADIUS),
+            walker,
+            Avoidance(),
+            Groups("crowd"),
+        )
 
 
-def _places(world: World, count: int, exits: list[tuple[float, ...]]) -> list[tuple[float, float]]:
+def _places(world: World, count: int, exits: np.ndarray) -> list[tuple[float, float]]:
+    """Where people may start, on the sheet."""
     graph, rng = world.system(NavGraphSystem).graph(_RADIUS), world.rng
     ground = world.resource(Ground)
-    blocked = shapely.union_all([shapely.Polygon(outline) for outline in ground.outlines().values()])
-    parts = shapely.get_parts(ground.zone.shape.difference(blocked).buffer(-1.1 * _RADIUS))
+    parts = shapely.get_parts(ground.walkable().buffer(-1.1 * _RADIUS))
     starts = shapely.get_coordinates(shapely.point_on_surface(parts))
 
     def leads_out(start: np.ndarray) -> bool:
-        ends = (graph.find_path(start, goal).points[-1] - goal for goal in exits)
-        return any(np.hypot(*miss) < 3 * _RADIUS for miss in ends)
+        misses = (graph.router.to_points(start[None], goal[None]).ends[0] - goal for goal in exits)
+        return any(np.hypot(*miss) < 3 * _RADIUS for miss in misses)
 
     room = shapely.union_all([part for part, start in zip(parts, starts, strict=False) if leads_out(start)])
     areas = world.query(Area, Position, group="distributions")
-    if chosen := [shapely.Polygon(area.polygon + tuple(position)) for _, area, position in areas]:
-        room = room.intersection(shapely.union_all(chosen))
+    if chosen := [
+        ground.floors.polygon(area.polygon + tuple(at), ground.floors.of(each)) for each, area, at in areas
+    ]:
+        room = room.intersection(shapely.union_all([*map(shapely.Polygon, chosen)]))
     if not room.area:
         return []
     triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(room))

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import shapely
+import shapely.affinity
 
 from ..components import Link, NavAgent, Obstacle, Position
 from ..ecs import Name, World
+from ..nav import Zone
 from ..systems.shared.ground import Ground
 from .schedule import ScheduleSystem
 
@@ -36,10 +38,11 @@ def survey(world: World) -> Survey:
     ground = world.resource(Ground)
     zone = ground.zone
     obstacles = {entity: shapely.Polygon(outline) for entity, outline in ground.outlines().items()}
-    free = zone.shape.difference(shapely.union_all(list(obstacles.values())))
+    free = ground.walkable()
     # A part no thicker than the tolerance is rounding between things that touch.
     parts = [part for part in shapely.get_parts(free) if part.area > zone.eps * part.length]
     parts.sort(key=lambda part: -part.area)
+    groups = _joined(zone, parts)
     schedule = world.try_system(ScheduleSystem)
     links = len(world.rows(Link))
     return Survey(
@@ -50,13 +53,30 @@ def survey(world: World) -> Survey:
         agents=len(world.rows(NavAgent)),
         links=links,
         scheduled=schedule.remaining if schedule else 0,
-        islands=[part.area for part in parts],
+        islands=[part.area for part in groups],
         warnings=[
-            *_cover_warnings(world, zone.shape, free, obstacles),
-            *_island_warnings(world, parts, obstacles),
+            *_cover_warnings(
+                world, shapely.union_all(zone.floors.sheet()) if zone.floors else zone.shape, free, obstacles
+            ),
+            *_island_warnings(world, groups, obstacles),
             *_agent_warnings(world, ground),
         ],
     )
+
+
+def _joined(zone: Zone, parts: list[Any]) -> list[Any]:
+    """Some parts of the sheet, with those that a join connects as one, the largest first."""
+    if not zone.floors or not parts:
+        return parts
+    tree, groups, reach = shapely.STRtree(parts), np.arange(len(parts)), 8 * zone.eps
+    for *ends, shift in zone.floors.gates[::2]:
+        gate = shapely.linestrings(np.reshape(ends, (2, 2)))
+        for near in tree.query(gate, "dwithin", reach):
+            stretch = shapely.affinity.translate(gate & parts[near].buffer(reach), shift)
+            for far in tree.query(stretch, "dwithin", reach):
+                groups[groups == groups[far]] = groups[near]
+    islands = [shapely.union_all(tree.geometries[groups == group]) for group in np.unique(groups)]
+    return sorted(islands, key=lambda island: -island.area)
 
 
 def _cover_warnings(world: World, zone: Any, free: Any, obstacles: dict[int, Any]) -> list[str]:
@@ -79,7 +99,9 @@ def _what_parts(world: World, parts: list[Any], obstacles: dict[int, Any]) -> st
     distances = shapely.distance(others, parts[1])
     gap = shapely.shortest_line(parts[1], others[distances.argmin()])
     middle = shapely.get_coordinates(gap).mean(axis=0)
-    where, width = _point(middle), distances.min()
+    where, width = _point(world, middle), distances.min()
+    if np.ptp(world.resource(Ground).floors.floor_at(shapely.get_coordinates(gap))):
+        return "two of them are on different floors, most likely for want of a join, stairs or a lift"
     if between := [
         _label(world, key) for key, shape in obstacles.items() if shape.intersects(shapely.Point(middle))
     ]:
@@ -94,10 +116,9 @@ def _what_parts(world: World, parts: list[Any], obstacles: dict[int, Any]) -> st
 def _linked_groups(world: World, parts: list[Any]) -> int:
     """How many groups the islands form, where a link that is enabled joins those nearest to its ends."""
     tree, groups = shapely.STRtree(parts), np.arange(len(parts))
-    for entity, link in world.query(Link):
-        origin = tuple(world.try_get(entity, Position) or (0, 0))
-        first, second = groups[tree.nearest(shapely.points(np.add([link.start, link.end], origin)))]
-        groups[groups == second] = first if link.enabled else second
+    for link in world.resource(Ground).footprints[Link].values():
+        first, second = groups[tree.nearest(shapely.points(link.points))]
+        groups[groups == second] = first
     return len(set(groups.tolist()))
 
 
@@ -107,7 +128,9 @@ def _island_warnings(world: World, parts: list[Any], obstacles: dict[int, Any]) 
         return []
     if not parts:
         return ["nothing is walkable: obstacles cover the whole zone"]
-    others = [f"area {part.area:.6g} at {_point(part.point_on_surface().coords[0])}" for part in parts[1:]]
+    others = [
+        f"area {part.area:.6g} at {_point(world, part.point_on_surface().coords[0])}" for part in parts[1:]
+    ]
     joined = ", unless links join them" if links else ""
     share = parts[0].area / sum(part.area for part in parts)
     return [
@@ -121,7 +144,9 @@ def _agent_warnings(world: World, ground: Ground) -> list[str]:
     by_class = defaultdict(list)
     for entity, agent, position in world.query(NavAgent, Position):
         if not world.has(entity, Obstacle):
-            by_class[ground.classes.of_entity(entity)].append((entity, tuple(position), agent.target))
+            start = ground.floors.place((position.x, position.y), ground.floors.of(entity))
+            goal = ground.floors.place(agent.target) if isinstance(agent.target, tuple) else None
+            by_class[ground.classes.of_entity(entity)].append((entity, start, goal))
     starts, targets = [], []
     for body_class, agents in by_class.items():
         space = ground.space(body_class)
@@ -133,7 +158,7 @@ def _agent_warnings(world: World, ground: Ground) -> list[str]:
     }
     warnings = [
         f"agents that {fault}: "
-        + _listed([f"{_label(world, entity)} at {_point(point)}" for entity, point in sorted(found)])
+        + _listed([f"{_label(world, entity)} at {_point(world, point)}" for entity, point in sorted(found)])
         for fault, found in faults.items()
         if found
     ]
@@ -153,8 +178,9 @@ def _label(world: World, entity: int) -> str:
     return repr(world.path(entity)) if world.has(entity, Name) else f"entity {entity}"
 
 
-def _point(point: Any) -> str:
-    return f"({point[0]:.6g}, {point[1]:.6g})"
+def _point(world: World, point: Any) -> str:
+    x, y, *floor = world.resource(Ground).floors.spots(np.array([point]))[0]
+    return f"({x:.6g}, {y:.6g})" + "".join(f" on {name!r}" for name in floor)
 
 
 def _listed(items: list[str]) -> str:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from ..components import CellRef, NavAgent, NavState, Position, Velocity
 from ..ecs import Name, World
+from ..systems.shared.floors import WorldFloors
 
 COLUMNS = ("tick", "time", "entity", "name", "x", "y", "cell", "state")
 
@@ -22,11 +23,11 @@ def as_plain_text(text: str) -> str:
 class Trace:
     """Writes a row for each entity that can move, whenever it is given the world at an `every`-th tick."""
 
-    def __init__(self, file: BinaryIO, every: int = 1) -> None:
-        self._file, self._every = file, every
+    def __init__(self, file: BinaryIO, every: int = 1, floors: bool = False) -> None:
+        self._file, self._every, self._floors = file, every, floors
         self._revision, self._names = -1, []
         self._written = -1
-        file.write(",".join(COLUMNS).encode() + b"\n")
+        file.write(",".join(COLUMNS + ("floor",) * floors).encode() + b"\n")
 
     def __call__(self, world: World) -> None:
         if world.tick % self._every == 0:
@@ -47,23 +48,31 @@ class Trace:
             world.column(Position)[rows].tolist(),
             world.column(CellRef)["cell"][rows].tolist(),
             states,
+            [_floor_cell(world, entity) for entity in entities] if self._floors else [""] * len(entities),
         )
         when = f"{world.tick},{round(world.time, 9)}"
         lines = (
-            f"{when},{entity},{name},{x},{y},{cell},{_STATES[state] if is_agent else ''}\n"
-            for entity, name, (x, y), cell, (state, is_agent) in zip(
+            f"{when},{entity},{name},{x},{y},{cell},{_STATES[state] if is_agent else ''}{floor}\n"
+            for entity, name, (x, y), cell, (state, is_agent), floor in zip(
                 entities, self._names, *columns, strict=True
             )
         )
         self._file.write("".join(lines).encode(errors="replace"))
 
 
+def _floor_cell(world: World, entity: int) -> str:
+    floors = world.resource(WorldFloors)
+    return "," + _quoted(floors.layout.names[floors.of(entity)] if floors.layout else "")
+
+
 def _name_cell(world: World, entity: int) -> str:
     """An entity's path, always in quotes, so that a spreadsheet that splits at semicolons cannot cut it."""
-    if not world.has(entity, Name):
-        return ""
+    return _quoted(world.path(entity)) if world.has(entity, Name) else ""
+
+
+def _quoted(text: str) -> str:
     cell = io.StringIO()
-    csv.writer(cell, quoting=csv.QUOTE_ALL, lineterminator="").writerow([as_plain_text(world.path(entity))])
+    csv.writer(cell, quoting=csv.QUOTE_ALL, lineterminator="").writerow([as_plain_text(text)])
     return cell.getvalue()
 
 
@@ -71,8 +80,8 @@ class PedPyTrace:
     """Writes where each agent is at every `every`-th tick, as the text that PedPy and JuPedSim's tools
     read."""
 
-    def __init__(self, file: BinaryIO, world: World, every: int = 1) -> None:
-        self._file, self._every = file, every
+    def __init__(self, file: BinaryIO, world: World, every: int = 1, floors: bool = False) -> None:
+        self._file, self._every, self._floors = file, every, floors
         file.write(f"# framerate: {1 / (world.dt * every):.12g}\n# id frame x/m y/m z/m\n".encode())
 
     def __call__(self, world: World) -> None:

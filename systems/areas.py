@@ -23,6 +23,7 @@ from ..ecs import Despawned, Phase, System
 from ..ecs.store import grown
 from ..nav.geometry import Array, Floats
 from ..nav.sensing import AreaSweep
+from .shared.floors import WorldFloors
 from .shared.moves import WorldMoves
 from .shared.saved import check_keys, refusing_damage, saved_array, saved_rows
 
@@ -105,7 +106,8 @@ class AreaSystem(System):
         scenery = np.logical_or.reduce([world.mask(kind) for kind in SHAPES]) & ~world.mask(Velocity)
         members = np.array([world.mask(each or Position) for each in self._groups])
         rows, after, radii = world.rows(Position), world.column(Position), world.column(Body)
-        self._sweep.set_visitors(rows[~scenery[rows]], world.ids, before, after, radii, members)
+        floors = world.resource(WorldFloors).by_row
+        self._sweep.set_visitors(rows[~scenery[rows]], world.ids, before, after, radii, floors, members)
         self._revision = world.revision
 
     def _starts(self) -> Floats:

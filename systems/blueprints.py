@@ -6,6 +6,7 @@ from ..components import Blueprint, BlueprintJudged, Obstacle, Position
 from ..ecs import Phase, System
 from .nav_graph import NavGraphSystem, Placement
 from .shared.destinations import destinations_of
+from .shared.floors import WorldFloors
 
 
 class BlueprintSystem(System):
@@ -35,9 +36,11 @@ class BlueprintSystem(System):
         connect = blueprint.connect if obstacle.layers & blueprint.layers else ()
         graph = graphs.graph(blueprint.radius, blueprint.layers) if connect else None
         ends = destinations_of(world, graph, connect) if graph else []
+        floors = world.resource(WorldFloors)
         return graphs.check_placement(
             obstacle.polygon + world.column(Position)[world.row(entity)],
-            shapely.get_coordinates([shapely.point_on_surface(end.shape) for end in ends]),
+            floors.spots(shapely.get_coordinates([shapely.point_on_surface(end.shape) for end in ends])),
             blueprint.radius,
             blueprint.layers,
+            floors.layout.names[floors.of(entity)] if floors.layout else None,
         )

@@ -24,6 +24,7 @@ from ..components.waiting import SetOff
 from ..ecs import Phase, System
 from ..nav.geometry import Ints
 from .areas import AreaSystem
+from .shared.floors import WorldFloors
 
 _TRAVELLERS = (Velocity, CellRef, Body)  # An entity with none of these is a marker, and stays.
 
@@ -87,13 +88,15 @@ class ExitSystem(System):
         world, rows = self.world, self.world.rows(NavAgent)
         rows = rows[np.isin(world.ids[rows], entities)]
         agents, ids = world.column(NavAgent)[rows], world.ids[rows]
-        shape = shapely.Polygon(world.get(area, Area).polygon + world.column(Position)[world.row(area)])
-        bound = agents["has_point"] & shapely.intersects_xy(shape, agents["target_x"], agents["target_y"])
+        floors = world.resource(WorldFloors)
+        outline = world.get(area, Area).polygon + world.column(Position)[world.row(area)]
+        shape = shapely.Polygon(floors.polygon(outline, floors.of(area)))
+        bound = agents["has_point"] & shapely.intersects_xy(shape, *floors.targets(rows).T)
         bound |= agents["target_entity"] == area
         several = ~agents["has_point"] & (agents["target_entity"] == 0) & (agents["state"] != NavState.IDLE)
         for index in np.flatnonzero(several):
             places = places_in(world.get(int(ids[index]), NavAgent).target)
-            points = (place for place in places if isinstance(place, tuple))
+            points = (floors.place(place) for place in places if isinstance(place, tuple))
             bound[index] = area in places or any(shapely.intersects_xy(shape, *point) for point in points)
         return ids[bound]
 

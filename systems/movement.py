@@ -3,9 +3,10 @@
 from typing import Any
 
 from ..components import Heading, Position, Teleported, Velocity
+from ..components.checks import spot
 from ..components.motion import OnLink
 from ..ecs import Phase, System, World
-from ..nav import as_point
+from .shared.floors import WorldFloors
 from .shared.moves import WorldMoves
 from .shared.pauses import Pauses
 
@@ -41,10 +42,12 @@ class MovementSystem(System):
 
 def teleport(world: World, entity: int, point: Any) -> None:
     """Put an entity somewhere without crossing the ground between. Assigning its Position would be a move,
-    which walls stop. If the place is not free, the zone's constraint moves it on to the nearest that is."""
-    x, y = as_point(point, "the place to teleport to")
-    position = world.get(entity, Position)
-    position.x, position.y = x, y
+    which walls stop. If the place is not free, the zone's constraint moves it on to the nearest that is.
+
+    With floors, the place is (x, y, floor), and (x, y) is on the first."""
+    place, floors = spot(point, "the place to teleport to"), world.resource(WorldFloors)
+    position, floor = world.get(entity, Position), floors.number(place[2]) if len(place) == 3 else 0
+    position.x, position.y = place[:2]
     if world.has(entity, OnLink):
         world.remove(entity, OnLink)
-    world.emit(Teleported(entity))
+    world.emit(*floors.put(entity, floor), Teleported(entity))

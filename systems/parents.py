@@ -13,6 +13,7 @@ from ..ecs.tree import Reparented
 from ..nav.geometry import Floats, Ints
 from .areas import SHAPES
 from .movement import teleport
+from .shared.floors import WorldFloors
 from .shared.saved import check_keys, refusing_damage, saved_array, saved_rows
 from .zone_constraint import ZoneConstraintSystem
 
@@ -86,10 +87,10 @@ class ParentSystem(System):
             clamp.clamp_again(constrained)
 
     def _jump(self, rows: Ints, shifts: Floats) -> None:
-        world = self.world
+        world, floors = self.world, self.world.resource(WorldFloors)
         for entity, (x, y) in zip(world.ids[rows].tolist(), shifts.tolist(), strict=True):
             position = world.get(entity, Position)
-            teleport(world, entity, (position.x + x, position.y + y))
+            teleport(world, entity, floors.named((position.x + x, position.y + y), floors.of(entity)))
 
     def _anchor(self, child: int) -> None:
         world = self.world

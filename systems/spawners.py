@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..components import Area, Body, Position, Script, Spawned, Spawner
+from ..components import Area, Body, OnFloor, Position, Script, Spawned, Spawner
 from ..components.flow import Drawn
 from ..components.scripts import ScriptClass
 from ..ecs import Component, Phase, System, World
@@ -42,7 +42,11 @@ class SpawnerSystem(System):
         world, template = self.world, spawner.template
         if not world.has(entity, Area):
             raise ValueError(f"entity {entity} has a Spawner but no Area to fill")
-        plot = _Plot(world, entity, spawner)
+        floors, named = world.resource(Ground).floors, [part for part in template if type(part) is OnFloor]
+        floor = floors.number(named[0].name, entity) if named else floors.of(entity)
+        if floors.layout and not named:
+            template = (OnFloor(floors.layout.names[floor]), *template)
+        plot = _Plot(world, entity, spawner, floor)
         points = plot.scatter(wanted)
         if len(points) < wanted and not spawner.spawned:
             points = max(points, plot.pack(wanted), key=len)
@@ -51,15 +55,15 @@ class SpawnerSystem(System):
             spawner.owed -= len(points)
         born = [
             world.spawn(Position(x, y), *(_fresh(part, world) for part in template))
-            for x, y in points.tolist()
+            for x, y in floors.in_plan(points).tolist()
         ]
         world.emit(*(Spawned(each, entity) for each in born))
 
 
 class _Plot:
-    """The room that is left in a spawner's area."""
+    """The room that is left in a spawner's area, on the sheet."""
 
-    def __init__(self, world: World, entity: int, spawner: Spawner) -> None:
+    def __init__(self, world: World, entity: int, spawner: Spawner, floor: int) -> None:
         self._world = world
         parts = {type(component): component for component in map(_widest, spawner.template)}
         brought = (each for kind in parts if issubclass(kind, Component) for each in kind._traits.brings)
@@ -68,9 +72,8 @@ class _Plot:
         self._class = world.resource(Ground).classes.of_components(parts.values())
         self._reach = self._radius + spawner.gap  # from a new centre to the edge of any other body
         self._spacing = self._reach + self._radius
-        self._shape = shapely.polygons(
-            world.get(entity, Area).polygon + world.column(Position)[world.row(entity)]
-        )
+        outline = world.get(entity, Area).polygon + world.column(Position)[world.row(entity)]
+        self._shape = shapely.polygons(world.resource(Ground).floors.polygon(outline, floor))
         shapely.prepare(self._shape)
         # Points are drawn from the tightest rectangle, which suits a thin area that lies on a slant too.
         corners = shapely.get_coordinates(shapely.oriented_envelope(self._shape))

@@ -31,6 +31,7 @@ from ..components import (
     Teleported,
     Terrain,
 )
+from ..components.floors import Lifted
 from ..components.motion import OnLink
 from ..components.navigation import Constrained
 from ..ecs import Phase, System
@@ -53,7 +54,7 @@ class ZoneConstraintSystem(System):
     """Clamps the move of each entity that has a CellRef, from its last valid position and whichever system
     made it. A blocked move slides, and an obstacle that moves pushes.
 
-    Sends CellChanged, and Displaced for an entity that it has to free."""
+    Sends CellChanged, FloorChanged, and Displaced for an entity that it has to free."""
 
     phase = Phase.CONSTRAIN
 
@@ -71,7 +72,8 @@ class ZoneConstraintSystem(System):
         self._unread, self._for_each_class = self._ground.log.reader(), ForEachClass(world)
         self._recent, self._shifts = self._ground.log.reader(), Shifts(world)  # since bodies were last freed
         world.connect(Constrained, lambda signal: self._start(signal.entity), immediate=True)
-        world.connect(Teleported, lambda signal: self._anchor(signal.entity), immediate=True)
+        for jump in (Teleported, Lifted):
+            world.connect(jump, lambda signal: self._anchor(signal.entity), immediate=True)
         for entity, _ in world.query(CellRef):
             self._start(entity)
 
@@ -103,12 +105,13 @@ class ZoneConstraintSystem(System):
         """Clamp what has been added to the moves of some constrained rows since this system ran."""
         self._catch_up()
         rows, carriers = self._hulls.apart(np.setdiff1d(rows, self._aloft(), assume_unique=True))
+        announced = self._moves.bends.heads["count"].copy()
         for body_class, space, alone in self._hulls.each(carriers, self._ground):
             self._clamp.extend(space, body_class, alone, self.world.dt)
         for body_class, group in self._ground.classes.among(rows).items():
             self._clamp.extend(self._ground.space_as_logged(body_class), body_class, group, self.world.dt)
         if self._clamp.outcome:
-            self._announce()
+            self._announce(announced)
 
     def state(self) -> dict[str, Any]:
         rows = self.world.rows(CellRef)
@@ -147,7 +150,7 @@ class ZoneConstraintSystem(System):
         """The constrained rows, but for those that a script has moved off the start of its link."""
         if not len(aloft := self._aloft()):
             return self._rows
-        moved = (self._position[aloft] != self._clamp.anchors_of(aloft)).any(axis=1)
+        moved = (self._position[aloft] != self._clamp.in_plan(self._clamp.anchors_of(aloft))).any(axis=1)
         return self._rows[~np.isin(self._rows, aloft[moved])]
 
     def _clamp_class(self, body_class: BodyClass, rows: Ints) -> int:
@@ -191,14 +194,14 @@ class ZoneConstraintSystem(System):
         if self._shifts.edits:
             self._push()
 
-    def _announce(self) -> None:
+    def _announce(self, since: Ints | None = None) -> None:
         world, outcome, self._clamp.outcome = self.world, self._clamp.outcome, None
         assert outcome is not None
-        signals: list[Displaced | CellChanged] = [
-            Displaced(entity, *ends) for entity, ends in outcome.displaced.items()
-        ]
+        signals: list[Any] = [Displaced(entity, *ends) for entity, ends in outcome.displaced.items()]
         for columns in outcome.handed_over if world.listening(CellChanged) else ():
             signals += map(CellChanged, *(column.tolist() for column in columns))
+        for entity in filter(world.alive, sorted(set(outcome.crossed))):
+            signals += self._ground.floors.walked(entity, self._moves.floors_of(world.row(entity), since))
         if signals:
             world.emit(*sorted(signals, key=lambda signal: signal.entity))
         if outcome.not_finite:
@@ -210,7 +213,7 @@ class ZoneConstraintSystem(System):
     def _anchor(self, entity: int) -> None:
         """Start an entity's next move from where it stands."""
         world, row = self.world, self.world.row(entity)
-        at = world.column(Position)[row] if world.has(entity, Position) else _NOWHERE
+        at = self._ground.floors.positions([row])[0] if world.has(entity, Position) else _NOWHERE
         self._clamp.anchor(row, at, world.capacity)
 
     def _start(self, entity: int) -> None:

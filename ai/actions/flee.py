@@ -9,14 +9,15 @@ import shapely
 
 from ...components import NavAgent, NavState
 from ...components.scripts import register_script
-from ...nav import NavGraph
+from ...nav import NavGraph, Path
 from ...nav.geometry import Floats, as_size
 from ...nav.sensing import surroundings
 from ...systems.nav_graph import graphs_of
 from ...systems.scripts import Behaviour, Wait
 from ...systems.shared.body_classes import BodyClasses
+from ...systems.shared.floors import WorldFloors
 from ..perception import nearest, within_each
-from ..places import locate, locate_each
+from ..places import locate_each
 from .checks import as_entity
 
 _ANGLES = np.arange(24) * math.tau / 24
@@ -54,7 +55,7 @@ class Flee(Behaviour):
         if threat is not None:
             if not world.alive(threat):
                 return me.finish(True)
-            if math.dist(locate(world, threat), me.position) < self.distance:
+            if math.dist(*locate_each(world, [threat, me.entity])[0]) < self.distance:
                 self._run()
         return me.wait(self.every)
 
@@ -66,12 +67,13 @@ class Flee(Behaviour):
         threats = within_each(world, [me.entity], math.inf, group)[1] if isinstance(group, str) else [group]
         graph = graphs_of(world).graph_of(world.resource(BodyClasses).of_entity(me.entity))
         under_way = agent.has_point and agent.state in (NavState.SEARCHING, NavState.MOVING)
-        plan = (agent.target_x, agent.target_y) if under_way else me.position
+        floors, (here,) = world.resource(WorldFloors), locate_each(world, [me.entity])[0]
+        plan = floors.targets(np.array([world.row(me.entity)]))[0] if under_way else here
         # It may stop short of its refuge, and must be safe there too.
         keep = self.distance + agent.arrive_distance
-        escape = _Escape(graph, graph.space.nearest([me.position])[0], locate_each(world, threats)[0], keep)
+        escape = _Escape(graph, graph.space.nearest([here])[0], locate_each(world, threats)[0], keep)
         if (refuge := escape.better_than(np.array(plan))) is not None:
-            me.move_to(tuple(refuge.tolist()))
+            me.move_to(floors.spots(refuge[None])[0])
 
 
 class _Escape:
@@ -141,14 +143,23 @@ class _Escape:
 
     def _weigh(self, goals: Floats) -> tuple[Floats, Floats, Floats]:
         """Where the way to each goal ends, what it costs, and how much nearer to a threat it leads."""
-        paths = self._graph.find_paths(np.tile(self._start, (len(goals), 1)), goals)
-        ends = np.array([path.points[-1] for path in paths])
-        closest = self._clearance([shapely.LineString([self._start, *path.points]) for path in paths])
+        paths, points = self._paths_to(goals)
+        ends = np.array([each[-1] for each in points])
+        closest = self._clearance([shapely.LineString([self._start, *each]) for each in points])
         now = self._clearance([shapely.Point(self._start)])
         nearing = (now - closest) / (closest + 0.02)
         clearance = np.minimum(self._clearance(shapely.points(ends)), _WELL_AWAY)
         costs = np.array([path.cost for path in paths]) / self._keep
         return ends, costs + _NEARING * nearing - _CLEARANCE * clearance, nearing
+
+    def _paths_to(self, goals: Floats) -> tuple[list[Path], list[Floats]]:
+        """The path to each goal, and its points. With floors, these count as if they were on the start's."""
+        starts, floors = np.tile(self._start, (len(goals), 1)), self._graph.zone.floors
+        if not floors:
+            paths = self._graph.find_paths(starts, goals)
+            return paths, [path.points for path in paths]
+        paths = self._graph.find_paths(floors.spots(starts), floors.spots(goals))
+        return paths, [floors.on_sheet(path.points, floors.floor_at(starts[:1])) for path in paths]
 
     def _clearance(self, shapes: Any) -> Floats:
         """How far each point or line is from the nearest threat."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...components import Body, NavAgent
+from ...components.checks import Spot
 from ...components.scripts import register_script
-from ...nav.geometry import Point, as_size
+from ...nav.geometry import as_size
 from ...systems.scripts import Behaviour, Wait
-from ..places import locate
+from ..places import spot_of
 from .checks import as_entity
 
 
@@ -21,7 +22,7 @@ class Follow(Behaviour):
     target: int
     distance: float = 0.0
     every: float = 0.25
-    seen_at: Point | None = field(default=None, init=False)
+    seen_at: Spot | None = field(default=None, init=False)
     usual_distance: float = field(default=0.0, init=False)
     rest_gap: float = field(default=0.0, init=False)  # at which its last trip ended; negative during one
 
@@ -37,13 +38,14 @@ class Follow(Behaviour):
         me = self.me
         if not me.world.alive(self.target):
             return me.finish(False)
-        there = locate(me.world, self.target)
-        gap = math.dist(there, me.position)
+        there, here = spot_of(me.world, self.target), spot_of(me.world, me.entity)
+        gap = math.dist(there[:2], here[:2])
         if self.rest_gap < 0:
             self.rest_gap = gap
         # One that a crowd has kept back, or nudges, must not press on for ever.
         leeway = 2 * getattr(me.world.try_get(me.entity, Body), "radius", 0.0)
-        if gap <= self.distance or (there == self.seen_at and gap <= self.rest_gap + leeway):
+        near = gap <= self.distance and there[2:] == here[2:]
+        if near or (there == self.seen_at and gap <= self.rest_gap + leeway):
             return me.wait(self.every)
         trip = me.move_to(self.target)
         self.seen_at, self.rest_gap, me.get(NavAgent).escorts = there, -1.0, True

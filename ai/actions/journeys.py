@@ -7,9 +7,10 @@ import numpy as np
 import shapely
 
 from ...components import Area, NavAgent, NavState, Position, Premovement, WaitingPlace
+from ...components.checks import Spot
 from ...components.scripts import register_script
 from ...components.waiting import WaitingPlaceChanged
-from ...nav.geometry import Point, as_size
+from ...nav.geometry import as_size
 from ...systems.scripts import Behaviour, Wait
 from ...systems.shared.ground import Ground
 from .checks import as_entity
@@ -87,10 +88,11 @@ class WaitAt(Behaviour):
             me.signal(WaitingPlaceChanged, entity=self.place) if place and place.holding else me.finish(True)
         )
 
-    def _spot(self) -> Point | int:
+    def _spot(self) -> Spot | int:
         """A free point that is well away from where others are going; failing that, the area itself."""
         world, ground = self.me.world, self.me.world.resource(Ground)
         outline = world.get(self.place, Area).polygon + world.column(Position)[world.row(self.place)]
+        outline = ground.floors.polygon(outline, ground.floors.of(self.place))
         triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(shapely.polygons(outline)))
         corners, sizes = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3], shapely.area(triangles)
         picked = corners[world.rng.choice(len(sizes), _TRIES, p=sizes / sizes.sum())]
@@ -98,8 +100,8 @@ class WaitAt(Behaviour):
         body = ground.classes.of_entity(self.me.entity)
         if not len(spots := spots[ground.space(body).contains(spots)]):
             return self.place
-        agents = world.column(NavAgent)[world.rows(NavAgent)]
-        taken = agents[agents["has_point"]]
-        gaps = np.hypot(spots[:, :1] - taken["target_x"], spots[:, 1:] - taken["target_y"])
-        x, y = spots[gaps.min(axis=1, initial=_ELBOW_ROOM * body.radius or np.inf).argmax()].tolist()
-        return x, y
+        rows = world.rows(NavAgent)
+        taken = ground.floors.targets(rows[world.column(NavAgent)["has_point"][rows]])
+        gaps = np.hypot(spots[:, :1] - taken[:, 0], spots[:, 1:] - taken[:, 1])
+        roomiest = gaps.min(axis=1, initial=_ELBOW_ROOM * body.radius or np.inf).argmax()
+        return ground.floors.spots(spots[[roomiest]])[0]

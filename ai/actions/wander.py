@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...components.checks import Spot
 from ...components.scripts import register_script
-from ...nav.geometry import Point, as_size
+from ...nav.geometry import as_size
 from ...systems.scripts import Behaviour, Wait
 from ..perception import random_point
-from ..places import locate
+from ..places import spot_of
 
 
 @register_script
@@ -18,7 +19,7 @@ class Wander(Behaviour):
 
     radius: float = math.inf
     pause: float = 0.0
-    home: Point | None = field(default=None, init=False)
+    home: Spot | None = field(default=None, init=False)
     walking: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
@@ -26,11 +27,11 @@ class Wander(Behaviour):
         self.pause = as_size(self.pause, "pause")
 
     def ready(self) -> None:
-        self.home, self.walking = locate(self.me.world, self.me.entity), False
+        self.home, self.walking = spot_of(self.me.world, self.me.entity), False
 
     def process(self, dt: float) -> Wait[Any]:
         me = self.me
         self.walking = not (self.walking and self.pause)
         if not self.walking:
             return me.wait(self.pause)
-        return me.move_to(random_point(me.world, self.home or me.position, self.radius, me.entity))
+        return me.move_to(random_point(me.world, self.home or me.entity, self.radius, me.entity))

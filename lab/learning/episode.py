@@ -11,6 +11,7 @@ from ...components import Departed, NavAgent, Velocity
 from ...ecs import World
 from ...nav.geometry import Floats, Ints
 from ...systems import teleport
+from ...systems.shared.floors import WorldFloors
 from .guide import Guide, Ways
 from .kernels import appraise, first_not_finite
 from .learners import Flags, Learners
@@ -35,6 +36,10 @@ class Episode:
     """Steps a world for the task's agents. `names` are those who act next; it is over when there are none."""
 
     def __init__(self, task: Task, world: World) -> None:
+        if world.resource(WorldFloors).layout:
+            raise ValueError(
+                "a learning environment needs a zone without floors: what its agents sense is flat"
+            )
         self.world, self._task = world, task
         self._steering = world.add_system(Steering())
         self._roster, self._awaited = Roster(world), set(task.agents)

@@ -14,9 +14,10 @@ from ..jit.lists import record, signed, span, unsigned
 from ..motion.bodies import Bodies, BodyClass, fits
 from ..planar import Box, Plane, height_over, onto, plane_of
 from ..space.walls import Space
+from ..zone.gates import plan_x, sheet_x
 
 ANCHOR = record(
-    x="f8",  # the last valid position; NaN until there is one
+    x="f8",  # the last valid position, on the sheet; NaN until there is one
     y="f8",
     disc_x="f8",
     disc_y="f8",
@@ -100,13 +101,14 @@ def coast(
     Returns how many fit, and how many others there are.
 
     `heads` are those of the moves' corners and bends, and `space` is a free space's number, eps and skin."""
-    (corners, bends), (number, eps, skin) = heads, space
+    (corners, bends), (number, eps, skin), levels = heads, space, bodies.levels
     fitted = count = 0
     for index in range(len(rows)):
         row = unsigned(rows[index])
         if not fits(bodies, row, body_class):
             continue
-        anchor, x, y = anchors[row], bodies.position[row, 0], bodies.position[row, 1]
+        floor = levels.floor[row] if levels.stride else 0
+        anchor, x, y = anchors[row], sheet_x(levels, floor, bodies.position[row, 0]), bodies.position[row, 1]
         plane = (anchor.wall_x, anchor.wall_y, anchor.normal_x, anchor.normal_y)
         height, touching = height_over(plane, x, y), height_over(plane, anchor.x, anchor.y) <= skin + eps
         within = (x - anchor.disc_x) ** 2 + (y - anchor.disc_y) ** 2 < anchor.disc_squared
@@ -122,7 +124,12 @@ def coast(
                 (x - anchor.x) * (1 / dt),
                 (y - anchor.y) * (1 / dt),
             )
-            bodies.position[row, 0], bodies.position[row, 1], anchor.x, anchor.y = x, y, x, y
+            bodies.position[row, 0], bodies.position[row, 1], anchor.x, anchor.y = (
+                plan_x(levels, floor, x),
+                y,
+                x,
+                y,
+            )
         else:
             others[count], count = row, count + 1
     return fitted, count

@@ -14,7 +14,7 @@ from ..zone import Zone
 from .anchors import ANCHOR, coast, drop_discs
 from .push import Pusher, Shift, count_fitting, push
 from .rooms import JUST_PUT, Past, Rooms
-from .sweep import EVENT, HANDED_OVER, NOT_FINITE, PROGRESS, STRANDED, Sweep, sweep_moves
+from .sweep import CROSSED, EVENT, HANDED_OVER, NOT_FINITE, PROGRESS, STRANDED, Sweep, sweep_moves
 
 _MOST_BOXES = 16  # more changes than this count as one box round them all
 _AFRESH = np.zeros(0, np.uint32)
@@ -26,11 +26,14 @@ class Outcome:
 
     handed_over: list[tuple[Ints, Ints, Ints]] = field(default_factory=list)  # with the old and new cells
     displaced: dict[int, tuple[Point, Point]] = field(default_factory=dict)  # from where to where
+    crossed: list[int] = field(default_factory=list)  # those that have been on another floor
     not_finite: list[int] = field(default_factory=list)
 
 
 class Clamp:
-    """Slides moves along the walls of a free space, and hands bodies over between a zone's cells."""
+    """Slides moves along the walls of a free space, and hands bodies over between a zone's cells.
+
+    Anchors are on the sheet, like the walls. Positions, corners and bends are in plan."""
 
     def __init__(self, zone: Zone, moves: Moves) -> None:
         self.outcome: Outcome | None = None
@@ -46,12 +49,16 @@ class Clamp:
         """Work on these columns from now on. `cells` has records whose `cell` is each body's."""
         self._make_room(len(cells))
         self._bodies, self._cells, self._others = bodies, cells, np.empty_like(rows)
-        self._events, self._progress = np.empty(len(rows), EVENT), np.zeros(1, PROGRESS)
+        self._events, self._progress = np.empty(2 * len(rows), EVENT), np.zeros(1, PROGRESS)
         self._moves.bends.heads["count"][:-1] = 0
 
     def anchors_of(self, rows: Ints) -> Floats:
         """The last valid positions of some rows."""
         return np.column_stack([self._anchors["x"][rows], self._anchors["y"][rows]])
+
+    def in_plan(self, points: Floats) -> Floats:
+        """Where some anchors are in plan."""
+        return self._zone.floors.in_plan(points) if self._zone.floors else points
 
     def anchor(self, rows: Ints | int, points: Floats, capacity: int = 0) -> None:
         """Start the next moves of some rows from these points."""
@@ -134,28 +141,29 @@ class Clamp:
 
     def _take_events(self, events: Array) -> Ints:
         ids, rows, kinds = self._bodies.ids, events["row"], events["kind"]
-        crossed = kinds == HANDED_OVER
-        if np.count_nonzero(crossed) == len(rows) and not self.wants_handovers():
+        handed = kinds == HANDED_OVER
+        if np.count_nonzero(handed) == len(rows) and not self.wants_handovers():
             return rows[:0]
         outcome = self.outcome = self.outcome or Outcome()
         outcome.handed_over.append(
-            (ids[rows[crossed]], events["cell"][crossed], self._cells["cell"][rows[crossed]])
+            (ids[rows[handed]], events["cell"][handed], self._cells["cell"][rows[handed]])
         )
-        if crossed.all():
+        if handed.all():
             return rows[:0]
+        outcome.crossed += ids[rows[kinds == CROSSED]].tolist()
         outcome.not_finite += ids[rows[kinds == NOT_FINITE]].tolist()
         self._put_back(rows[kinds == NOT_FINITE])
         return rows[kinds == STRANDED]
 
     def _put_back(self, rows: Ints) -> None:
-        self._bodies.position[rows] = self.anchors_of(rows)
+        self._bodies.position[rows] = self.in_plan(self.anchors_of(rows))
         self._moves.made[rows] = self._moves.corners.heads["count"][rows] = 0
 
     def _displace(self, rows: Ints, origins: Floats, points: Floats, touch: float) -> None:
         """Start some moves from elsewhere. What a body meant to go in that direction is part of the push."""
-        pushes, steps = points - origins, self._bodies.position[rows] - origins
+        pushes, steps = points - origins, self._bodies.position[rows] - self.in_plan(origins)
         shared = np.clip((steps * pushes).sum(axis=1) / (pushes**2).sum(axis=1), 0, 1)
-        self._bodies.position[rows] = points + steps - shared[:, None] * pushes
+        self._bodies.position[rows] = self.in_plan(points) + steps - shared[:, None] * pushes
         stood, self._moves.corners.heads["count"][rows] = self.stood[rows], 0
         self.anchor(rows, points)
         self.stood[rows], far = stood, np.hypot(*pushes.T) > touch
@@ -170,14 +178,21 @@ class Clamp:
         self.anchor(rows, points)
         far, freed = moved > space.touch, np.isfinite(moved)
         self._put_back(rows[far])
+        if floors := self._zone.floors:  # The nearest ground is on another floor if its own is all built on.
+            self._bodies.levels.floor[rows] = floors.floor_at(points)
         self._tell(rows[far & freed], origins[far & freed], points[far & freed])
+        if floors and self.outcome:
+            self.outcome.crossed += self._bodies.ids[rows[far & freed]].tolist()
         return rows[freed]
 
     def _tell(self, rows: Ints, origins: Floats, points: Floats) -> None:
         """Note that some bodies were displaced. One that is so twice is told of once."""
         displaced = (outcome := self.outcome or Outcome()).displaced
         for body, origin, point in zip(
-            self._bodies.ids[rows].tolist(), origins.tolist(), points.tolist(), strict=True
+            self._bodies.ids[rows].tolist(),
+            self.in_plan(origins).tolist(),
+            self.in_plan(points).tolist(),
+            strict=True,
         ):
             displaced[body] = (displaced[body][0] if body in displaced else tuple(origin), tuple(point))
         self.outcome = outcome

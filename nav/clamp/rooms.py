@@ -63,7 +63,7 @@ class Rooms:
         plain = (space.cast(origins, ends)[1] == NOTHING) & ((radii == JUST_PUT) | (radii >= space.radius))
         left = space.cast(ends, origins)[1]
         for owner in np.unique(left[plain & (left != NOTHING)]).tolist():
-            outline = space.zone.shape if owner == ZONE else shapely.Polygon(space.obstacles[owner])
+            outline = space.ground if owner == ZONE else shapely.Polygon(space.obstacles[owner])
             leaving = left == owner
             plain[leaving] &= shapely.contains_xy(outline, *origins[leaving].T) != (owner == ZONE)
         return plain
@@ -129,7 +129,7 @@ class Rooms:
     def _shapes_in(self, square: Any, changes: Mapping[int, Floats | None]) -> tuple[Any, Any]:
         """The ground that there was in a square, and an array of the obstacles."""
         space, (x0, y0, x1, y1) = self._space, square.bounds
-        grounds = shapely.intersection([space.zone.shape, *map(shapely.Polygon, self._past.ground)], square)
+        grounds = shapely.intersection([space.ground, *map(shapely.Polygon, self._past.ground)], square)
         parts = shapely.get_parts(shapely.union_all(grounds))
         near = space.walls_near((x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / 2 + space.margin)["owner"]
         owners = sorted({*np.unique(near).tolist(), *changes} & space.obstacles.keys())

@@ -9,7 +9,9 @@ from ..jit import helper, inline
 from ..jit.grid import covers
 from ..planar import distance
 from ..space import NOTHING
-from ..space.walls import Space, first_hit
+from ..space.across import hit_across
+from ..space.walls import Space
+from ..zone.gates import Levels
 from .movers import FAR, length
 
 _WIDEST = 4.0  # metres: no way counts as wider
@@ -39,22 +41,30 @@ def width_at_corner(space: Space, agents: Agents, row: int) -> float:
     corner, after = waypoint(agents, row, at), waypoint(agents, row, at + 1)
     x, y = after.x - corner.x, after.y - corner.y
     turn = (first.x - agents.bodies.position[row, 0]) * y - (first.y - agents.bodies.position[row, 1]) * x
-    if turn == 0 or not covers(space.grid, corner.x, corner.y):
+    on_join = first.floor != agents.bodies.levels.floor[row] and abs(turn) < 1e-3 * radius * length(x, y)
+    if turn == 0 or on_join or not covers(space.grid, corner.x, corner.y):
         return 0.0
     side, width = -math.copysign(1.0, turn), _WIDEST
     for ray in range(_RAYS):
         angle = math.atan2(y, x) + side * math.pi / 2 + (ray - _RAYS // 2) * _FAN
         dx, dy = width * math.cos(angle), width * math.sin(angle)
-        width *= min(first_hit(space, corner.x, corner.y, dx, dy, agents.bodies.ids[row])[0], 1.0)
+        width *= min(
+            hit_across(
+                space, agents.bodies.levels, corner.floor, corner.x, corner.y, dx, dy, agents.bodies.ids[row]
+            )[0],
+            1.0,
+        )
     return side * width
 
 
 @helper
-def along_walls(space: Space, me: Any, here: Any, x: float, y: float) -> tuple[float, float]:
+def along_walls(space: Space, levels: Levels, me: Any, here: Any, x: float, y: float) -> tuple[float, float]:
     """A person's direction, turned so that it does not run into a wall just ahead."""
     if not covers(space.grid, here.x, here.y):
         return x, y
-    fraction, hit = first_hit(space, here.x, here.y, _FEELER * x, _FEELER * y, me.id)
+    fraction, hit = hit_across(
+        space, levels, levels.floor[me.row], here.x, here.y, _FEELER * x, _FEELER * y, me.id
+    )
     if hit < 0:
         return x, y
     wall = space.walls.items[hit]
@@ -66,10 +76,10 @@ def along_walls(space: Space, me: Any, here: Any, x: float, y: float) -> tuple[f
 
 
 @helper
-def off_walls(space: Space, me: Any, here: Any, x: float, y: float) -> float:
+def off_walls(space: Space, levels: Levels, me: Any, here: Any, x: float, y: float) -> float:
     """How much nearer a wall is on a person's right than on its left, from -1 to 1. It faces along (x, y),
     and looks that far to each side."""
     if not covers(space.grid, here.x, here.y):
         return 0.0
-    left = min(first_hit(space, here.x, here.y, -y, x, me.id)[0], 1.0)
-    return left - min(first_hit(space, here.x, here.y, y, -x, me.id)[0], 1.0)
+    left = min(hit_across(space, levels, levels.floor[me.row], here.x, here.y, -y, x, me.id)[0], 1.0)
+    return left - min(hit_across(space, levels, levels.floor[me.row], here.x, here.y, y, -x, me.id)[0], 1.0)

@@ -91,7 +91,7 @@ class Crowd:
         """Note what each body wants, move the conflicts on, and return the rows that need a detour."""
         moves, self._agents, self._stuck, self.digest = self._moves, follower.agents, 0, 0
         by_row = self._settings, self.memory, moves.steps, *self._flags, moves.corners
-        self._movers = Movers(*by_row, *self._sorted)
+        self._movers = Movers(*by_row, *self._sorted, self._agents.bodies.levels)
         self._present, troubled = muster(self._agents, self._movers, self._roll, tick, dt)
         if not troubled:
             return _NO_ROWS

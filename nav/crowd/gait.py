@@ -186,14 +186,14 @@ def _course(
         care = habits.caution if people.settings[me.row].cautious else 1.0
         clearance = care * habits.clearance
         push = _repulsion(crowd, habits, me, x, y, seen) - habits.veering * me.veer
-        push += care * habits.shyness * off_walls(space, me, here, clearance * x, clearance * y)
+        push += care * habits.shyness * off_walls(space, crowd.levels, me, here, clearance * x, clearance * y)
     gait.sway += (min(max(push, -_MOST_SWAY), _MOST_SWAY) - gait.sway) * -math.expm1(-dt / _TURNING)
     if push == 0 and abs(gait.sway) < 0.01:
         gait.sway = 0.0
     if aim == 0 and gait.sway == 0:
         return x, y, False
     x, y = _turned(x, y, gait.sway / math.sqrt(1 + gait.sway**2))
-    x, y = along_walls(space, me, here, x, y)
+    x, y = along_walls(space, crowd.levels, me, here, x, y)
     return x, y, True
 
 

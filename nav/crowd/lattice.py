@@ -13,8 +13,10 @@ from ..jit.grid import buckets_between, covers, rows_near
 from ..jit.lists import record, span
 from ..planar import distance, nearest_on
 from ..search.heap import pop, push
-from ..space.walls import Space, first_hit
+from ..space.walls import Space
+from ..zone.gates import plan_x_near
 from .errands import is_fixed
+from .levels import sheet_x_near, wall_in_way
 from .movers import DETOURING, STANDING, Movers
 from .neighbours import find_near
 from .right_of_way import want_one_place
@@ -129,7 +131,7 @@ def is_open_ground(
 ) -> bool:
     if not (seeker.walled and covers(space.grid, ax, ay)):
         return True
-    return first_hit(space, ax, ay, bx - ax, by - ay, crowd.movers[seeker.mover].id)[1] < 0
+    return wall_in_way(space, crowd, seeker.mover, ax, ay, bx - ax, by - ay) < 0
 
 
 @inline
@@ -197,15 +199,16 @@ def _offer_stations(
     space: Space, crowd: Movers, lattice: Lattice, seeker: Seeker, parent: int, wall: Any
 ) -> None:
     point, spacing = lattice.points[parent], seeker.spacing
-    x, y = nearest_on(wall.ax, wall.ay, wall.bx, wall.by, point.x, point.y)
+    ax, bx = plan_x_near(crowd.levels, wall.ax, point.x), plan_x_near(crowd.levels, wall.bx, point.x)
+    x, y = nearest_on(ax, wall.ay, bx, wall.by, point.x, point.y)
     size = distance(wall.ax, wall.ay, wall.bx, wall.by)
     if size == 0 or distance(x, y, point.x, point.y) > spacing:
         return
     ux, uy = (wall.bx - wall.ax) / size, (wall.by - wall.ay) / size
-    nearest = int(distance(wall.ax, wall.ay, x, y) / spacing + 0.5)
+    nearest = int(distance(ax, wall.ay, x, y) / spacing + 0.5)
     for station in range(max(nearest - 1, 0), nearest + 2):
         along = min(station * spacing, size)
-        x, y = wall.ax + ux * along + uy * space.skin, wall.ay + uy * along - ux * space.skin
+        x, y = ax + ux * along + uy * space.skin, wall.ay + uy * along - ux * space.skin
         offer(space, crowd, lattice, seeker, parent, x, y)
 
 
@@ -237,8 +240,9 @@ def expand(space: Space, crowd: Movers, lattice: Lattice, seeker: Seeker, parent
     for at in lattice.near[: lattice.state[0].near]:
         if nature_of(crowd, lattice, seeker, at) == SOLID:
             _offer_ring(space, crowd, lattice, seeker, parent, at)
+    x = sheet_x_near(crowd, seeker.mover, point.x, point.y)
     for line in rows_near(space.grid, point.y, point.y, spacing) if seeker.walled else range(0):
-        for bucket in buckets_between(space.grid, line, point.x, point.x, spacing):
+        for bucket in buckets_between(space.grid, line, x, x, spacing):
             for wall in span(space.walls, bucket):
                 _offer_stations(space, crowd, lattice, seeker, parent, space.walls.items[wall])
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..jit import Array, inline
 from ..jit.lists import Lists, record
+from ..zone.gates import Levels
 
 # A mover walks somewhere, is steered by its owner, or stands.
 WALKING, STEERED, STANDING = range(3)
@@ -147,6 +148,7 @@ class Movers(NamedTuple):
     starts: Array  # where each bucket starts in both
     tiling: Array  # one TILING
     heaps: Array  # for each bucket, the sum of the squared radii of those who have come for a place in it
+    levels: Levels
 
 
 class Scratch(NamedTuple):

@@ -26,7 +26,7 @@ from .movers import (
     moment_of,
     stride_of,
 )
-from .neighbours import bucket_of
+from .neighbours import bucket_of, heap_of
 
 _JAMMED = 4.0  # in beats
 _SELDOM = 8  # in seconds
@@ -248,7 +248,7 @@ def muster(agents: Agents, crowd: Movers, roll: Roll, tick: int, dt: float) -> t
             continue
         _describe(agents, crowd, mover, tick, dt)
         if mover.resting and mover.led:
-            crowd.heaps[bucket_of(tiling, mover.claim_x, mover.claim_y)] += mover.radius**2
+            crowd.heaps[heap_of(crowd, mover)] += mover.radius**2
         if memory.role != FREE or memory.marked != UNMARKED or is_held_up(mover, memory, dt):
             roll.troubled[troubled], troubled = at, troubled + 1
     return crowd.starts[tiling.buckets + 1], troubled

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..jit import Array, helper, inline
+from ..zone.gates import sheet_x
+from .levels import keep_those_level
 from .movers import REACH, Movers
 
 
@@ -13,6 +15,18 @@ from .movers import REACH, Movers
 def bucket_of(tiling: Any, x: float, y: float) -> int:
     column, row = math.floor(x * tiling.per_unit), math.floor(y * tiling.per_unit)
     return (row * tiling.columns + column) & (tiling.buckets - 1)
+
+
+@inline
+def heap_of(crowd: Movers, mover: Any) -> int:
+    """The bucket in which a mover counts toward the heap round its claim. Each floor has its own."""
+    x = sheet_x(crowd.levels, crowd.levels.floor[mover.row], mover.claim_x)
+    return bucket_of(crowd.tiling[0], x, mover.claim_y)
+
+
+@inline
+def _on_its_level(crowd: Movers, index: int, found: Array, count: Any) -> Any:
+    return keep_those_level(crowd, index, found, count) if crowd.levels.stride else count
 
 
 @helper
@@ -34,7 +48,7 @@ def find_neighbours(crowd: Movers, index: int, share: float, found: Array) -> An
             disc, found[count] = discs[other], other
             near = (disc.x - x) ** 2 + (disc.y - y) ** 2 < (share * (disc.reach + reach)) ** 2
             count += np.uint64(near & (disc.layers & layers != 0) & (other != np.uint64(index)))
-    return np.int64(count)
+    return _on_its_level(crowd, index, found, np.int64(count))
 
 
 @inline
@@ -58,9 +72,9 @@ def find_near(crowd: Movers, index: int, x: float, y: float, reach: float, found
     if 2 * span + 2 > tiling.columns:
         for bucket in range(tiling.buckets):
             count = _keep_those_near(crowd, index, bucket, (x, y, reach), found, count)
-        return count
+        return _on_its_level(crowd, index, found, count)
     for up in range(math.floor(row - span), math.floor(row + span) + 1):
         for across in range(math.floor(column - span), math.floor(column + span) + 1):
             bucket = (up * tiling.columns + across) & (tiling.buckets - 1)
             count = _keep_those_near(crowd, index, bucket, (x, y, reach), found, count)
-    return count
+    return _on_its_level(crowd, index, found, count)

@@ -5,9 +5,10 @@ from typing import Any
 
 from ..follow.trips import BEHIND, TOUCHING, Agents
 from ..jit import inline
-from ..space.walls import Space, is_clear
+from ..space.walls import Space
+from .levels import wall_in_way
 from .movers import FAR, FREE, HOMING, STANDING, STEERED, STUCK_SECONDS, Movers, length, moment_of, stride_of
-from .neighbours import bucket_of
+from .neighbours import heap_of
 
 _HOMESICKNESS = 80.0  # the moments in vain after which a mover gives up going back to where it stood
 _NUDGE = 3.0  # and what it counts for to be moved by another who is going home, which could go on in waves
@@ -20,7 +21,7 @@ _PACKING = 0.75  # the share of the ground that a heap of bodies covers
 def is_within_heap(crowd: Movers, me: Any, away: float) -> bool:
     """Whether those who came for a mover's point are so many that they fill all that is nearer than a
     distance."""
-    heap = crowd.heaps[bucket_of(crowd.tiling[0], me.claim_x, me.claim_y)]
+    heap = crowd.heaps[heap_of(crowd, me)]
     return away < math.sqrt(heap / _PACKING) + 2 * me.radius
 
 
@@ -35,7 +36,7 @@ def _is_at_rim(space: Space, walled: bool, crowd: Movers, index: int, dt: float)
     if length(other.chosen_x, other.chosen_y) * dt > (me.radius + other.radius) / 2:
         return False  # It is about to leave room.
     return is_within_heap(crowd, me, me.left) and (
-        not walled or is_clear(space, here.x, here.y, rival.x, rival.y)
+        not walled or wall_in_way(space, crowd, index, here.x, here.y, rival.x - here.x, rival.y - here.y) < 0
     )
 
 

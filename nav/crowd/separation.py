@@ -13,7 +13,9 @@ from ..jit.grid import covers
 from ..jit.lists import span
 from ..motion.bodies import BodyClass, fits
 from ..motion.moves import divert
-from ..space.walls import Space, first_hit
+from ..space.across import hit_across
+from ..space.walls import Space
+from ..zone.gates import Levels, plan_x_near
 from .movers import (
     CONTACTS,
     STEERED,
@@ -102,7 +104,15 @@ def _aim(crowd: Movers, me: Any, here: Any, dt: float) -> tuple[float, float]:
 
 @inline
 def _step(
-    space: Space, walled: bool, me: Any, here: Any, bounds: Array, count: int, aim_x: float, aim_y: float
+    space: Space,
+    levels: Levels,
+    walled: bool,
+    me: Any,
+    here: Any,
+    bounds: Array,
+    count: int,
+    aim_x: float,
+    aim_y: float,
 ) -> tuple[float, float, bool]:
     """The step that a mover takes, and whether a wall had a say. Were a wall left to the clamp, the slide
     along it could end in a neighbour."""
@@ -112,13 +122,20 @@ def _step(
         x, y = _nearest_within(bounds[first : count + walls], aim_x, aim_y)
         share = _share_within(bounds[:count], x, y)
         x, y = x * share, y * share
-        hit = first_hit(space, here.x, here.y, x, y, me.id)[1] if walled else -1
+        hit = (
+            hit_across(space, levels, levels.floor[me.row], here.x, here.y, x, y, me.id)[1] if walled else -1
+        )
         if hit < 0:
             return x, y, walls > 0
         wall, bound = space.walls.items[hit], bounds[count + walls]
         size = length(wall.bx - wall.ax, wall.by - wall.ay)
         bound.x, bound.y = (wall.ay - wall.by) / size, (wall.bx - wall.ax) / size
-        bound.most = max((wall.ax - here.x) * bound.x + (wall.ay - here.y) * bound.y - space.skin, 0.0)
+        bound.most = max(
+            (plan_x_near(levels, wall.ax, here.x) - here.x) * bound.x
+            + (wall.ay - here.y) * bound.y
+            - space.skin,
+            0.0,
+        )
     return 0.0, 0.0, True
 
 
@@ -190,7 +207,7 @@ def separate(
             # A walker who can touch nobody is left to the clamp.
             if count or not me.on_trip or me.diverted:
                 inside = walled and covers(space.grid, here.x, here.y)
-                x, y, scraped = _step(space, inside, me, here, bounds, count, x, y)
+                x, y, scraped = _step(space, crowd.levels, inside, me, here, bounds, count, x, y)
             _carry_out(agents, crowd, me, here, x, y, scraped, dt)
         memory.last_x, memory.last_y, memory.urge_x, memory.urge_y = x / dt, y / dt, me.chosen_x, me.chosen_y
         memory.expected_x, memory.expected_y = here.x + x, here.y + y

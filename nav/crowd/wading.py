@@ -24,7 +24,7 @@ def wade(
         if crowd.corners.heads[row].count or (memory.last_x == 0 and memory.last_y == 0):
             continue
         x, y, stride = memory.last_x * dt, memory.last_y * dt, TOP_SPEED * agents.settings[row].speed * dt
-        share = share_in_time(rates, space, here.x, here.y, x, y, stride)
+        share = share_in_time(rates, space, crowd.levels, me.row, here.x, here.y, x, y, stride)
         if share == 1:
             continue
         step.steered_x, step.steered_y = x * share, y * share

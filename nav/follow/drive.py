@@ -12,9 +12,20 @@ from ..jit import Array, fixed_kernel, helper, inline
 from ..motion.heading import wrapped
 from ..planar import distance
 from ..space.inflate import NOTHING
-from ..space.walls import TOUCH, Space, first_hit
+from ..space.walls import TOUCH, Space
 from .stride import Stride, want_along
-from .trips import BROKEN, ON_COURSE, Agents, ask, passable, remaining, speed_of, waypoint
+from .trips import (
+    BROKEN,
+    ON_COURSE,
+    Agents,
+    ask,
+    can_walk_to,
+    hit_ahead,
+    passable,
+    remaining,
+    speed_of,
+    waypoint,
+)
 
 _CREEP = 1e-9  # the share of its speed that one wants while it turns on the spot, so as not to seem idle
 
@@ -46,9 +57,13 @@ def _aim(space: Space, agents: Agents, row: int, swings: bool) -> int:
         dx, dy = after.x - corner.x, after.y - corner.y
         turn = (corner.x - before.x) * dy - (corner.y - before.y) * dx
         by_cost = agents.footing[row].farthest < agents.paths.heads[row].count  # Not every bend is a corner.
-        if turn * ((corner.x - x) * dy - (corner.y - y) * dx) >= 0 and not by_cost:
+        if (
+            turn * ((corner.x - x) * dy - (corner.y - y) * dx) >= 0
+            and not by_cost
+            and before.floor == corner.floor
+        ):
             break  # It still has that corner to go round.
-        if not passable(space, agents, row, x, y, after.x, after.y):
+        if not can_walk_to(space, agents, row, after.x, after.y, after.floor):
             break
         index += 1
     return index
@@ -126,13 +141,12 @@ def _safe_speed(space: Space, agents: Agents, vehicle: Any, index: int, rate: fl
 @helper
 def _rolling_speed(space: Space, agents: Agents, row: int, course: float, dt: float) -> float:
     """The most speed from which one can stop before the first wall on a course."""
-    agent, x, y = agents.settings[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
-    speed = speed_of(agents, row)
+    agent, speed = agents.settings[row], speed_of(agents, row)
     if agent.acceleration == math.inf:
         return speed
     way = min(speed * (dt + speed / agent.acceleration), remaining(agents, row))
     dx, dy = way * math.cos(course), way * math.sin(course)
-    share = first_hit(space, x, y, dx, dy, agents.bodies.ids[row])[0]
+    share = hit_ahead(space, agents, row, dx, dy)[0]
     return speed if share > 1 else _braking_speed(agent.acceleration, 0.9 * share * way, 0.0, dt)
 
 

@@ -75,8 +75,21 @@ class PathFollower:
 
     def waypoint(self, row: int, index: int) -> tuple[Point, float, int]:
         """A point of a row's path, the cost from there on, and the link that leads to it."""
-        x, y, rest, link = self._paths.items[self._paths.heads["start"][row] + index].item()
+        x, y, rest, link, _ = self._paths.items[self._paths.heads["start"][row] + index].item()
         return (x, y), rest, link
+
+    def floor_of(self, row: int, index: int) -> int:
+        """The floor of a point of a row's path."""
+        return self._paths.items["floor"].item(self._paths.heads["start"][row] + index)
+
+    def is_at_next_waypoint(self, row: int) -> bool:
+        """Whether a row stands just there, as it does at the far end of a link."""
+        index, bodies = self.trips["next"][row], self.agents.bodies
+        here = tuple(bodies.position[row].tolist()), bodies.levels.floor[row]
+        return index < self._paths.heads["count"][row] and here == (
+            self.waypoint(row, index)[0],
+            self.floor_of(row, index),
+        )
 
     def ahead(self, rows: Ints) -> tuple[Ints, Floats]:
         """How many waypoints each row has still to reach, and all of them end to end."""
@@ -168,6 +181,7 @@ class PathFollower:
         """Give rows their routes, and return those for whom that is a change. `spare` is how far before its
         end a route is at its target: negative if it ends short, which still reaches the target if it is
         within the distance to arrive at."""
+        routes, floors = routes.in_plan(graph.zone.floors) if graph.zone.floors else (routes, None)
         answers = np.zeros(len(rows), ANSWER)
         answers["row"], answers["first"], answers["count"] = rows, routes.first, routes.count
         answers["reaches"] = self.agents.settings["arrive_distance"][rows] + spare >= -graph.space.touch
@@ -180,10 +194,15 @@ class PathFollower:
         while True:
             try:
                 trips.adopt(self.agents, answers, *found, graph.space.eps, tick)
-                return rows[answers["changed"]]
+                break
             except PoolFull:
                 self._paths = with_room(self._paths)
                 self.agents = self.agents._replace(paths=self._paths)
+        new = answers[answers["changed"]]
+        if floors is not None:
+            written = ranges(self._paths.heads["start"][new["row"]], new["count"])
+            self._paths.items["floor"][written] = floors[ranges(new["first"], new["count"])]
+        return np.ascontiguousarray(new["row"])
 
     def set_goal_circle(self, rows: Ints, middles: Floats, radii: Floats) -> None:
         """Note for each row a circle round every place where a better path could end."""
@@ -193,7 +212,12 @@ class PathFollower:
         )
 
     def set_targets(
-        self, rows: Ints, targets: Ints | int, target_rows: Ints | int, homing: bool, order: int = TO_POINT
+        self,
+        rows: Ints,
+        targets: Ints | int,
+        target_rows: Ints | int,
+        homing: bool,
+        order: Ints | int = TO_POINT,
     ) -> None:
         """Note the id and the row of what each row's path leads to, and a digest of the order, from 2 up.
         The id is 0 for a plain point."""
@@ -205,14 +229,14 @@ class PathFollower:
         kept["target"][rows], kept["target_row"][rows], kept["homing"][rows] = targets, target_rows, homing
         kept["order"][rows] = order
 
-    def take_order(self, row: int, order: Point | int, touch: float, tick: int) -> None:
+    def take_order(self, row: int, order: Point | int, touch: float, tick: int, floor: int = 0) -> None:
         """Have a row set out for a point, or on an order with this digest, once it is off any link. If it is
         carrying that order out already, it goes on as it was."""
         trip, agent = self.trips[row], self.agents.settings[row]
         if isinstance(order, int):
             same = trip["order"] == order
         else:
-            same = (trip["hub_x"], trip["hub_y"]) == order and trip["order"] == TO_POINT
+            same = (trip["hub_x"], trip["hub_y"]) == order and trip["order"] == (-floor or TO_POINT)
             same = same and trip["reaches"] == (agent["arrive_distance"] + trip["spare"] >= -touch)
             if same and not self._paths.heads["count"][row]:
                 self._stay(row, agent["arrive_distance"] + touch, touch)
@@ -228,7 +252,8 @@ class PathFollower:
         trip, head, here = self.trips[row], self._paths.heads[row], self.agents.bodies.position[row].tolist()
         stands = math.dist(here, (trip["expected_x"], trip["expected_y"])) <= touch
         if stands and math.dist(here, (trip["hub_x"], trip["hub_y"])) <= reach:
-            self._paths.items[head["start"]], head["count"], trip["held"] = (*here, 0.0, NOTHING), 1, False
+            self._paths.items[head["start"]] = *here, 0.0, NOTHING, self.agents.bodies.levels.floor[row]
+            head["count"], trip["held"] = 1, False
 
     # A tick.
 
@@ -271,14 +296,15 @@ class PathFollower:
         events = self._events[:count]
         return (events if passes else events[events["kind"] != walk.PASSED]).tolist()
 
-    def land(self, row: int) -> None:
-        """Put an agent at the far end of the link that it is on."""
+    def land(self, row: int) -> int:
+        """Put an agent at the far end of the link that it is on, and return the floor of that."""
         trip = self.trips[row]
         trip["passed"] = trip["next"] = trip["next"] + 1
         end, _, _ = self.waypoint(row, trip["next"])
         trip["expected_x"], trip["expected_y"] = self.agents.bodies.position[row] = end
         self.agents.bodies.velocity[row] = 0
         self.leave_link(row)
+        return self.floor_of(row, trip["next"])
 
     def leave_link(self, row: int) -> None:
         """Have an agent that is on a link walk again, from where it stands."""

@@ -9,11 +9,23 @@ from ..motion.bodies import BodyClass, fits
 from ..planar import distance
 from ..space.inflate import NOTHING
 from ..space.walls import TOUCH, Space
-from ..terrain.rates import Rates, cost_between, next_piece, rate_along, travel
+from ..terrain.across import cost_across, share_across
+from ..terrain.rates import Rates, next_piece, rate_along
+from ..zone.gates import Levels, floor_toward, sheet_x
 from .rejoin import is_its_turn, is_near_corner, put_on_leg
 from .states import MOVING, NO_WAY, SEARCHING
 from .stride import Stride
-from .trips import MAY_IMPROVE, ON_COURSE, Agents, ask, link_ahead, passable, waypoint
+from .trips import (
+    MAY_IMPROVE,
+    ON_COURSE,
+    Agents,
+    ask,
+    can_walk_to,
+    link_ahead,
+    passable,
+    sheet_x_near,
+    waypoint,
+)
 
 _RETURN_TICKS = 4  # between an agent's looks at whether it has been pushed onto dearer ground
 _MOST_CUTS = 4  # the waypoints that it may leave out in one tick
@@ -34,6 +46,7 @@ def _factor_along_path(rates: Rates, space: Space, agents: Agents, row: int, str
     ground. Past the path's end it is taken to go on as it was."""
     x, y, index = agents.bodies.position[row, 0], agents.bodies.position[row, 1], agents.trips[row].next
     speed, left, length, first = 1.0, stride, 0.0, index
+    floor = agents.bodies.levels.floor[row]
     while index < agents.paths.heads[row].count:
         point = waypoint(agents, row, index)
         if index > first and point.link != NOTHING:
@@ -42,21 +55,27 @@ def _factor_along_path(rates: Rates, space: Space, agents: Agents, row: int, str
         # It looks no further than it may get, since a leg can cross the whole map.
         share = min((2 * left * speed + TOUCH * space.eps) / max(leg, 1e-300), 1.0)
         dx, dy = (point.x - x) * share, (point.y - y) * share
-        end, _, speed = next_piece(rates, space, x, y, dx, dy, 0.0)
+        end, _, speed = next_piece(rates, space, sheet_x(agents.bodies.levels, floor, x), y, dx, dy, 0.0)
         piece = end * share * leg
         if piece >= left * speed:
             break
         left, length = left - piece / speed, length + piece
         if end * share == 1:
-            x, y, index = point.x, point.y, index + 1
+            x, y, floor, index = point.x, point.y, point.floor, index + 1
         else:
             x, y = x + end * dx, y + end * dy
     return speed if length == 0 else (length + left * speed) / stride
 
 
 @inline
-def _cost_by(rates: Rates, space: Space, x: float, y: float, by_x: float, by_y: float, end: Any) -> float:
-    return cost_between(rates, space, x, y, by_x, by_y) + cost_between(rates, space, by_x, by_y, end.x, end.y)
+def _cost_by(
+    rates: Rates, space: Space, agents: Agents, row: int, by_x: float, by_y: float, end: Any
+) -> float:
+    """What it costs an agent to go to a waypoint by way of a point."""
+    levels, x, y = agents.bodies.levels, agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    there = cost_across(rates, space, levels, levels.floor[row], x, y, by_x, by_y)
+    floor = floor_toward(levels, levels.floor[row], x, y, by_x, by_y)
+    return there + cost_across(rates, space, levels, floor, by_x, by_y, end.x, end.y)
 
 
 @helper
@@ -73,21 +92,20 @@ def _return_to_leg(
         return False
     ux, uy = (end.x - start.x) / leg, (end.y - start.y) / leg
     along, off = (x - start.x) * ux + (y - start.y) * uy, (y - start.y) * ux - (x - start.x) * uy
-    sine = (
-        rate_along(rates, space, (start.x + end.x) / 2, (start.y + end.y) / 2, leg * ux, leg * uy)[0] / cost
-    )
+    middle_x = sheet_x(agents.bodies.levels, start.floor, (start.x + end.x) / 2)
+    sine = rate_along(rates, space, middle_x, (start.y + end.y) / 2, leg * ux, leg * uy)[0] / cost
     if sine >= 1:
         return False
     along += max(abs(off) * sine / math.sqrt(1 - sine * sine), lead)
     if not 0 < along < leg:
         return False
     ahead = waypoint(agents, row, agents.trips[row].next)
-    now = _cost_by(rates, space, x, y, ahead.x, ahead.y, end)
+    now = _cost_by(rates, space, agents, row, ahead.x, ahead.y, end)
     for berth in (math.copysign(_BERTH * radius, -off), 0.0):
         to_x, to_y = start.x + along * ux - berth * uy, start.y + along * uy + berth * ux
         if (
-            _cost_by(rates, space, x, y, to_x, to_y, end) < now - _CUT_COST * radius * cost
-            and passable(space, agents, row, x, y, to_x, to_y)
+            _cost_by(rates, space, agents, row, to_x, to_y, end) < now - _CUT_COST * radius * cost
+            and can_walk_to(space, agents, row, to_x, to_y, start.floor)
             and passable(space, agents, row, to_x, to_y, end.x, end.y)
         ):
             put_on_leg(agents, row, index, to_x, to_y)
@@ -100,12 +118,13 @@ def _farthest_cut(rates: Rates, space: Space, agents: Agents, row: int, cost: fl
     """The last waypoint to which the straight way costs hardly more than the path."""
     x, y, index = agents.bodies.position[row, 0], agents.bodies.position[row, 1], agents.trips[row].next
     slack = (_CUT_COST * agents.bodies.radius[row] + TOUCH * space.eps) * cost
+    levels = agents.bodies.levels
     for _ in range(min(_MOST_CUTS, agents.paths.heads[row].count - 1 - index)):
         corner, after = waypoint(agents, row, index), waypoint(agents, row, index + 1)
-        straight = cost_between(rates, space, x, y, after.x, after.y)
+        straight = cost_across(rates, space, levels, levels.floor[row], x, y, after.x, after.y)
         if (
             after.link != NOTHING
-            or straight > _cost_by(rates, space, x, y, corner.x, corner.y, after) + slack
+            or straight > _cost_by(rates, space, agents, row, corner.x, corner.y, after) + slack
         ):
             break
         index += 1
@@ -123,7 +142,10 @@ def _keep_to_cheap_ground(
     cuts = turn_rate < math.inf or is_its_turn(agents, row, tick, stride) or is_near_corner(agents, row)
     if not (returns or cuts):
         return
-    cost, last = rate_along(rates, space, x, y, 0.0, 0.0)[0], agents.paths.heads[row].count - 1
+    cost, last = (
+        rate_along(rates, space, sheet_x_near(agents, row, x, y), y, 0.0, 0.0)[0],
+        agents.paths.heads[row].count - 1,
+    )
     if returns or stride > agents.bodies.radius[row]:
         for index in range(min(trip.next, last - 1), max(trip.next - 2, -1), -1):
             if _return_to_leg(rates, space, agents, row, index, cost, lead):
@@ -147,9 +169,12 @@ def _may_home(
     )
     if not distance(trip.target_x, trip.target_y, to_x, to_y) < 1e100:
         return False
-    done, cost, _ = next_piece(rates, space, x, y, to_x - x, to_y - y, 0.0)
+    if agents.bodies.levels.floor[row] != agents.bodies.levels.floor[trip.target_row]:
+        return False
+    from_x = sheet_x_near(agents, row, x, y)
+    done, cost, _ = next_piece(rates, space, from_x, y, to_x - x, to_y - y, 0.0)
     while done < 1:
-        done, further, _ = next_piece(rates, space, x, y, to_x - x, to_y - y, done)
+        done, further, _ = next_piece(rates, space, from_x, y, to_x - x, to_y - y, done)
         if further != cost:
             return False
     moves = trip.target_x != to_x or trip.target_y != to_y
@@ -177,7 +202,7 @@ def find_footing(
             continue
         trip, footing, length = agents.trips[row], agents.footing[row], agents.settings[row].speed * dt
         if not (is_walking(agents, row) and length > 0):
-            footing.factor = rate_along(rates, space, x, y, 0.0, 0.0)[1]
+            footing.factor = rate_along(rates, space, sheet_x_near(agents, row, x, y), y, 0.0, 0.0)[1]
             continue
         footing.farthest = trip.next
         rate = stride.headings[row].turn_rate if stride.headed[row] else math.inf
@@ -195,10 +220,20 @@ def find_footing(
 
 @inline
 def share_in_time(
-    rates: Rates, space: Space, x: float, y: float, dx: float, dy: float, stride: float
+    rates: Rates,
+    space: Space,
+    levels: Levels,
+    row: int,
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    stride: float,
 ) -> float:
     """How much of a straight step can be made in the time that a stride takes on bare ground."""
-    share = travel(rates, space, x, y, dx, dy, stride)[0] if abs(dx) + abs(dy) > TOUCH * space.eps else 1.0
+    if not abs(dx) + abs(dy) > TOUCH * space.eps:
+        return 1.0
+    share = share_across(rates, space, levels, levels.floor[row], x, y, dx, dy, stride)
     return share if share < 1 - 1e-6 else 1.0
 
 
@@ -219,7 +254,9 @@ def cut_steps(
                     1 + 1e-9
                 ):
                     continue
-            share = share_in_time(rates, space, x, y, dx, dy, agents.settings[row].speed * dt)
+            share = share_in_time(
+                rates, space, agents.bodies.levels, row, x, y, dx, dy, agents.settings[row].speed * dt
+            )
             if share < 1:
                 corners.count *= first <= share * length
                 velocity[row, 0], velocity[row, 1] = velocity[row, 0] * share, velocity[row, 1] * share
@@ -231,13 +268,16 @@ def cut_steps(
 def surcharge(rates: Rates, space: Space, agents: Agents, row: int) -> float:
     """How much more the rest of a row's path costs than it would on bare ground."""
     x, y, total = agents.bodies.position[row, 0], agents.bodies.position[row, 1], 0.0
+    levels, floor = agents.bodies.levels, agents.bodies.levels.floor[row]
     for index in range(
         agents.trips[row].next, agents.paths.heads[row].count if abs(x) + abs(y) < 1e100 else 0
     ):
         point = waypoint(agents, row, index)
         if point.link == NOTHING or index == agents.trips[row].next:
-            total += cost_between(rates, space, x, y, point.x, point.y) - distance(x, y, point.x, point.y)
-        x, y = point.x, point.y
+            total += cost_across(rates, space, levels, floor, x, y, point.x, point.y) - distance(
+                x, y, point.x, point.y
+            )
+        x, y, floor = point.x, point.y, point.floor
     return total
 
 

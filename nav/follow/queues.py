@@ -67,7 +67,7 @@ def _look_ahead(agents: Agents, row: int, links: Array, user: Any) -> bool:
         if end.link == NOTHING:
             user.away += distance(start.x, start.y, end.x, end.y)
         elif _is_among(links, end.link):
-            user.link, user.side = end.link, (start.x, start.y) < (end.x, end.y)
+            user.link, user.side = end.link, (start.x, start.y, start.floor) < (end.x, end.y, end.floor)
             return True
         elif user.crossing:
             break

@@ -7,8 +7,19 @@ where they can instead of searching.
 from ..jit import helper, inline
 from ..planar import distance, nearest_on
 from ..space.inflate import NOTHING
-from ..space.walls import Space, first_hit
-from .trips import ASTRAY, BROKEN, ON_COURSE, SCRAPED, Agents, ask, link_ahead, waypoint
+from ..space.walls import Space
+from .trips import (
+    ASTRAY,
+    BROKEN,
+    ON_COURSE,
+    SCRAPED,
+    Agents,
+    ask,
+    hit_ahead,
+    is_level_with,
+    link_ahead,
+    waypoint,
+)
 
 _GLANCE_TICKS = 12  # between an agent's turns
 # In radii:
@@ -17,12 +28,14 @@ _LOOKAHEAD = 7.0
 
 
 @helper
-def _view(space: Space, agents: Agents, row: int, to_x: float, to_y: float, most: float) -> float:
+def _view(space: Space, agents: Agents, row: int, to_x: float, to_y: float, floor: int, most: float) -> float:
     """The fraction of the way to a point at which an agent meets a wall within `most`; 1 if it meets none."""
     x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
     share = min(most / max(distance(x, y, to_x, to_y), 1e-300), 1.0)
-    fraction, hit = first_hit(space, x, y, (to_x - x) * share, (to_y - y) * share, agents.bodies.ids[row])
-    return 1.0 if hit < 0 else min(fraction * share, 0.999)
+    fraction, hit = hit_ahead(space, agents, row, (to_x - x) * share, (to_y - y) * share)
+    if hit >= 0:
+        return min(fraction * share, 0.999)
+    return 1.0 if is_level_with(agents, row, to_x, to_y, floor) else 0.0
 
 
 @inline
@@ -63,10 +76,12 @@ def _cut_corners(space: Space, agents: Agents, row: int, its_turn: bool, ahead: 
         before, after = waypoint(agents, row, max(trip.next - 1, 0)), waypoint(agents, row, trip.next + 1)
         dx, dy = after.x - corner.x, after.y - corner.y
         turn = (corner.x - before.x) * dy - (corner.y - before.y) * dx
-        inside = turn * ((corner.x - x) * dy - (corner.y - y) * dx) > 0
+        inside = turn * ((corner.x - x) * dy - (corner.y - y) * dx) > 0 and before.floor == corner.floor
         # Only walls are looked for here, so a path round bodies is not cut short.
         early = its_turn and away < (agents.bodies.radius[row] / 2 if trip.blockers else ahead)
-        if (inside and not early) or _view(space, agents, row, after.x, after.y, away + ahead) < 1:
+        if (inside and not early) or _view(
+            space, agents, row, after.x, after.y, after.floor, away + ahead
+        ) < 1:
             return
         trip.next += 1
 
@@ -82,7 +97,10 @@ def _turn_back(space: Space, agents: Agents, row: int, wall_x: float, wall_y: fl
         to_x, to_y = nearest_on(start.x, start.y, end.x, end.y, wall_x, wall_y)
         if end.link != NOTHING or distance(x, y, to_x, to_y) > 2 * _LOOKAHEAD * radius:
             break
-        if _view(space, agents, row, to_x, to_y, 1e300) == 1 and distance(x, y, to_x, to_y) > 1e-3 * radius:
+        if (
+            _view(space, agents, row, to_x, to_y, start.floor, 1e300) == 1
+            and distance(x, y, to_x, to_y) > 1e-3 * radius
+        ):
             put_on_leg(agents, row, index, to_x, to_y)
             return True
     return False
@@ -99,7 +117,7 @@ def rejoin(space: Space, agents: Agents, row: int, tick: int, stride: float) -> 
     if not (its_turn or pushed == SCRAPED):
         return
     point = waypoint(agents, row, trip.next)
-    clear = _view(space, agents, row, point.x, point.y, ahead)
+    clear = _view(space, agents, row, point.x, point.y, point.floor, ahead)
     if clear == 1:
         if pushed == ASTRAY and distance(x, y, point.x, point.y) <= ahead:
             trip.pushed = ON_COURSE

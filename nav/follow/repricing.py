@@ -26,6 +26,8 @@ REPRICED = record(x="f8", y="f8", radius="f8", first="i8", count="i8", cheapens=
 def repriced(terrain: TerrainMap, gone: list[Patch], laid: list[Patch]) -> tuple[Array, Array]:
     """The REPRICED records of some patches, and their edges as WALLs, by the terrain as it is now."""
     rings = [patch.polygon for patch in gone + laid]
+    if floors := terrain.space.zone.floors:  # No way is shorter than it is in plan.
+        rings = list(map(floors.in_plan, rings))
     cheapens = [patch.cost > terrain.least_cost for patch in gone] + [*map(terrain.may_cheapen, laid)]
     if len(rings) > _MOST_PATCHES:
         corners = np.concatenate(rings)

@@ -11,8 +11,10 @@ from ..jit.lists import record
 from ..motion.bodies import BodyClass, fits
 from ..planar import distance
 from ..space import NOTHING, TOUCH, FreeSpace
+from ..space.across import hit_across
 from ..space.inflate import WALL
-from ..space.walls import Space, first_hit, is_free
+from ..space.walls import Space, is_free
+from ..zone.gates import sheet_x
 from .setbacks import is_at_snag, note_cut, note_opening
 from .states import CROSSING, MOVING, NO_WAY, UNREACHABLE
 from .trips import BROKEN, CONTENT, Agents, remaining, waypoint
@@ -25,7 +27,8 @@ OPENING = record(x="f8", y="f8", radius="f8", first="i8", count="i8", owner="i8"
 
 
 class Changes(NamedTuple):
-    """What has been edited, as one class of body meets it."""
+    """What has been edited, as one class of body meets it. All is in plan, where no way is longer than it
+    is."""
 
     boxes: Array  # (n, 4), round all that may be newly blocked
     links: Array  # the ids of those that have gone or changed
@@ -38,6 +41,8 @@ class Changes(NamedTuple):
 
 def boxes_round(space: FreeSpace, polygons: list[Array]) -> Array:
     """(n, 4) boxes that hold the walls of some obstacles."""
+    if floors := space.zone.floors:
+        polygons = list(map(floors.in_plan, polygons))
     if len(polygons) > _MOST_BOXES:
         polygons = [np.concatenate(polygons)]
     margin = space.margin
@@ -66,25 +71,35 @@ def openings_of(space: FreeSpace, gone: dict[int, Array], linked: bool) -> tuple
         circles = np.asarray(shapely.points(openings["x"], openings["y"]))
         near, _ = shapely.STRtree(circles).query(circles, "dwithin", 2 * openings["radius"].max())
         openings["joins"] |= np.bincount(near) > 1
-    return openings, np.concatenate(walls)
+    joined = np.concatenate(walls)
+    if floors := space.zone.floors:
+        for records, x, y in ((openings, "x", "y"), (joined, "ax", "ay"), (joined, "bx", "by")):
+            records[x] = floors.in_plan(np.c_[records[x], records[y]])[:, 0]
+    return openings, joined
 
 
 @inline
-def _share_clear(space: Space, agents: Agents, row: int, x: float, y: float, point: Any) -> float:
+def _share_clear(space: Space, agents: Agents, row: int, floor: int, x: float, y: float, point: Any) -> float:
     """The fraction of a leg at which it is blocked, or infinity."""
-    solid, share = agents.bodies.solid[row], math.inf
-    if not (solid or is_free(space, x, y)):
+    solid, levels, share = agents.bodies.solid[row], agents.bodies.levels, math.inf
+    if not (solid or is_free(space, sheet_x(levels, floor, x), y)):
         return 0.0
     if point.link == NOTHING:
-        share = first_hit(space, x, y, point.x - x, point.y - y, agents.bodies.ids[row])[0]
-    return share if solid or is_free(space, point.x, point.y) else min(share, 1.0)
+        share = hit_across(space, levels, floor, x, y, point.x - x, point.y - y, agents.bodies.ids[row])[0]
+    return (
+        share if solid or is_free(space, sheet_x(levels, point.floor, point.x), point.y) else min(share, 1.0)
+    )
 
 
 @helper
 def _snag(space: Space, agents: Agents, row: int, boxes: Array, links: Array) -> tuple[float, float, float]:
     """Where the rest of a row's path first takes one of some links, or meets something in one of the (n, 4)
     boxes; and the cost from there on, which is negative if there is no such place."""
-    x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    x, y, floor = (
+        agents.bodies.position[row, 0],
+        agents.bodies.position[row, 1],
+        agents.bodies.levels.floor[row],
+    )
     for index in range(agents.trips[row].next, agents.paths.heads[row].count):
         point, near = waypoint(agents, row, index), False
         for link in links:
@@ -93,11 +108,11 @@ def _snag(space: Space, agents: Agents, row: int, boxes: Array, links: Array) ->
         for box in range(len(boxes)):
             across = (max(x, point.x) >= boxes[box, 0]) & (min(x, point.x) <= boxes[box, 2])
             near |= across & (max(y, point.y) >= boxes[box, 1]) & (min(y, point.y) <= boxes[box, 3])
-        share = _share_clear(space, agents, row, x, y, point) if near else math.inf
+        share = _share_clear(space, agents, row, floor, x, y, point) if near else math.inf
         if share <= 1:
             rest = point.rest + (1 - share) * distance(x, y, point.x, point.y)
             return x + share * (point.x - x), y + share * (point.y - y), rest
-        x, y = point.x, point.y
+        x, y, floor = point.x, point.y, point.floor
     return x, y, -1.0
 
 

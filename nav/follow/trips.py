@@ -6,8 +6,10 @@ from ..jit import Array, fixed_kernel, helper, inline
 from ..jit.lists import Lists, record, reserve
 from ..motion.bodies import Bodies, layers_of
 from ..planar import distance
+from ..space.across import hit_across
 from ..space.inflate import NOTHING
-from ..space.walls import TOUCH, Space, first_hit
+from ..space.walls import TOUCH, Space
+from ..zone.gates import floor_toward, leads_to, sheet_x
 from .states import ARRIVED, CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, TARGET_LOST, UNREACHABLE
 
 # Why an agent wants a search. The urgent reasons come last.
@@ -20,7 +22,7 @@ ON_COURSE, ASTRAY, JOSTLED, SCRAPED = range(4)
 # Whether a crowd has ended a trip early: no; as near its target as moving bodies come; behind others.
 UNSETTLED, TOUCHING, BEHIND = range(3)
 
-TO_POINT = 1
+TO_POINT = 1  # on the first floor; for a point of another, minus the number of that
 
 TRIP = record(
     id="i8",  # whose trip this is: rows are reused
@@ -131,9 +133,42 @@ def remaining(agents: Agents, row: int) -> float:
 
 
 @inline
+def sheet_x_near(agents: Agents, row: int, x: float, y: float) -> float:
+    """Where a point near an agent lies on the sheet."""
+    levels, position = agents.bodies.levels, agents.bodies.position
+    return sheet_x(
+        levels, floor_toward(levels, levels.floor[row], position[row, 0], position[row, 1], x, y), x
+    )
+
+
+@inline
+def hit_ahead(space: Space, agents: Agents, row: int, dx: float, dy: float) -> tuple[float, int]:
+    """`first_hit` for a step from where an agent stands. Its own obstacle is not in its way."""
+    bodies = agents.bodies
+    x, y, floor = bodies.position[row, 0], bodies.position[row, 1], bodies.levels.floor[row]
+    return hit_across(space, bodies.levels, floor, x, y, dx, dy, bodies.ids[row])
+
+
+@inline
+def is_level_with(agents: Agents, row: int, x: float, y: float, floor: int) -> bool:
+    """Whether an agent that walked straight to a point would come to it on a floor."""
+    levels, position = agents.bodies.levels, agents.bodies.position
+    return leads_to(levels, levels.floor[row], position[row, 0], position[row, 1], x, y, floor)
+
+
+@inline
+def can_walk_to(space: Space, agents: Agents, row: int, x: float, y: float, floor: int) -> bool:
+    """Whether an agent can walk straight to a point of a floor."""
+    dx, dy = x - agents.bodies.position[row, 0], y - agents.bodies.position[row, 1]
+    return hit_ahead(space, agents, row, dx, dy)[1] < 0 and is_level_with(agents, row, x, y, floor)
+
+
+@inline
 def passable(space: Space, agents: Agents, row: int, ax: float, ay: float, bx: float, by: float) -> bool:
-    """Whether an agent can walk between two points. Its own obstacle is not in its way."""
-    return first_hit(space, ax, ay, bx - ax, by - ay, agents.bodies.ids[row])[1] < 0
+    """Whether an agent can walk between two points near it. Its own obstacle is not in its way."""
+    levels, position = agents.bodies.levels, agents.bodies.position
+    floor = floor_toward(levels, levels.floor[row], position[row, 0], position[row, 1], ax, ay)
+    return hit_across(space, levels, floor, ax, ay, bx - ax, by - ay, agents.bodies.ids[row])[1] < 0
 
 
 @inline

@@ -21,8 +21,8 @@ from .trips import (
     UNSETTLED,
     Agents,
     ask,
+    can_walk_to,
     link_ahead,
-    passable,
     remaining,
     speed_of,
     waypoint,
@@ -78,9 +78,10 @@ def _track(space: Space, agents: Agents, row: int, moving: bool, tick: int, dt: 
     left -= max(agents.settings[row].arrive_distance + trip.spare, 0.0)
     last_leg = trip.homing and agents.settings[row].state == MOVING and trip.next == last
     last_leg &= agents.footing[row].homes
-    if last_leg and passable(space, agents, row, position[row, 0], position[row, 1], x, y):
+    floor = agents.bodies.levels.floor[trip.target_row]
+    if last_leg and can_walk_to(space, agents, row, x, y, floor):
         end = waypoint(agents, row, last)
-        end.x, end.y, trip.stale = x, y, False
+        end.x, end.y, end.floor, trip.stale = x, y, floor, False
         trip.target_x, trip.target_y, trip.hub_x, trip.hub_y = x, y, x, y
         return
     runs_out = trip.reaches and left <= 2 * speed_of(agents, row) * dt
@@ -102,7 +103,7 @@ def _repair(space: Space, agents: Agents, row: int, stride: float, tick: int) ->
     for index in range(farthest, max(trip.next - 2, -1), -1):
         point = waypoint(agents, row, index)
         across_link = index != trip.next and waypoint(agents, row, max(index, trip.next)).link != NOTHING
-        if not across_link and passable(space, agents, row, x, y, point.x, point.y):
+        if not across_link and can_walk_to(space, agents, row, point.x, point.y, point.floor):
             trip.next = index
             return
     ask(trip, BROKEN, tick)

@@ -13,6 +13,8 @@ from ..jit import Array
 from ..motion import BodyClass
 from ..nav_graph import NavGraph
 from ..space import NOTHING, FreeSpace
+from ..space.across import cast_across
+from ..zone import Zone
 from . import march, road
 from .march import MEMBER, PROGRESS
 from .steer import steer
@@ -23,21 +25,26 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 class Way(NamedTuple):
     """The route of a formation's middle."""
 
-    points: Floats  # as far as the first link, with no two alike
-    end: Floats  # of the whole route
+    points: Floats  # in plan, as far as the first link, with no two alike
+    floors: Ints  # on which it leaves each
+    end: Floats  # of the whole route, on the sheet
     turn: complex  # from its first leg to its last, as a unit
     on_foot: bool  # whether it has no link
 
     @classmethod
     def find(cls, graph: NavGraph, start: Floats, goal: Floats) -> Self:
         route = graph.router.to_points(start[None], goal[None])
+        end, floors = route.ends[0], np.zeros(len(route.points), np.int64)
+        if graph.zone.floors:
+            route, floors = route.in_plan(graph.zone.floors)
         span = slice(route.first[0], route.first[0] + route.count[0])
         points, crossed = route.points[span], route.links[span] != NOTHING
         legs = np.diff(points, axis=0) @ (1, 1j)
         real = np.abs(legs) > graph.space.touch
         turn = legs[real][-1] / legs[real][0] if real.any() else 1 + 0j
         walked = np.append(True, real) & (np.cumsum(crossed) == 0)
-        return cls(points[walked], points[-1], complex(turn / abs(turn)), not crossed.any())
+        leaving = floors[span][np.append(np.flatnonzero(real), -1)][: walked.sum()]
+        return cls(points[walked], leaving, end, complex(turn / abs(turn)), not crossed.any())
 
 
 @dataclass(eq=False)
@@ -73,7 +80,7 @@ class Formation:
         )
         members["in_file"] = _single_file(members, room)
         overhang = np.abs(offsets.real).max() + 2 * room
-        stations, first, last = road.stations_along(route, overhang, np.ptp(offsets.imag), room)
+        stations, first, last = road.stations_along(route, way.floors, overhang, np.ptp(offsets.imag), room)
         progress = np.zeros(1, PROGRESS)
         progress["room"], progress["size"] = room, size
         formation = cls(goal, gap, members, stations, progress, last, way.on_foot)
@@ -96,9 +103,9 @@ class Formation:
     def places(self, points: Floats) -> None:
         self.members["place_x"], self.members["place_y"] = points.T
 
-    def middle(self) -> Floats:
-        """The point of the route that it has come to."""
-        return road.points_of(self.stations[[round(self._station())]])[0]
+    def middle(self, zone: Zone) -> Floats:
+        """The point of the route that it has come to, on the sheet."""
+        return road.points_of(self.stations[[round(self._station())]], zone)[0]
 
     def shape(self) -> Floats:
         """The (n, 2) offsets of the members at full width, turned as the formation is now."""
@@ -122,11 +129,13 @@ class Formation:
         """After an edit, fit the road to the walls; or say that its route is cut, or is no longer the
         best."""
         ahead = self.stations[min(round(self._station()), self.last) : self.last + 1]
-        points, room = road.points_of(ahead), self.progress["room"][0]
+        points, room = road.points_of(ahead, graph.zone), self.progress["room"][0]
         route = graph.router.to_points(points[:1], points[-1:])
+        if graph.zone.floors:
+            route = route.in_plan(graph.zone.floors)[0]
         cost, best = road.lengths_of(ahead)[-1], route.lengths[0]
         if graph.terrain.given:
-            cost, best = graph.terrain.costs(points[:-1], points[1:]).sum(), route.cost[0]
+            cost, best = graph.terrain.costs(points[:-1], _steps_on(graph.zone, points)).sum(), route.cost[0]
         as_long = abs(best - cost) < room + 0.02 * best
         on_foot = route.reached[0] and (route.ends_on_foot == route.ends).all()
         if not (on_foot and as_long and graph.space.contains(points).all()):
@@ -178,11 +187,17 @@ class Formation:
         """Fit the road to the walls. The march ends at the route's end, or where the front meets a wall."""
         stations, progress, last = self.stations, self.progress, self.last
         road.measure(graph.terrain, stations, self.members, progress["room"][0])
-        beyond, marks = road.points_of(stations[last:]), stations["mark"]
-        clear = graph.space.cast(beyond[:1], beyond[-1:])[0][0] if self.on_foot else 0.0
+        beyond, marks = road.points_of(stations[last:], graph.zone), stations["mark"]
+        clear = cast_across(graph.space, beyond[:1], beyond[-1:])[0][0] if self.on_foot else 0.0
         front = marks[last + int(clear * (len(beyond) - 1))] - self.members["ahead"].max()
         progress["finish"] = min(marks[last], front)
         progress["mark"] = min(np.interp(station, np.arange(len(marks)), marks), progress["finish"][0])
+
+
+def _steps_on(zone: Zone, points: Floats) -> Floats:
+    """Each point of the sheet but the first, on the floor of the one before."""
+    floors = zone.floors
+    return floors.on_sheet(floors.in_plan(points[1:]), floors.floor_at(points[:-1])) if floors else points[1:]
 
 
 def _single_file(members: Array, room: float) -> Floats:

@@ -12,11 +12,13 @@ from ..follow.stride import Stride
 from ..follow.trips import Agents, remaining, speed_of
 from ..jit import Array, fixed_kernel, helper, inline
 from ..jit.lists import record
+from ..zone.gates import Levels, floor_toward, plan_x_near
 
 # A cross-section of the road.
 STATION = record(
-    x="f8",  # on the route
+    x="f8",  # on the route, in plan
     y="f8",
+    floor="i8",
     left_x="f8",  # a unit vector across it
     left_y="f8",
     shift="f8",  # how far to the left the formation's middle passes
@@ -30,7 +32,7 @@ MEMBER = record(
     ahead="f8",  # of the formation's middle
     aside="f8",  # to the left of it
     in_file="f8",  # how far ahead it is when no two are abreast
-    place_x="f8",  # its target, while it is a member
+    place_x="f8",  # its target on the sheet, while it is a member
     place_y="f8",
     led="?",  # whether it was last steered to its slot, rather than along its own path
     speed="f8",  # at which it was
@@ -38,6 +40,7 @@ MEMBER = record(
     gone="?",
     slot_x="f8",
     slot_y="f8",
+    slot_floor="i8",
     drift_x="f8",  # how far the slot moves for each unit of the mark
     drift_y="f8",
 )
@@ -101,16 +104,20 @@ def roll_call(agents: Agents, members: Array) -> tuple[int, int]:
     gone = walking = 0
     for member in members:
         agent = agents.settings[member.row]
-        loyal = agent.has_point and agent.target_x == member.place_x and agent.target_y == member.place_y
+        place_x = plan_x_near(agents.bodies.levels, member.place_x, agent.target_x)
+        loyal = agent.has_point and agent.target_x == place_x and agent.target_y == member.place_y
         member.gone = not (loyal and agents.bodies.ids[member.row] == member.id and agents.placed[member.row])
         gone, walking = gone + member.gone, walking + _is_walking(agents, member)
     return gone, walking
 
 
 @inline
-def _place_slot(stations: Array, member: Any, progress: Any) -> float:
+def _place_slot(levels: Levels, stations: Array, member: Any, progress: Any) -> float:
     """Fill in a member's slot and its drift, and return the length of that."""
     x, y = member.slot_x, member.slot_y = _slot(stations, member, progress.mark)
+    if levels.stride:
+        abreast = stations[_station_at(stations, progress.mark + member.ahead)[0]]
+        member.slot_floor = floor_toward(levels, abreast.floor, abreast.x, abreast.y, x, y)
     next_x, next_y = _slot(stations, member, progress.mark + progress.room)
     member.drift_x, member.drift_y = (next_x - x) / progress.room, (next_y - y) / progress.room
     return math.hypot(member.drift_x, member.drift_y)
@@ -152,7 +159,10 @@ def advance(agents: Agents, stride: Stride, members: Array, stations: Array, sta
     for member in members:
         if not _is_walking(agents, member):
             continue
-        speed, drift = top_speed(agents, stride, member.row), _place_slot(stations, member, progress)
+        speed, drift = (
+            top_speed(agents, stride, member.row),
+            _place_slot(agents.bodies.levels, stations, member, progress),
+        )
         if speed > 0:  # Nobody waits for one that cannot move.
             pace, rate, lag = (
                 min(pace, speed),

@@ -8,9 +8,11 @@ import math
 
 import numpy as np
 
-from ..geometry import Floats
+from ..geometry import Floats, Ints
 from ..jit import Array
+from ..space.across import cast_across
 from ..terrain import TerrainMap
+from ..zone import Zone
 from .march import STATION
 
 _MOST_STATIONS = 4000
@@ -21,7 +23,9 @@ _LEAST_BERTH, _BERTH = 0.2, 0.6  # from walls: where it must narrow, and where i
 _FILE = 1.3  # between members in single file
 
 
-def stations_along(route: Floats, overhang: float, width: float, room: float) -> tuple[Array, int, int]:
+def stations_along(
+    route: Floats, floors: Ints, overhang: float, width: float, room: float
+) -> tuple[Array, int, int]:
     """The STATIONs of a route, which runs on straight past both ends; and those at which it starts and ends.
     They turn gradually, over about the formation's width."""
     legs = np.diff(route, axis=0)
@@ -44,12 +48,14 @@ def stations_along(route: Floats, overhang: float, width: float, room: float) ->
         -np.sin(angles),
         np.cos(angles),
     )
+    stations["floor"] = floors[leg]
     return stations, extra, extra + count
 
 
-def points_of(stations: Array) -> Floats:
-    """The (n, 2) points of the route."""
-    return np.column_stack([stations["x"], stations["y"]])
+def points_of(stations: Array, zone: Zone | None = None) -> Floats:
+    """The (n, 2) points of the route: in plan, or on a zone's sheet."""
+    points = np.column_stack([stations["x"], stations["y"]])
+    return zone.floors.on_sheet(points, stations["floor"]) if zone and zone.floors else points
 
 
 def lengths_of(stations: Array) -> Floats:
@@ -77,9 +83,12 @@ def measure(terrain: TerrainMap, stations: Array, members: Array, room: float) -
 
 def _room_beside(terrain: TerrainMap, stations: Array, along: Floats, reach: float) -> Floats:
     """How far the road reaches to the left of each station, or to the right for a negative reach."""
-    points, across = points_of(stations), np.column_stack([stations["left_x"], stations["left_y"]])
+    points, across = (
+        points_of(stations, terrain.space.zone),
+        np.column_stack([stations["left_x"], stations["left_y"]]),
+    )
     space, ends = terrain.space, points + reach * across
-    shares = space.cast(points, ends)[0]
+    shares = cast_across(space, points, ends)[0]
     if terrain.given:
         shares = np.minimum(shares, terrain.margins(points, ends, _SHUNNED))
     clear = abs(reach) * np.where(space.contains(points), shares, 1)

@@ -5,12 +5,23 @@ from typing import Any
 
 from ..follow.states import MOVING, NO_WAY, SEARCHING
 from ..follow.stride import Stride
-from ..follow.trips import BROKEN, JOSTLED, MAY_IMPROVE, Agents, ask, passable, speed_of, waypoint
+from ..follow.trips import (
+    BROKEN,
+    JOSTLED,
+    MAY_IMPROVE,
+    Agents,
+    ask,
+    can_walk_to,
+    hit_ahead,
+    is_level_with,
+    speed_of,
+    waypoint,
+)
 from ..jit import Array, fixed_kernel, inline
 from ..motion.bodies import BodyClass, fits
 from ..motion.heading import wrapped
 from ..planar import distance
-from ..space.walls import Space, first_hit
+from ..space.walls import Space
 from .march import is_vehicle, top_speed
 
 _SNAP = 0.75  # the march, in rooms, in which a member makes up its distance from its slot
@@ -22,8 +33,9 @@ def _sees_slot(space: Space, agents: Agents, member: Any) -> bool:
     """A slot may cut a corner by a little."""
     x, y = agents.bodies.position[member.row, 0], agents.bodies.position[member.row, 1]
     dx, dy = member.slot_x - x, member.slot_y - y
-    fraction, hit = first_hit(space, x, y, dx, dy, member.id)
-    return hit < 0 or (1 - fraction) * math.hypot(dx, dy) < 0.25 * agents.bodies.radius[member.row]
+    fraction, hit = hit_ahead(space, agents, member.row, dx, dy)
+    in_sight = hit < 0 or (1 - fraction) * math.hypot(dx, dy) < 0.25 * agents.bodies.radius[member.row]
+    return in_sight and is_level_with(agents, member.row, member.slot_x, member.slot_y, member.slot_floor)
 
 
 @inline
@@ -40,9 +52,9 @@ def _toward_slot(member: Any, progress: Any, x: float, y: float, dt: float) -> t
 @inline
 def _let_go(space: Space, agents: Agents, row: int, tick: int) -> None:
     """A member's own path may be far out of date by the time that it needs it."""
-    trip, position = agents.trips[row], agents.bodies.position
+    trip = agents.trips[row]
     point = waypoint(agents, row, trip.next)
-    clear = passable(space, agents, row, position[row, 0], position[row, 1], point.x, point.y)
+    clear = can_walk_to(space, agents, row, point.x, point.y, point.floor)
     if not clear or trip.next < agents.paths.heads[row].count - 1:
         ask(trip, MAY_IMPROVE if clear else BROKEN, tick)
 

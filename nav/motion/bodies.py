@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..jit import Array, inline
+from ..zone.gates import Levels
 
 
 class Bodies(NamedTuple):
@@ -15,6 +16,7 @@ class Bodies(NamedTuple):
     layers: Array
     layered: Array  # whether `layers` is set; if not the body is on layer 1
     solid: Array  # whether the body is itself an obstacle
+    levels: Levels
 
 
 class BodyClass(NamedTuple):

@@ -15,8 +15,10 @@ from ..jit.lists import Lists, empty_lists, gather, record, resized, span, with_
 from ..planar import distance
 from .heading import turn
 
-# A point on a body's way. `rest` is the cost from it to the end, and `link` the link that leads to it.
-WAYPOINT = record(x="f8", y="f8", rest="f8", link="i8")
+# A point on a body's way, in plan. `rest` is the cost from it to the end, `link` the link that leads to it,
+# and `floor` the one that it is on. At a join, a path has the floor that it goes on to, and a bend the one it
+# leaves.
+WAYPOINT = record(x="f8", y="f8", rest="f8", link="i4", floor="i4")
 
 STEP = record(
     from_x="f8",
@@ -91,6 +93,13 @@ class Moves:
     def straighten(self, row: int) -> None:
         """Take all corners out of a row's move."""
         self.corners.heads["count"][row] = self.bends.heads["count"][row] = 0
+
+    def floors_of(self, row: int, skipped: Ints | None = None) -> list[int]:
+        """The floor of each bend of a row's clamped move, but for a number that are skipped, by row."""
+        start, count = self.bends.heads[["start", "count"]][row].item()
+        return self.bends.items["floor"][
+            start + (0 if skipped is None else int(skipped[row])) : start + count
+        ].tolist()
 
     def bends_of(self, rows: Ints) -> tuple[Ints, Floats]:
         """How many bends each row's clamped move had, and their points end to end."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..geometry import Floats, Ints
 from ..jit import Array
 from ..space import NOTHING
+from ..zone.floors import Floors
 
 
 @dataclass
@@ -47,6 +48,18 @@ class Routes:
         """Some of the routes."""
         each = ("first", "count", "cost", "reached")
         return replace(self, **{name: getattr(self, name)[chosen] for name in each})
+
+    def in_plan(self, floors: Floors) -> tuple[Self, Ints]:
+        """Routes on the sheet as seen from above, and the floor of each waypoint. Of a hop over a join only
+        the far end is kept, unless a route starts or a link ends at the near one."""
+        kept = np.append(self.links[1:] >= NOTHING, True) | (self.links >= 0)
+        kept[self.first[self.count > 0]] = True
+        before = np.append(0, np.cumsum(kept))
+        first = before[np.where(self.count > 0, self.first, 0)]
+        count = before[np.where(self.count > 0, self.first + self.count, 0)] - first
+        points, links = self.points[kept], np.maximum(self.links[kept], NOTHING)
+        flat = replace(self, points=floors.in_plan(points), links=links, first=first, count=count)
+        return flat, floors.floor_at(points)
 
     @property
     def lengths(self) -> Floats:

@@ -32,10 +32,17 @@ class AreaSweep:
             self._found = _findings(len(self._found.events), counts.max())
 
     def set_visitors(
-        self, rows: Ints, ids: Ints, before: Floats, after: Floats, radii: Floats, members: Array
+        self,
+        rows: Ints,
+        ids: Ints,
+        before: Floats,
+        after: Floats,
+        radii: Floats,
+        floors: Ints,
+        members: Array,
     ) -> None:
         """`rows` are in id order, and the rest is by row; `members` is (groups, rows)."""
-        self._visitors = Visitors(rows, ids, before, after, radii, members)
+        self._visitors = Visitors(rows, ids, before, after, radii, floors, members)
 
     def sweep(self, bends: Lists) -> Array:
         """Bring the visits and `before` up to date, and return the EVENTs."""

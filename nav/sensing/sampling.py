@@ -23,7 +23,7 @@ _FIRST_LOOK = 1 / 64  # of the zone's extent
 
 def reachable_points(graph: NavGraph, centres: Floats, radius: float, rng: np.random.Generator) -> Floats:
     """For each centre, a point within a radius that can be walked to; the nearest free one if none is."""
-    bounds = np.reshape(graph.zone.bounds, (2, 2))
+    bounds = bounds_round(graph, centres)
     low, high = (np.clip(centres + offset, *bounds)[:, None] for offset in (-radius, radius))
     found = graph.space.nearest(centres)
     starts, pens = found.copy(), _Pens(graph)
@@ -53,6 +53,15 @@ def reachable_points(graph: NavGraph, centres: Floats, radius: float, rng: np.ra
     return found
 
 
+def bounds_round(graph: NavGraph, points: Floats) -> Floats:
+    """The least and the greatest corner of the ground; with floors, (2, n, 2) for the floor of each point."""
+    bounds, floors = np.reshape(graph.zone.bounds, (2, 2)), graph.zone.floors
+    if not floors:
+        return bounds
+    on, boxes = floors.floor_at(points), shapely.bounds(floors.shapes).reshape(-1, 2, 2)
+    return floors.on_sheet(boxes[on].swapaxes(0, 1), on)
+
+
 class _Pens:
     """The outlines of what can be reached, which are kept for others who stand in the same pen."""
 
@@ -78,7 +87,7 @@ class _Pens:
         for piece, reached in self._known:
             if piece.intersects(here):
                 return reached
-        bounds = np.reshape(graph.zone.bounds, (2, 2))
+        bounds = bounds_round(graph, start[None]).reshape(2, 2)
         whole = 1.01 * np.abs(bounds - start).max()
         most = min(radius + math.dist(start, centre), whole)
         reach = min(_FIRST_LOOK * np.ptp(bounds, axis=0).max(), most)

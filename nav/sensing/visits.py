@@ -36,6 +36,7 @@ class Visitors(NamedTuple):
     before: Array
     after: Array
     radii: Array
+    floors: Array  # that of each row, after its move
     members: Array  # (groups, rows); every row is in group 0
 
 
@@ -133,11 +134,16 @@ def _sweep_pair(
     x, y = before[row, 0] - before[area.row, 0], before[row, 1] - before[area.row, 1]
     head = bends.heads[row]
     for leg in range(np.int64(head.count) + 1):
-        to_x, to_y = after[row, 0], after[row, 1]
+        to_x, to_y, floor = after[row, 0], after[row, 1], visitors.floors[row]
         if leg < head.count:
             bend: Any = bends.items[head.start + leg]
-            to_x, to_y = bend.x, bend.y
+            to_x, to_y, floor = bend.x, bend.y, bend.floor
         to_x, to_y = to_x - after[area.row, 0], to_y - after[area.row, 1]
+        if floor != visitors.floors[area.row]:
+            if inside:
+                _note(found, body, area.id, float(leg), False)
+            x, y, inside = to_x, to_y, False
+            continue
         # It takes a little more to leave than to enter, so that standing on the outline is one visit.
         reach = visitors.radii[row] + (2 * area.skin if inside else area.skin)
         count = _find_stretches(table.corners, area, (x, y, to_x - x, to_y - y), reach, found.stretches)

@@ -116,6 +116,12 @@ class FreeSpace:
         """Whether it has stood on another zone."""
         return self._grown_zone is not None
 
+    @property
+    def ground(self) -> Any:
+        """The shape of the zone, or of its floors on the sheet."""
+        floors = self.zone.floors
+        return shapely.union_all(floors.sheet(self._aprons)) if floors else self.zone.shape
+
     def contains(self, points: Any) -> NDArray[np.bool_]:
         """Whether a body could stand at each of (n, 2) points. One that touches a wall can."""
         asked = as_points(points)

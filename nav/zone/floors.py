@@ -83,7 +83,9 @@ class Floors:
 
     def floor_at(self, points: Floats) -> Ints:
         """The floor of each of (n, 2) points of the sheet."""
-        return np.clip((points[:, 0] - self.left) // self.stride, 0, len(self.names) - 1).astype(np.int64)
+        return np.fmax(
+            np.fmin(np.floor((points[:, 0] - self.left) / self.stride), len(self.names) - 1), 0
+        ).astype(np.int64)
 
     def on_sheet(self, points: Floats, floors: Any) -> Floats:
         """Where (n, 2) points of one floor, or of a floor each, lie on the sheet."""
@@ -100,6 +102,19 @@ class Floors:
         if share > 1:
             x, y = (middle + (at - middle) / share for at, middle in zip((x, y), self.middle, strict=True))
         return x + floor * self.stride, y
+
+    def spots(self, points: Floats) -> list[tuple[float, float, str]]:
+        """The (x, y, floor) of (n, 2) points of the sheet."""
+        found = zip(self.in_plan(points).tolist(), self.floor_at(points).tolist(), strict=True)
+        return [(x, y, self.names[floor]) for (x, y), floor in found]
+
+    def placed(self, points: Floats, floors: Any) -> Floats:
+        """`place` for (n, 2) points of one floor, or of a floor each."""
+        shares = np.hypot(*(points - self.middle).T) / (0.375 * self.stride)
+        if (far := (shares > 1) & np.isfinite(shares)).any():
+            points = points.copy()
+            points[far] = self.middle + (points[far] - self.middle) / shares[far, None]
+        return self.on_sheet(points, floors)
 
     def split(self, place: Any, what: str = "the place") -> tuple[Point, int]:
         """The point in plan and the floor of (x, y) or (x, y, floor)."""

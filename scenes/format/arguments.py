@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
+from ...components.checks import names_floor
 from ...components.scripts import registered_scripts
 from ...ecs.registry import PREFIX, gives_way, registered
 from ..spelling import nearest, shown, unknown
@@ -160,4 +161,6 @@ def _in_world(value: Any, scope: Scope, place: Place) -> Any:
         return value
     if len(value) == 2 and all(map(is_number, value)):
         return scope.to_world((value[0], value[1]))
+    if names_floor(value) and all(map(is_number, value[:2])):
+        return *scope.to_world((value[0], value[1])), value[2]
     return [_in_world(item, scope, place) for item in value]

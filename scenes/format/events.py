@@ -11,10 +11,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...components import NavAgent, Position
+from ...components.checks import spot
 from ...ecs import Groups, Name, Parent, World
 from ...ecs.registry import written_name
-from ...nav import as_point, as_size
+from ...nav import as_size
 from ...systems import order_group, teleport
+from ...systems.shared.floors import WorldFloors
 from .arguments import Arguments, missing_arguments, takes_any_keyword
 from .assembly import class_of, field_values, make, references, try_fields
 from .distributions import at_random
@@ -105,7 +107,7 @@ def check_saved(events: Sequence[Event], entities: dict[int, int]) -> None:
                 try_fields(class_of(name), arguments or {}, keys.__getitem__)
         elif isinstance(event, Order):
             subject = None
-            as_point(event.goal, "an order's goal")
+            spot(event.goal, "an order's goal")
             as_size(event.gap or 0, "an order's gap")
         else:
             subject = event.key
@@ -171,7 +173,8 @@ def _assign(world: World, entity: int, name: str, arguments: Arguments | None, i
         if not missing_arguments(kind, arguments):
             world.add(entity, make(name, arguments, *sources))
     elif kind is Position:
-        teleport(world, entity, (arguments["x"], arguments["y"]))
+        floors = world.resource(WorldFloors)
+        teleport(world, entity, floors.named((arguments["x"], arguments["y"]), floors.of(entity)))
     elif kind.__dataclass_params__.frozen:
         world.add(entity, dataclasses.replace(component, **field_values(kind, arguments, *sources)))
     else:

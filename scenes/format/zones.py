@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ...components.checks import names_floor
 from ...nav import Zone
 from ...nav.geometry import as_polygon
 from .places import Place
@@ -13,6 +14,7 @@ from .values import Scope
 _FORMS = {
     "polygons": ("polygons",),
     "cells": ("cells", "cell_size", "links"),
+    "floors": ("floors", "joins"),
     "grid": ("grid", "cell_size", "terrain"),
 }
 
@@ -22,7 +24,7 @@ def resolve_zone(table: Any, scope: Scope, place: Place) -> dict[str, Any]:
     place.table(table, ("file", *(key for keys in _FORMS.values() for key in keys)))
     forms = [form for form in _FORMS if form in table]
     if len(forms) != 1:
-        raise place.error("a zone needs exactly one of polygons, cells, grid and file")
+        raise place.error("a zone needs exactly one of polygons, floors, cells, grid and file")
     place.table(table, _FORMS[forms[0]])
     kept = {key: table[key] for key in ("grid", "terrain") if key in table}
     if "terrain" in kept:  # Its keys are letters of the grid, which may be any.
@@ -38,6 +40,8 @@ def make_zone(table: dict[str, Any], place: Place) -> Zone:
     with place.blamed():
         if "polygons" in table:
             zone = _from_polygons(table["polygons"], place / "polygons")
+        elif "floors" in table:
+            zone = _from_floors(table, place)
         elif "cells" in table:
             zone = _from_cells(table, place)
         else:
@@ -53,6 +57,21 @@ def _from_polygons(polygons: Any, place: Place) -> Zone:
     if not place.items(polygons):
         raise place.error("a zone needs at least one polygon")
     return Zone.from_polygons([_polygon(polygon, place / index) for index, polygon in enumerate(polygons)])
+
+
+def _from_floors(table: dict[str, Any], place: Place) -> Zone:
+    at = place / "floors"
+    floors = {
+        name: [
+            _polygon(polygon, at / name / index) for index, polygon in enumerate((at / name).items(polygons))
+        ]
+        for name, polygons in at.table(table["floors"]).items()
+    }
+    with at.blamed():
+        Zone.from_floors(floors)
+    at = place / "joins"
+    with at.blamed():
+        return Zone.from_floors(floors, at.items(table.get("joins", [])))
 
 
 def _polygon(value: Any, place: Place) -> Any:
@@ -82,7 +101,7 @@ def _from_cells(table: dict[str, Any], place: Place) -> Zone:
         raise place.error("cells need a cell_size, [width, height]")
     size = (place / "cell_size").pair(table["cell_size"])
     at = place / "cells"
-    cells = {name: (at / name).point(point) for name, point in at.table(table["cells"]).items()}
+    cells = {name: _position(point, at / name) for name, point in at.table(table["cells"]).items()}
     if "links" not in table and not all(name.isdecimal() for name in cells):
         return Zone.from_names(cells, cell_size=size)
     numbered = {}
@@ -95,6 +114,10 @@ def _from_cells(table: dict[str, Any], place: Place) -> Zone:
     at = place / "links"
     links = [_link(link, at / index) for index, link in enumerate(at.items(table.get("links", [])))]
     return Zone.from_cells(numbered, links, size)
+
+
+def _position(value: Any, place: Place) -> tuple[Any, ...]:
+    return (*place.point(value[:2]), value[2]) if names_floor(value) else place.point(value)
 
 
 def _link(value: Any, place: Place) -> tuple[int, int]:

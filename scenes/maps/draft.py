@@ -13,6 +13,7 @@ import shapely
 from .art import Lattice, MapArt
 from .art_table import art_as_table, as_tuples
 from .conventions import Selection
+from .custom import escaped
 from .entities import Entity, EntityWriter, listed
 from .model import ImportedMap, MapOptions
 from .mosaic import Mason
@@ -27,7 +28,8 @@ _NEARLY_CELL_NAME = re.compile(r"\s*cell[_ -]*\d+[_ -]\d", re.IGNORECASE)
 
 
 class Draft:
-    """What has been read so far. The zone will be the `cells` if any, else the `ground` less the `walls`.
+    """What has been read so far. The zone will be the `cells` if any, else the `ground` less the `walls`;
+    with `floors`, each has its own ground and walls.
 
     Coordinates are rounded to `decimals` places, which takes the noise of rotations out of pixels.
     `uses` names those of the options for some formats only that this reader follows. `extras` become
@@ -44,6 +46,8 @@ class Draft:
         self.level = Selection("level", options.level)
         self.ground: list[Shape] = []
         self.walls: list[Shape] = []
+        self.floors: dict[str, tuple[list[Shape], list[Shape]]] = {}
+        self.joins: list[tuple[str, str, Array]] = []
         self.entities: list[Entity] = []
         self.extras: list[Entity] = []
         self.cells: dict[str, Array] = {}
@@ -77,7 +81,11 @@ class Draft:
         if self.cells:
             zone = self._corridors(self._cell_size or cell_size)
         else:
-            zone = {"polygons": [self._polygon(part) for part in self._open_ground(to_scene)]}
+            zone = (
+                self._floors(to_scene)
+                if self.floors
+                else {"polygons": self._polygons(self.ground, self.walls, to_scene)}
+            )
             if self._cell_size:
                 self.report.warn("--cell-size has no effect, because no point is named like cell_1_0_0_2_0")
         writer = EntityWriter(self.report, to_scene, self.decimals)
@@ -98,12 +106,20 @@ class Draft:
         cells = {name: listed(point, self.decimals) for name, point in self.cells.items()}
         return {"cells": cells, "cell_size": list(size)}
 
-    def _open_ground(self, to_scene: Array) -> list[shapely.Polygon]:
-        ground = union(self.ground)
+    def _floors(self, to_scene: Array) -> dict[str, Any]:
+        floors = {name: self._polygons(*shapes, to_scene) for name, shapes in self.floors.items()}
+        joins = [
+            [*escaped([first, second], str), *listed(apply(to_scene, ends), self.decimals)]
+            for first, second, ends in self.joins
+        ]
+        return {"floors": floors} | ({"joins": joins} if joins else {})
+
+    def _polygons(self, pieces: list[Shape], walls: list[Shape], to_scene: Array) -> list[Any]:
+        ground = union(pieces)
         if ground.is_empty:
             raise self.place.error("nothing in the map is walkable: what was taken as ground has no area")
-        if self.walls:
-            whole, ground = ground.area, ground.difference(union(self.walls))
+        if walls:
+            whole, ground = ground.area, ground.difference(union(walls))
             if ground.area < _LITTLE * whole:
                 cause = (
                     "most likely a layer that is not a wall was taken for one; --blocked names those that are"
@@ -115,7 +131,7 @@ class Draft:
             ground = shapely.set_precision(ground, 10.0**-self.decimals)
         if ground.is_empty:
             raise self.place.error("walls cover all of the ground; name the ones that block with --blocked")
-        return polygons(ground)
+        return [self._polygon(part) for part in polygons(ground)]
 
     def _polygon(self, polygon: shapely.Polygon) -> Any:
         outline, *holes = (listed(corners(ring), self.decimals) for ring in shapely.get_rings(polygon))

@@ -40,6 +40,7 @@ class Entity:
     route: Array | None = None
     terrain: Shape = EMPTY
     rates: dict[str, Any] = field(default_factory=dict)  # the terrain's other fields
+    floor: str = ""
 
 
 def exit_entity(place: Place, position: Array | None, area: Shape) -> Entity:
@@ -125,6 +126,8 @@ class EntityWriter:
         table |= shared
         if entity.position is not None or parent:
             table["Position"] = listed(origin - parent_origin, self._decimals)
+        if entity.floor:
+            table[written_name("OnFloor")] = escaped(entity.floor, str)
         shapes = self._shapes(entity, origin)
         own = {written_name(name): arguments for name, arguments in entity.components.items()}
         if len(shapes) <= 1:

@@ -57,6 +57,7 @@ def _from_1_to_2(content: Content) -> None:
         for name in ("x", "y", "radius"):
             state[f"trip_lure_{name}"] = np.zeros_like(state["trip_radius"])
         state["trip_held"] = np.zeros_like(state["trip_reaches"])
+        state["point_floor"] = np.zeros_like(state["point_link"])
         state["edits"] = _edits_as_a_log(decode(state["edits"]))
     for state in filter(None, content.states("ScriptSystem")):
         state["tasks"] = [

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import shapely
 
 from ... import systems
 from ...ecs import SnapshotError, World
@@ -17,7 +16,6 @@ from ...ecs.snapshot import check_values
 from ...ecs.system import class_names
 from ...ecs.values import decode, encode
 from ...nav import Zone
-from ...nav.geometry import as_points
 from ..commands import CommandSystem, pending_commands, send_command
 from ..format.places import Place
 from ..format.settings import View, read_view
@@ -30,6 +28,7 @@ from . import schema
 from .archive import SAVE, as_json, read_archive, reading, write_archive
 from .content import Content
 from .migrations import migrate
+from .zones import describe_zone, make_zone
 
 FilePath = str | os.PathLike[str]
 
@@ -79,7 +78,7 @@ def describe_world(world: World) -> dict[str, Any]:
         "art": art_as_table(origin.art) if origin.art.layers or origin.art.properties else {},
         "setups": origin.setups,
         "handlers": origin.handlers,
-        "zones": [_describe_zone(zone) for zone in zones],
+        "zones": [describe_zone(zone) for zone in zones],
         "systems": described,
         "all_systems": _system_names(world),
         "commands": [[tick, encode(signal)] for tick, signal in pending_commands(world)],
@@ -171,25 +170,8 @@ def _describe_system(system: object, zones: list[Zone]) -> dict[str, Any]:
     return {"class": type(system).__name__, "options": options, "zones": zone_of, "order": own_order}
 
 
-def _describe_zone(zone: Zone) -> dict[str, Any]:
-    if zone.cell_size is None:
-        parts = shapely.get_parts(zone.shape)
-        return {"polygons": [[shapely.get_coordinates(ring) for ring in shapely.get_rings(p)] for p in parts]}
-    cells = [[cell.id, cell.position, cell.neighbours] for cell in zone.cells]
-    return {"cells": cells, "cell_size": zone.cell_size}
-
-
-def _make_zone(saved: dict[str, Any]) -> Zone:
-    if "polygons" in saved:
-        rings = [[as_points(ring) for ring in polygon] for polygon in saved["polygons"]]
-        parts = [shapely.Polygon(outline, holes) for outline, *holes in rings]
-        return Zone.from_polygons(parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts))
-    links = [(cell, other) for cell, _, neighbours in saved["cells"] for other in neighbours]
-    return Zone.from_cells({cell: point for cell, point, _ in saved["cells"]}, links, saved["cell_size"])
-
-
 def _empty_world(content: dict[str, Any], path: FilePath) -> World:
-    zones = [_make_zone(saved) for saved in content["zones"]]
+    zones = [make_zone(saved) for saved in content["zones"]]
     world = World([_make_system(saved, zones) for saved in content["systems"]], dt=content["snapshot"]["dt"])
     origin = world.resource(Origin)
     origin.name, origin.loaded = str(content["name"]), True

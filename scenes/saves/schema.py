@@ -41,6 +41,7 @@ FIELDS = {
     "NavLayers": "mask",
     "Obstacle": "polygon enabled layers blocks_sight height",
     "Openable": "cost layers scripted",
+    "OnFloor": "name",
     "OnLink": "end link",
     "Parent": "entity",
     "Paused": "",
@@ -89,6 +90,7 @@ FIELDS = {
     "Displaced": "entity origin position",
     "DoorOpened": "entity door",
     "DoorReached": "entity door",
+    "FloorChanged": "entity previous floor",
     "LinkChanged": "entity",
     "LinkDespawned": "entity",
     "LinkReached": "entity link start end",
@@ -138,8 +140,8 @@ SYSTEMS = {
     "FormationSystem": SavedSystem(
         state="""member_entity member_ahead member_aside member_in_file member_place_x member_place_y
             member_speed member_led station_x station_y station_left_x station_left_y station_shift
-            station_squeeze station_mark mark finish room size waited counts goals gaps last on_foot
-            resting edits"""
+            station_squeeze station_mark station_floor mark finish room size waited counts goals gaps last
+            on_foot resting edits"""
     ),
     "MeasurementSystem": SavedSystem(state="entities before"),
     "MovementSystem": SavedSystem(),
@@ -153,7 +155,7 @@ SYSTEMS = {
             trip_target_x trip_target_y trip_order trip_door trip_pace trip_seen_x trip_seen_y trip_snag_x
             trip_lure_x trip_lure_y trip_lure_radius
             trip_snag_y trip_beyond trip_least trip_cut trip_lured trip_patience trip_retry trip_setbacks
-            trip_held counts point_x point_y point_rest point_link edits""",
+            trip_held counts point_x point_y point_rest point_link point_floor edits""",
     ),
     "ScheduleSystem": SavedSystem(state="placings"),
     "ScriptSystem": SavedSystem(state="tasks"),

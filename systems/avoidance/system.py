@@ -1,5 +1,6 @@
 """Joins Avoidance to the crowd."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -138,6 +139,7 @@ class AvoidanceSystem(System):
             if not found:
                 crowd.plan(graph.space, members)
                 continue
+            found = [replace(each, outline=self._ground.floors.in_plan(each.outline)) for each in found]
             ends = np.asarray(shapely.points(crowd.claims(members)))
             nearest = shapely.distance(ends[:, None], [each.shape for each in found]).argmin(axis=1)
             for index in np.unique(nearest):
@@ -159,6 +161,8 @@ class AvoidanceSystem(System):
             party = rows[kind_of.ravel() == kind]
             others = everyone[world.ids[everyone] != target]
             marked, polygons = self._crowd.marked(others, settings, radii, team, layers)
+            if layout := self._ground.floors.layout:
+                polygons[:, :, 0] += layout.stride * self._ground.floors.by_row[marked, None]
             bodies, own = (
                 dict(zip((world.ids[marked] + _BODY_IDS).tolist(), polygons, strict=True)),
                 np.isin(party, marked),

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...components import NavAgent, Position
+from ...components.checks import spot
 from ...ecs import World
 from ...ecs.fields import flag
-from ...nav import as_point, as_size
+from ...nav import as_size
 from ...nav.geometry import Floats
 from ..path_follow import PathFollowSystem
+from ..shared.floors import WorldFloors
 from .places import gather, send, standing
 from .system import FormationSystem
 
@@ -26,8 +28,11 @@ def order_group(
 
     With `formation`, the group keeps the shape that it stands in and its slowest member's pace. It turns with
     its route, narrows for a gap, and stands in that shape at the goal if there is room.
+
+    With floors, the goal may be (x, y, floor). A group that is larger than that floor spills over its joins.
     """
-    point, gap = as_point(goal, "goal"), None if gap is None else as_size(gap, "gap")
+    floors = world.resource(WorldFloors)
+    point, gap = floors.place(spot(goal, "goal")), None if gap is None else as_size(gap, "gap")
     entities, formations = list(entities), world.try_system(FormationSystem)
     if flag(formation) and not (formations and world.try_system(PathFollowSystem)):
         raise ValueError("a formation needs a world with a FormationSystem and a PathFollowSystem")
@@ -43,4 +48,4 @@ def order_group(
         if formations:
             formations.dismiss(rows)
     send(world, rows, places)
-    return places[index]
+    return floors.in_plan(places[index])

@@ -1,4 +1,4 @@
-"""Finds each unit of a group a place of its own round a goal."""
+"""Finds each unit of a group a place of its own round a goal. Goals and places are on the sheet."""
 
 import math
 from typing import Any
@@ -10,8 +10,10 @@ from ...components import Body, NavAgent, NavState, Position
 from ...ecs import World
 from ...nav import NOTHING, NavGraph
 from ...nav.geometry import Array, Floats, Ints
+from ...nav.space.across import cast_across
 from ..nav_graph import graphs_of
 from ..shared.body_classes import BodyClasses
+from ..shared.floors import WorldFloors
 
 # Among places, each step that a wall adds to the walk from the goal counts as this many more.
 _DETOUR = 8.0
@@ -20,52 +22,64 @@ TRAVELLING = (NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CRO
 
 def gather(world: World, rows: Ints, goal: Floats, gap: float | None, taken: Floats) -> Floats:
     """A place for each of some rows round a goal, clear of the (n, 3) discs that are taken."""
-    places = np.zeros((world.capacity, 2))
+    places, floors = np.zeros((world.capacity, 2)), world.resource(WorldFloors)
     # The large choose first, since the small fit in between them.
     for body_class, group in reversed(world.resource(BodyClasses).among(rows).items()):
-        graph, starts = graphs_of(world).graph_of(body_class), world.column(Position)[group]
+        graph, starts = graphs_of(world).graph_of(body_class), floors.positions(group)
         routes = graph.router.to_points(starts, np.tile(goal, (len(group), 1)))
         last = routes.first + routes.count - 1
-        arrivals = routes.points[last] - routes.points[np.maximum(last - 1, routes.first)]
+        arrivals = np.subtract(
+            *(floors.in_plan(routes.points[at]) for at in (last, np.maximum(last - 1, routes.first)))
+        )
         room = body_class.radius + (body_class.radius if gap is None else gap) / 2
         for end in np.unique(routes.points[last], axis=0):
             party = np.flatnonzero((routes.points[last] == end).all(axis=1))
             found = _places_round(graph, end, len(party), room, taken)
             taken = np.vstack([taken, np.c_[found, np.full(len(found), body_class.radius)]])
             found = np.vstack([found, np.tile(goal, (len(party) - len(found), 1))])
-            held = _held(world.column(NavAgent)[group[party]], found)
+            held = _held(world, group[party], found)
             places[group[party[held >= 0]]] = found[held[held >= 0]]
             if len(rest := party[held < 0]):
                 free = np.delete(found, held[held >= 0], axis=0)
-                places[group[rest]] = _share_out(free, starts[rest], routes.cost[rest], arrivals[rest], end)
+                places[group[rest]] = free[
+                    _share_out(
+                        floors.in_plan(free),
+                        floors.in_plan(starts[rest]),
+                        floors.in_plan(end[None]),
+                        routes.cost[rest],
+                        arrivals[rest],
+                    )
+                ]
     return places[rows]
 
 
 def send(world: World, rows: Ints, places: Floats) -> None:
     """Make each place a row's target. One that is on its way there already is left alone."""
-    agents = world.column(NavAgent)[rows]
-    same = agents["has_point"] & (np.c_[agents["target_x"], agents["target_y"]] == places).all(axis=1)
+    agents, floors = world.column(NavAgent)[rows], world.resource(WorldFloors)
+    same = agents["has_point"] & (floors.targets(rows) == places).all(axis=1)
     news = ~(same & np.isin(agents["state"], TRAVELLING))
-    for entity, place in zip(world.ids[rows[news]].tolist(), places[news].tolist(), strict=True):
+    for entity, place in zip(world.ids[rows[news]].tolist(), floors.spots(places[news]), strict=True):
         if world.alive(entity):  # A handler of TargetChanged may have despawned it.
             world.get(entity, NavAgent).target = place
 
 
-def _held(agents: Array, places: Floats) -> Ints:
+def _held(world: World, rows: Ints, places: Floats) -> Ints:
     """The index of the place that each agent has as its target already, or -1."""
     vacant: dict[Any, list[int]] = {}
     for index, place in enumerate(places.tolist()):
         vacant.setdefault((True, *place), []).append(index)
-    targets = agents[["has_point", "target_x", "target_y"]].tolist()
+    points = world.resource(WorldFloors).targets(rows).T.tolist()
+    targets = zip(world.column(NavAgent)["has_point"][rows].tolist(), *points, strict=True)
     return np.array([vacant[target].pop() if vacant.get(target) else -1 for target in targets], np.int64)
 
 
 def standing(world: World, ordered: Array) -> Floats:
     """The (n, 3) discs that other bodies hold: where they stand, or the point that they are walking to."""
     rows = np.setdiff1d(world.rows(Position, Body), ordered)
-    agents, at = world.column(NavAgent)[rows], world.column(Position)[rows]
+    floors = world.resource(WorldFloors)
+    agents, at = world.column(NavAgent)[rows], floors.positions(rows)
     travelling = np.isin(agents["state"], TRAVELLING)
-    at[travelling] = np.c_[agents["target_x"], agents["target_y"]][travelling]
+    at[travelling] = floors.targets(rows[travelling])
     return np.c_[at, world.column(Body)[rows]][~travelling | agents["has_point"]]
 
 
@@ -76,10 +90,14 @@ def _places_round(graph: NavGraph, middle: Floats, count: int, room: float, take
     reach, usable = room * (2 + 1.2 * math.sqrt(count)), -1
     while True:
         points = middle + honeycomb(2 * room, reach)
-        points = points[graph.space.contains(points)]
+        away = np.hypot(*(points - middle).T)
+        if graph.zone.floors:
+            points = cast_across(graph.space, np.tile(middle, (len(points), 1)), points)[2][-1]
+        free = graph.space.contains(points)
+        points, away = points[free], away[free]
         walks = _walks(graph, points, middle)
         before, usable = usable, np.isfinite(walks).sum()
-        costs = walks + _DETOUR * (walks - np.hypot(*(points - middle).T))
+        costs = walks + _DETOUR * (walks - away)
         costs[overlapping(points, 2 * room - graph.radius, taken)] = np.inf
         best = np.argsort(np.round(costs / room, 6), kind="stable")[: min(count, np.isfinite(costs).sum())]
         if usable <= before or (len(best) == count and costs[best[-1]] <= reach):
@@ -98,6 +116,7 @@ def honeycomb(spacing: float, reach: float) -> Floats:
 def _walks(graph: NavGraph, points: Floats, goal: Floats) -> Floats:
     """How far it is from each free point to a goal, on foot and in one search; infinity if no way."""
     routes = graph.router.between(graph.space.nearest(points), goal[None])
+    routes = routes.in_plan(graph.zone.floors)[0] if graph.zone.floors else routes
     links = np.append(0, np.cumsum(routes.links != NOTHING))
     first = np.where(routes.reached, routes.first, 0)
     return np.where(routes.reached & (links[first + routes.count] == links[first]), routes.lengths, np.inf)
@@ -109,8 +128,9 @@ def overlapping(points: Floats, radius: float, discs: Floats) -> Array:
     return tree.query(shapely.points(discs[:, :2]), "dwithin", (discs[:, 2] + radius) * (1 - 1e-9))[1]
 
 
-def _share_out(places: Floats, starts: Floats, walks: Floats, arrivals: Floats, end: Floats) -> Floats:
-    """A place for each unit, such that few cross: the first to come go farthest, and each keeps its side."""
+def _share_out(places: Floats, starts: Floats, end: Floats, walks: Floats, arrivals: Floats) -> Ints:
+    """The index of a place for each unit, such that few cross: the first to come go farthest, and each keeps
+    its side."""
     ahead = (arrivals / np.maximum(np.hypot(*arrivals.T), 1e-300)[:, None]).mean(axis=0)
     if np.hypot(*ahead) < 0.5:  # They come from all sides.
         depths, sides = places[:, 0], places[:, 1]
@@ -119,9 +139,9 @@ def _share_out(places: Floats, starts: Floats, walks: Floats, arrivals: Floats, 
         depths, sides = places @ ahead, places @ (-ahead[1], ahead[0])
         x, y = (end - starts).mean(axis=0)
         unit_depths, unit_sides = -walks, starts @ (-y, x)
-    shared, bands = np.empty_like(places), math.isqrt(len(places))
+    shared, bands = np.empty(len(places), np.int64), math.isqrt(len(places))
     ranks = (np.array_split(np.argsort(each, kind="stable"), bands) for each in (unit_depths, depths))
     for units, band in zip(*ranks, strict=True):
         abreast = units[np.argsort(unit_sides[units], kind="stable")]
-        shared[abreast] = places[band[np.argsort(sides[band], kind="stable")]]
+        shared[abreast] = band[np.argsort(sides[band], kind="stable")]
     return shared

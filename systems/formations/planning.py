@@ -1,4 +1,4 @@
-"""Chooses a formation's road, and where its members will stand at the end of it."""
+"""Chooses a formation's road, and where its members will stand at the end of it, on the sheet."""
 
 import math
 
@@ -10,6 +10,7 @@ from ...ecs import World
 from ...nav import NOTHING, FreeSpace, NavGraph
 from ...nav.formation import Formation, Way
 from ...nav.geometry import Array, Floats, Ints, Point
+from ...nav.space.across import cast_across
 from ..nav_graph import graphs_of
 from ..shared.body_classes import BodyClasses
 from ..shared.ground import Ground
@@ -30,8 +31,10 @@ def middle_of(world: World, rows: Ints) -> Floats:
     """A group's centre; or the member nearest to that, if there is a wall between the two."""
     positions, space = world.column(Position)[rows], guide_of(world, rows).space
     centre = positions.mean(axis=0)
-    nearest = space.nearest([positions[np.argmin(np.hypot(*(positions - centre).T))]])
-    return centre if space.cast(nearest, [centre])[1][0] == NOTHING else nearest[0]
+    member = rows[np.argmin(np.hypot(*(positions - centre).T))]
+    nearest = space.nearest(world.resource(Ground).floors.positions([member]))
+    _, (hit,), passed = cast_across(space, nearest, centre[None])
+    return passed[-1][0] if hit == NOTHING else nearest[0]
 
 
 def shape_of(world: World, rows: Ints) -> Floats:
@@ -70,7 +73,7 @@ def plan(world: World, rows: Ints, shape: Floats, start: Floats, goal: Point, ga
     middle, fits = _fit(graph.space, way.end, turned, radii, taken)
     if (middle != way.end).any():
         way = Way.find(graph, start, middle)
-    places = middle + turned
+    places = _cast_from(graph.space, middle[None], middle + turned)[1]
     fits &= arrives and fits.mean() >= 1 - _MOST_MISFITS
     if not fits.all():
         taken = np.vstack([taken, np.c_[places[fits], radii[fits]]])
@@ -91,21 +94,27 @@ def replan(world: World, old: Formation, start: Floats) -> Formation:
     return new
 
 
+def _cast_from(space: FreeSpace, middles: Floats, points: Floats) -> tuple[Array, Floats]:
+    """Whether each middle sees its equal share of some points, and those on the floors where it does."""
+    _, hits, passed = cast_across(space, np.repeat(middles, len(points) // len(middles), axis=0), points)
+    return hits == NOTHING, passed[-1]
+
+
 def _fit(space: FreeSpace, goal: Floats, shape: Floats, radii: Floats, taken: Floats) -> tuple[Floats, Array]:
     """Where near a goal a shape fits best, and which of its members have room there."""
     size = math.hypot(*np.ptp(shape, axis=0))
 
     def fits_at(middles: Floats) -> Array:
-        places = (middles[:, None] + shape).reshape(-1, 2)
-        fits = space.cast(np.repeat(middles, len(shape), axis=0), places)[1] == NOTHING
+        fits, places = _cast_from(space, middles, (middles[:, None] + shape).reshape(-1, 2))
         fits[overlapping(places, float(radii.max()), taken)] = False
         return fits.reshape(len(middles), -1)
 
     if (fits := fits_at(goal[None])[0]).all() or size == 0:
         return goal, fits
-    middles = goal + honeycomb(size / 12, 0.75 * size)
-    middles = middles[space.cast(np.tile(goal, (len(middles), 1)), middles)[1] == NOTHING]
+    plan = goal + honeycomb(size / 12, 0.75 * size)
+    clear, middles = _cast_from(space, goal[None], plan)
+    plan, middles = plan[clear], middles[clear]
     fits = fits_at(middles)
     misfits = (~fits).mean(axis=1)
-    best = np.argmin(np.hypot(*(middles - goal).T) / size + (misfits > 0) + 4 * misfits)
+    best = np.argmin(np.hypot(*(plan - goal).T) / size + (misfits > 0) + 4 * misfits)
     return (middles[best] if misfits[best] <= _MOST_MISFITS else goal), fits[best]

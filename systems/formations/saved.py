@@ -21,6 +21,7 @@ MEMBERS = Schema(
 STATIONS = Schema(
     station_x=(float, "x"),
     station_y=(float, "y"),
+    station_floor=(np.int64, "floor"),
     station_left_x=(float, "left_x"),
     station_left_y=(float, "left_y"),
     station_shift=(float, "shift"),

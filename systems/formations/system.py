@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...components import NavAgent, NavState, Obstacle, Position
+from ...components import NavAgent, NavState, Obstacle
 from ...ecs import Phase, System
 from ...nav import NOTHING
 from ...nav.follow import PathFollower, slow_down
@@ -111,7 +111,7 @@ class FormationSystem(System):
 
     def _still_holds(self, formation: Formation) -> bool:
         """Whether a formation is on its way, or stands in its places."""
-        off = self.world.column(Position)[formation.members["row"]] - formation.places
+        off = self._ground.floors.positions(formation.members["row"]) - formation.places
         return not formation.resting or np.hypot(*off.T).max() <= formation.progress["room"][0]
 
     def _review(self) -> None:
@@ -135,13 +135,16 @@ class FormationSystem(System):
             return middle_of(world, rows)
         # Whatever goes may open a shorter way, however far off it is.
         if not any(
-            edit.kind is not Obstacle or not edit.new or formation.is_near(edit.new.points) for edit in edits
+            edit.kind is not Obstacle
+            or not edit.new
+            or formation.is_near(self._ground.floors.in_plan(edit.new.points))
+            for edit in edits
         ):
             return None
         if formation.marching and not formation.keeps_road(guide_of(world, rows)):
-            return formation.middle()
+            return formation.middle(self._ground.zone)
         if not are_free(world, rows, formation.places):
-            return formation.middle() if formation.marching else middle_of(world, rows)
+            return formation.middle(self._ground.zone) if formation.marching else middle_of(world, rows)
         return None
 
     def _is_across(self, rows: Ints, goal: Point) -> bool:
@@ -150,7 +153,7 @@ class FormationSystem(System):
         if (world.column(NavAgent)["state"][rows] == NavState.CROSSING).any():
             return False
         routes = guide_of(world, rows).router.to_points(
-            world.column(Position)[rows], np.tile(goal, (len(rows), 1))
+            self._ground.floors.positions(rows), np.tile(goal, (len(rows), 1))
         )
-        links = np.append(0, np.cumsum(routes.links != NOTHING))
+        links = np.append(0, np.cumsum(routes.links > NOTHING))
         return np.ptp(links[routes.first + routes.count] - links[routes.first]) == 0

@@ -34,10 +34,14 @@ class Placement:
         return self.fits and not self.separates
 
 
-def check_placement(world: World, polygon: Any, connect: Any, graph: Callable[[], NavGraph]) -> Placement:
+def check_placement(
+    world: World, polygon: Any, floor: str | None, connect: Any, graph: Callable[[], NavGraph]
+) -> Placement:
     """See `NavGraphSystem.check_placement`."""
-    footprint, points = as_polygon(polygon, "the footprint"), as_points(connect, "the points to connect")
     ground = world.resource(Ground)
+    floors, layout = ground.floors, ground.floors.layout
+    footprint = floors.polygon(as_polygon(polygon, "the footprint"), floors.number(floor), "the footprint")
+    points = (layout.places if layout else as_points)(connect, "the points to connect")
     separates = len(points) > 1 and _separates(graph(), footprint, points)
     return Placement(
         _fits(ground, footprint), _lands_on(world, footprint, TOUCH * ground.zone.eps), separates
@@ -57,7 +61,7 @@ def _fits(ground: Ground, footprint: Floats) -> bool:
 
 def _lands_on(world: World, footprint: Floats, touch: float) -> tuple[int, ...]:
     bodies, rows = bodies_of(world), world.rows(Position, CellRef)
-    at, radius = bodies.position[rows], bodies.radius[rows] - touch
+    at, radius = world.resource(Ground).floors.positions(rows), bodies.radius[rows] - touch
     near = (at + radius[:, None] >= footprint.min(axis=0)) & (at - radius[:, None] <= footprint.max(axis=0))
     near = near.all(axis=1)
     shape, centres = shapely.polygons(footprint), shapely.points(at[near])

@@ -84,12 +84,12 @@ class NavGraphSystem(System):
         return self.graph_of(self._ground.classes.of(radius, layers))
 
     def check_placement(
-        self, polygon: Any, connect: Any = (), radius: float = 0, layers: int = 1
+        self, polygon: Any, connect: Any = (), radius: float = 0, layers: int = 1, floor: str | None = None
     ) -> Placement:
-        """What building on a polygon would do, to the ground, to bodies, and to the ways that a body of this
-        radius has between the `connect` points. Asking changes nothing."""
+        """What building on a polygon of a `floor` would do, to the ground, to bodies, and to the ways that a
+        body of this radius has between the `connect` points. Asking changes nothing."""
         self._check_joined()
-        return check_placement(self.world, polygon, connect, lambda: self.graph(radius, layers))
+        return check_placement(self.world, polygon, floor, connect, lambda: self.graph(radius, layers))
 
     def graph_of(self, body_class: BodyClass) -> NavGraph:
         """Like `graph`, for a class of body."""

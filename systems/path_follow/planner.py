@@ -11,12 +11,14 @@ from ...components.navigation import Target, places_in
 from ...ecs import World
 from ...nav import NavGraph
 from ...nav.follow import PathFollower
+from ...nav.follow.trips import TO_POINT
 from ...nav.geometry import LARGEST, Floats, Ints, as_point
 from ...nav.search import Routes
 from ..nav_graph import NavGraphSystem
 from ..shared.blockers import Blockers
 from ..shared.body_classes import BodyClasses
 from ..shared.destinations import Destination, destinations_of, places_of, touching
+from ..shared.floors import WorldFloors
 from ..shared.hulls import Hulls
 from .repeats import digest_of
 
@@ -30,6 +32,7 @@ class Planner:
         self.lost: list[int] = []
         self.targets: list[Any] = []
         self._world, self._follower, self._hulls = world, follower, world.resource(Hulls)
+        self._floors = world.resource(WorldFloors)
         self._bodies, self._settings = follower.agents.bodies, follower.agents.settings
 
     def plan(self, rows: Ints) -> None:
@@ -68,8 +71,10 @@ class Planner:
         if not np.abs(goals).max() < LARGEST:  # A column takes what an attribute would refuse.
             for entity, goal in zip(self._bodies.ids[rows].tolist(), goals.tolist(), strict=True):
                 as_point(goal, f"the target of entity {entity}")
-        self._to_goals(graph, rows, goals, 0.0)
-        self._follower.set_targets(rows, 0, 0, False)
+        places = self._floors.targets(rows)
+        floors = self._floors.floor_at(places)
+        self._to_goals(graph, rows, places, 0.0, goals)
+        self._follower.set_targets(rows, 0, 0, False, np.where(floors, -floors, TO_POINT))
 
     def _to_target(self, graph: NavGraph, rows: Ints, target: Target) -> None:
         """Plan for rows that share an arrive distance and a target which is, or may include, an entity."""
@@ -82,8 +87,9 @@ class Planner:
         homing = len(destinations) == 1 and destinations[0].kind is Position
         if homing:
             chosen = np.zeros(len(rows), np.int64)
+            goals = destinations[0].outline[chosen]
             reach = touching(self._bodies.radius[rows], destinations[0].radius)
-            self._to_goals(graph, rows, destinations[0].outline[chosen], reach)
+            self._to_goals(graph, rows, goals, reach, self._floors.in_plan(goals))
         else:
             chosen = self._to_nearest(graph, rows, destinations)
         targets = np.array([each.entity for each in destinations])
@@ -91,16 +97,17 @@ class Planner:
         order = digest_of(self._world, target, self._settings["arrive_distance"].item(rows[0]))
         self._follower.set_targets(rows, targets[chosen], target_rows[chosen], homing, order)
 
-    def _to_goals(self, graph: NavGraph, rows: Ints, goals: Floats, reach: Any) -> None:
-        """Plan for each row's way to its own point, which it has reached when within `reach`."""
-        routes = graph.router.to_points(self._bodies.position[rows], goals)
+    def _to_goals(self, graph: NavGraph, rows: Ints, goals: Floats, reach: Any, hubs: Floats) -> None:
+        """Plan for each row's way to its own point of the sheet, which it has reached when within `reach`.
+        `hubs` are the same points in plan."""
+        routes = graph.router.to_points(self._floors.positions(rows), goals)
         short = np.hypot(*(routes.ends - goals).T)
-        self._adopt(graph, rows, routes, reach - short, goals, short)
+        self._adopt(graph, rows, routes, reach - short, hubs, short)
 
     def _to_nearest(self, graph: NavGraph, rows: Ints, destinations: list[Destination]) -> Ints:
         """Plan for the way to the nearest of some destinations, and return which that is for each row."""
         radii, arrive_distance = self._bodies.radius[rows], self._settings["arrive_distance"][rows[0]]
-        places, starts = places_of(destinations, arrive_distance, radii.min()), self._bodies.position[rows]
+        places, starts = places_of(destinations, arrive_distance, radii.min()), self._floors.positions(rows)
         routes, ranged = graph.router.to_places(starts, places), [each.ranged for each in destinations]
         if all(ranged) and len(shut_out := np.flatnonzero(~routes.reached)):
             middles = np.array([each.middle for each in destinations])
@@ -113,7 +120,7 @@ class Planner:
         spares = touching(radii[:, None], np.array([each.radius for each in destinations])) - gaps
         spares -= arrive_distance * np.array(ranged)  # To stop short would be to stop out of range.
         chosen = spares.argmax(axis=1)
-        corners = np.concatenate([each.extent for each in destinations])
+        corners = self._floors.in_plan(np.concatenate([each.extent for each in destinations]))
         hub = (corners.min(axis=0) + corners.max(axis=0)) / 2
         span = np.hypot(*(corners - hub).T).max() + 1.05 * graph.radius
         self._adopt(graph, rows, routes, spares.max(axis=1), hub, span + gaps[np.arange(len(rows)), chosen])

@@ -9,7 +9,7 @@ from ...components import Link
 from ...components.motion import OnLink
 from ...ecs import World
 from ...nav.follow import PathFollower, line_up, users_of
-from ...nav.geometry import Array, Ints, Point
+from ...nav.geometry import Array, Ints
 from ..shared.pauses import Pauses
 
 _LANDING = 3.0  # the rooms that a queue leaves free for those who come the other way
@@ -42,8 +42,9 @@ class LinkQueues:
         """Have those who wait keep their places."""
         line_up(follower, self._waiting, dt)
 
-    def admit(self, link: int, start: Point, end: Point) -> bool:
-        """Whether one more may get on a link now. If so, it is counted."""
+    def admit(self, link: int, start: tuple[float, ...], end: tuple[float, ...]) -> bool:
+        """Whether one more may get on a link now. If so, it is counted. The ends are (x, y, floor's
+        number)."""
         world, side = self._world, start < end
         gate = self._gate(link) if world.alive(link) and world.has(link, Link) else None
         if gate is None or gate["capacity"] == gate["rate"] == math.inf:

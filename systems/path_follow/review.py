@@ -40,6 +40,7 @@ def review(world: World, follower: PathFollower, edits: list[Edit], for_each_cla
         repriced = _repriced(edits, body_class.layers)
         linked = (gone or any(repriced)) and (ground.footprints[Link] or ground.footprints[Openable])
         entries = graphs.graph_of(body_class).links.entries() if linked else np.zeros((0, 3))
+        entries = np.c_[ground.floors.in_plan(entries[:, :2]), entries[:, 2:]]
         terrain, least_cost = world.resource(Terrains).of(body_class), 1.0
         if any(repriced) or (terrain and gone):
             terrain = terrain or TerrainMap(space)
@@ -66,7 +67,10 @@ def _review_sight(world: World, follower: PathFollower, edits: list[Edit]) -> No
     polygons = [each.points for edit in edits if edit.kind is Obstacle for each in edit.on(SIGHT) if each]
     if not polygons:
         return
-    agents, rows = world.column(NavAgent), follower.near(polygons)
+    agents, rows = (
+        world.column(NavAgent),
+        follower.near(list(map(world.resource(Ground).floors.in_plan, polygons))),
+    )
     under_way = (agents["state"][rows] != NavState.IDLE) & (agents["state"][rows] != NavState.ARRIVED)
     rows = rows[under_way & ~agents["has_point"][rows] & (agents["target_entity"][rows] == 0)]
     targets = [world.get(entity, NavAgent).target for entity in world.ids[rows].tolist()]

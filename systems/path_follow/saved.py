@@ -58,7 +58,11 @@ TRIPS = Schema(
     trip_held=(bool, "held"),
 )
 POINTS = Schema(
-    point_x=(float, "x"), point_y=(float, "y"), point_rest=(float, "rest"), point_link=(np.int64, "link")
+    point_x=(float, "x"),
+    point_y=(float, "y"),
+    point_rest=(float, "rest"),
+    point_link=(np.int64, "link"),
+    point_floor=(np.int64, "floor"),
 )
 
 _KINDS = {kind.__name__: kind for kind in (Obstacle, Link, Region, Openable, Terrain)}
@@ -86,6 +90,9 @@ def load_trips(world: World, follower: PathFollower, unread: Unread, state: dict
     trips, points = follower.blank(len(rows), int(counts.sum()))
     TRIPS.load(state, trips)
     POINTS.load(state, points)
+    layout = world.resource(Ground).floors.layout
+    if not ((points["floor"] >= 0) & (points["floor"] < (len(layout.names) if layout else 1))).all():
+        raise ValueError("a path has a point on no floor")
     trips["target_row"] = [world.row(each) if world.alive(each) else 0 for each in trips["target"].tolist()]
     trips["on_link"] = world.column(NavAgent)["state"][rows] == NavState.CROSSING
     now = world.resource(Ground).footprints

@@ -27,7 +27,9 @@ from ...components import (
     Velocity,
     WaypointReached,
 )
+from ...components.floors import Lifted
 from ...components.motion import OnLink
+from ...components.navigation import spots_in
 from ...ecs import Phase, System
 from ...nav import FreeSpace
 from ...nav.follow import Event, Need, PathFollower, slow_down, tread
@@ -85,6 +87,7 @@ class PathFollowSystem(System):
         world.connect(TargetChanged, self._start_or_stop, immediate=True)
         for jump in (Teleported, Displaced):
             world.connect(jump, self._think_again, immediate=True)
+        world.connect(Lifted, self._on_lifted, immediate=True)
 
     def _left_world(self) -> None:
         """Those whom it was moving stand still."""
@@ -136,8 +139,8 @@ class PathFollowSystem(System):
             raise ValueError(f"entity {entity} is not crossing a link: it is {agent.state.name}")
         if len(self.path(entity)) < 3:
             raise ValueError(f"entity {entity} is not crossing a link: its path has none ahead")
-        self._follower.land(self.world.row(entity))
-        self.world.emit(Teleported(entity))
+        floor = self._follower.land(self.world.row(entity))
+        self.world.emit(*self._ground.floors.put(entity, floor), Teleported(entity))
 
     def process(self, dt: float) -> None:
         world, ground, moves, follower, tick = (
@@ -255,33 +258,58 @@ class PathFollowSystem(System):
                 yield DoorOpened(entity, door)
         else:
             (start, _, _), (end, _, link) = follower.waypoint(row, first), follower.waypoint(row, first + 1)
+            ends = (*start, follower.floor_of(row, first)), (*end, follower.floor_of(row, first + 1))
             if kind == Event.AT_LINK and (shut := self.world.try_get(link, Openable)):
                 follower.wait_at_door(row, link, shut.cost)
                 yield DoorReached(entity, link)
-            elif kind == Event.AT_LINK and not self._queues.admit(link, start, end):
+            elif kind == Event.AT_LINK and not self._queues.admit(link, *ends):
                 follower.leave_link(row)
             elif kind == Event.AT_LINK:
                 yield LinkReached(entity, link, start, end)
             # An agent that is on a link when it goes, or stops being scripted, still gets to the other side.
             elif not getattr(self.world.try_get(link, Link), "scripted", False):
-                follower.land(row)
+                yield from self._ground.floors.put(entity, follower.land(row))
                 yield Teleported(entity)
 
     def _start_or_stop(self, signal: TargetChanged) -> None:
         """An agent whose trip is taken from it stands still, and its Velocity is the user's from then on."""
         world, follower, row = self.world, self._follower, self.world.row(signal.entity)
+        agent = world.get(signal.entity, NavAgent) if world.mask(NavAgent)[row] else None
+        if agent is not None:
+            self._check_floors(signal.entity, agent)
         if not follower.has_trip(row, signal.entity):
             return
-        agent = world.get(signal.entity, NavAgent) if world.mask(NavAgent)[row] else None
         if agent is not None and agent.target is not None:
             target, touch = agent.target, TOUCH * self._ground.base_zone.eps
-            order = target if isinstance(target, tuple) else digest_of(world, target, agent.arrive_distance)
-            self.follower.take_order(row, order, touch, world.tick)
+            order = (
+                target[:2] if isinstance(target, tuple) else digest_of(world, target, agent.arrive_distance)
+            )
+            floor = (
+                self._ground.floors.number(target[2]) if isinstance(target, tuple) and len(target) == 3 else 0
+            )
+            self.follower.take_order(row, order, touch, world.tick, floor)
             return
         if follower.stop(row):
             world.column(Velocity)[row] = 0
         if agent is None:
             follower.trips["id"][row] = 0
+
+    def _check_floors(self, entity: int, agent: NavAgent) -> None:
+        """An agent that is sent to an unknown floor stops."""
+        try:
+            self._ground.floors.check(entity, *spots_in(agent.target))
+        except ValueError:
+            agent.target = None
+            raise
+
+    def _on_lifted(self, signal: Lifted) -> None:
+        """In plan nothing may have moved, but its path and those that lead to it are on the wrong floor."""
+        if not self._follower.trips["id"].any():
+            return
+        follower, row = self.follower, self.world.row(signal.entity)
+        follower.ask(follower.bound_for([signal.entity]), Need.BROKEN, self.world.tick)
+        if follower.has_trip(row, signal.entity) and not follower.is_at_next_waypoint(row):
+            follower.ask(np.array([row]), Need.BROKEN, self.world.tick)
 
     def _think_again(self, signal: Teleported | Displaced) -> None:
         """A teleport breaks a path, and so does being displaced to anywhere but its start.

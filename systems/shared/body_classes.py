@@ -12,6 +12,7 @@ from ...ecs import World
 from ...nav import as_size
 from ...nav.geometry import Ints
 from ...nav.motion import Bodies, BodyClass
+from .floors import WorldFloors
 from .footprints import SIGHT
 
 SIGHT_CLASS = BodyClass(math.nextafter(0, -1), 0.0, SIGHT)
@@ -21,7 +22,8 @@ SIGHT_CLASS = BodyClass(math.nextafter(0, -1), 0.0, SIGHT)
 def bodies_of(world: World) -> Bodies:
     """The world's columns as `nav` reads them. Valid until the next structural change."""
     position, velocity, radius, layers = map(world.column, (Position, Velocity, Body, NavLayers))
-    return Bodies(world.ids, position, velocity, radius, layers, world.mask(NavLayers), world.mask(Obstacle))
+    masks = world.mask(NavLayers), world.mask(Obstacle)
+    return Bodies(world.ids, position, velocity, radius, layers, *masks, world.resource(WorldFloors).levels)
 
 
 class BodyClasses:

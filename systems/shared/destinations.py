@@ -1,4 +1,4 @@
-"""Where the places that a target names lie now."""
+"""Where the places that a target names lie now, on the sheet."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -8,11 +8,13 @@ import numpy as np
 import shapely
 
 from ...components import Area, Body, InRange, Obstacle, Position
+from ...components.checks import Spot
 from ...components.navigation import Place
 from ...ecs import World
 from ...nav import NavGraph
-from ...nav.geometry import LARGEST, Floats, Point
+from ...nav.geometry import LARGEST, Floats
 from ...nav.search import Places
+from .floors import WorldFloors
 from .neighbours import inner_point
 from .ranges import outlines_in_range
 
@@ -80,22 +82,29 @@ def _in_range(world: World, graph: NavGraph, wanted: InRange, hulls: Collection[
         return [target] if target else []
     entity, middle = target.entity, target.outline[0]
     if target.kind is not Position:
-        middle = np.array(tuple(world.try_get(entity, Position) or inner_point(world, entity) or middle))
+        floors, at = (
+            world.resource(WorldFloors),
+            world.try_get(entity, Position) or inner_point(world, entity),
+        )
+        middle = np.array(floors.place((at[0], at[1]), floors.of(entity))) if at else middle
     outlines = outlines_in_range(world, wanted, middle, graph.space, hulls)
     return [Destination(Area, outline, entity, middle=middle) for outline in outlines]
 
 
-def _destination(world: World, graph: NavGraph, place: Point | int) -> Destination | None:
+def _destination(world: World, graph: NavGraph, place: Spot | int) -> Destination | None:
+    floors = world.resource(WorldFloors)
     if not isinstance(place, int):
-        return Destination(Position, np.array([place]))
+        return Destination(Position, np.array([floors.place(place)]))
     if not world.alive(place):
         return None
-    at = world.column(Position)[world.row(place)]
+    at, floor = world.column(Position)[world.row(place)], floors.of(place)
     if place in graph.space.obstacles:
         return Destination(Obstacle, graph.space.obstacles[place], place)
     for kind in (Area, Obstacle):  # An obstacle that does not block this agent is walked into.
         if shaped := world.try_get(place, kind):
-            return Destination(Area, shaped.polygon + at, place)
+            return Destination(Area, floors.polygon(shaped.polygon + at, floor), place)
     if world.has(place, Position):
-        return Destination(Position, at[None].copy(), place, world.column(Body)[world.row(place)])
+        return Destination(
+            Position, floors.on_sheet(at[None].copy(), floor), place, world.column(Body)[world.row(place)]
+        )
     return None

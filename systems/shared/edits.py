@@ -11,7 +11,7 @@ from ...nav.geometry import Floats
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Footprint:
-    """A polygon or a link's two ends in world space, and the layers on which it counts."""
+    """A polygon or a link's two ends on the sheet, and the layers on which it counts."""
 
     points: Floats
     layers: int

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...components import Link, Obstacle, Openable, Position, Region, Terrain
+from ...components.floors import FloorNamed
 from ...ecs import Component, World
 from ...nav import as_polygon
 from ...nav.geometry import Floats, as_points
 from ...nav.motion import PositionWatch
 from .edits import Edit, EditLog, Footprint
+from .floors import WorldFloors
 
 SIGHT = 1 << 32  # a layer of its own, above the 32 that users have
 OVER_WATER = 1  # the `layers` of a Region that bridges water
@@ -30,12 +33,19 @@ class Footprints:
             Terrain: {},
         }
         self._world, self._log, self._watch, self._revision = world, log, PositionWatch(), -1
+        self._floors = world.resource(WorldFloors)
         world.guard(self._check)
+        world.connect(FloorNamed, lambda heard: self._refresh(heard.entity), immediate=True)
         for kind in self.of:
             for signal in (kind._traits.added, kind._traits.changed, kind._traits.removed):
                 assert isinstance(signal, type)
                 world.connect(signal, lambda heard: self._refresh(heard.entity), immediate=True)
-            for entity, _ in world.query(kind):
+        self.refresh_all()
+
+    def refresh_all(self) -> None:
+        """Work out every footprint again."""
+        for kind in self.of:
+            for entity, _ in self._world.query(kind):
                 self._refresh(entity)
 
     def catch_up(self) -> None:
@@ -68,8 +78,10 @@ class Footprints:
             else:
                 continue
             at = world.try_get(entity, Position) if position is None and world.alive(entity) else position
-            if at is not None:
-                _footprint(shape, entity, np.array([at.x, at.y]))
+            if at is not None or self._floors.layout:
+                self._on_floor(
+                    kind, entity, shape, _footprint(shape, entity, np.array(tuple(at or (0.0, 0.0))))
+                )
 
     def _refresh(self, entity: int) -> None:
         world = self._world
@@ -80,12 +92,29 @@ class Footprints:
         for kind, footprints in self.of.items():
             old = footprints.get(entity)
             new = self._footprint_of(entity, kind, offset) if world.mask(kind)[row] else None
+            if new and self._floors.layout:
+                new = self._on_floor(kind, entity, world.get(entity, kind), new)
             if new != old:
                 footprints.pop(entity, None)
                 if new is not None:
                     footprints[entity] = new
                 self._log.append(Edit(kind, entity, old, new))
         self._watch.seen[row] = offset
+
+    def _on_floor(self, kind: type, entity: int, component: Any, plan: Footprint | None) -> Footprint | None:
+        """A footprint in plan, moved to the sheet."""
+        floors, floor = self._floors, self._floors.of(entity)
+        if plan is None:
+            return None
+        if kind is not Link:
+            return replace(
+                plan, points=floors.polygon(plan.points, floor, f"the {kind.__name__} of entity {entity}")
+            )
+        own = [
+            floors.number(end[2], entity) if len(end) == 3 else floor
+            for end in (component.start, component.end)
+        ]
+        return replace(plan, points=floors.on_sheet(plan.points, own))
 
     def _footprint_of(self, entity: int, kind: type, offset: Floats) -> Footprint | None:
         """A door's is the same open and shut, so that only its Obstacle is edited as it swings."""
@@ -101,8 +130,9 @@ def _footprint(component: Any, entity: int, offset: Floats) -> Footprint | None:
     if not getattr(component, "enabled", True):
         return None
     if isinstance(component, Link):
-        cost = math.dist(component.start, component.end) if component.cost is None else component.cost
-        ends = as_points(np.array([component.start, component.end]) + offset, f"the Link of entity {entity}")
+        start, end = component.start[:2], component.end[:2]
+        cost = math.dist(start, end) if component.cost is None else component.cost
+        ends = as_points(np.array([start, end]) + offset, f"the Link of entity {entity}")
         return Footprint(ends, component.layers, cost, component.two_way)
     polygon = component.polygon
     if offset.any():

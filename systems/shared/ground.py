@@ -2,16 +2,19 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
+import shapely
 
-from ...components import Obstacle, Region
+from ...components import ALL_LAYERS, Obstacle, Region
 from ...ecs import World
 from ...nav import FreeSpace, NavGraph, Zone
 from ...nav.geometry import Floats
 from ...nav.motion import BodyClass
 from .body_classes import SIGHT_CLASS, BodyClasses
 from .edits import Edit, EditLog, Footprint
+from .floors import WorldFloors
 from .footprints import OVER_WATER, SIGHT, Footprints
 
 MANY_SPACES = 16
@@ -33,7 +36,9 @@ class Ground:
         self._spaces: dict[tuple[float, int], FreeSpace] = {}
         self._unread, self._warned = self.log.reader(), False
         self._zone_unread = self.log.reader()
+        self.floors = world.resource(WorldFloors)
         footprints = Footprints(world, self.log)
+        self._refresh_footprints = footprints.refresh_all
         self.footprints, self.catch_up = footprints.of, footprints.catch_up
 
     def stand_on(self, zone: Zone, system: object) -> None:
@@ -42,14 +47,15 @@ class Ground:
             raise TypeError(
                 f"zone must be a Zone, such as Zone.from_polygons([...]), not {type(zone).__name__}"
             )
-        if zone.floors:
-            raise ValueError("a world cannot stand on a zone with floors; use a NavGraph for its paths")
-        if self._base is not None and self._base is not zone and self._base.shape != zone.shape:
+        if self._base is not None and self._base is not zone and _form_of(self._base) != _form_of(zone):
             raise ValueError(f"a world has one zone, but its systems were given {self._base} and {zone}")
-        self._standing.add(system)
         if self._base is None:
+            self.floors.stand_on(zone.floors)
             self._base = zone
             self.note_new_ground()
+            if zone.floors:
+                self._refresh_footprints()
+        self._standing.add(system)
 
     def leave(self, system: object) -> None:
         """Undo `stand_on`."""
@@ -58,9 +64,8 @@ class Ground:
 
     def note_new_ground(self) -> None:
         """Log that nothing can be relied on any more, as if the whole zone were a new Region."""
-        self.log.append(
-            Edit(Region, WHOLE_ZONE, None, Footprint(np.reshape(self.base_zone.bounds, (2, 2)), 0))
-        )
+        bounds = (self.base_zone.floors or self.base_zone).bounds
+        self.log.append(Edit(Region, WHOLE_ZONE, None, Footprint(np.reshape(bounds, (2, 2)), 0)))
 
     @property
     def exists(self) -> bool:
@@ -90,10 +95,22 @@ class Ground:
         return self._zone
 
     def outlines(self, layers: int | None = None) -> dict[int, Floats]:
-        """The enabled obstacles, or those on some layers, in world space and in id order."""
+        """The enabled obstacles, or those on some layers, on the sheet and in id order."""
         self.catch_up()
         solids = sorted(self.footprints[Obstacle].items())
         return {entity: each.points for entity, each in solids if layers is None or each.layers & layers}
+
+    def walkable(self) -> Any:
+        """The zone less the obstacles that no Region bridges, as a shape on the sheet."""
+        zone, outlines, decks = self.zone, self.outlines(), self.decks(ALL_LAYERS)
+        solids = [
+            shapely.Polygon(outline) - shapely.union_all([*map(shapely.Polygon, decks[entity])])
+            if decks.get(entity)
+            else shapely.Polygon(outline)
+            for entity, outline in outlines.items()
+        ]
+        ground = shapely.union_all(zone.floors.sheet()) if zone.floors else zone.shape
+        return ground.difference(shapely.union_all(solids))
 
     def decks(self, layers: int, among: Iterable[int] | None = None) -> dict[int, tuple[Floats, ...]]:
         """For each obstacle that is water on some layers, or each among some, the Regions that may bridge
@@ -181,3 +198,8 @@ class Ground:
                 self.patch(space, edits, key[1])
             else:
                 del self._spaces[key]
+
+
+def _form_of(zone: Zone) -> object:
+    floors = zone.floors
+    return (floors.names, floors.shapes, floors.joins) if floors else zone.shape

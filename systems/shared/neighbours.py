@@ -12,6 +12,7 @@ from ...components.areas import AreaChanged
 from ...ecs import World
 from ...nav.geometry import Floats, Ints, Point
 from ...nav.sensing import PointIndex, positions_of
+from .floors import WorldFloors
 
 
 @dataclass(slots=True)
@@ -29,25 +30,25 @@ class Neighbours:
     `inner_point`.
 
     Positions can be written at any time, so every search first checks that none has moved. In
-    each search, `places` is a C-contiguous (n, 2) array of floats, and `skip` names the entity, or 0,
+    each search, `places` is a C-contiguous (n, 2) array on the sheet, and `skip` names the entity, or 0,
     that the place with the same number must not find.
     """
 
     def __init__(self, world: World) -> None:
-        self._world = world
+        self._world, self._floors = world, world.resource(WorldFloors)
         self._entries: dict[str | type | None, _Entry] = {}
         for reshaped in (ObstacleChanged, AreaChanged):
             world.connect(reshaped, lambda _: self._entries.clear(), immediate=True)
 
     def within(self, places: Floats, skip: Ints, radius: float, among: str | type | None) -> NDArray[np.void]:
         """Records of `place`, `distance` and `body` for those near each place. Valid until the next call."""
-        return self._index(among).within(places, skip, radius)
+        return self._index(among).within(places, skip, self._on_one_floor(radius))
 
     def nearest(
         self, places: Floats, skip: Ints, radius: float, among: str | type | None, count: int
     ) -> tuple[Ints, Floats]:
         """The ids of the nearest entities to each place, and their distances, as (places, count) arrays."""
-        return self._index(among).nearest(places, skip, radius, count)
+        return self._index(among).nearest(places, skip, self._on_one_floor(radius), count)
 
     def shorten_rays(
         self, starts: Floats, ends: Floats, skip: Ints, among: str | type, fractions: Floats, hits: Ints
@@ -58,16 +59,25 @@ class Neighbours:
     def points_of(self, entities: Ints) -> Floats | None:
         """The positions of a C-contiguous array of entities; None unless each has a finite one."""
         world = self._world
-        return positions_of(entities, world.ids, world.rows(Position), world.column(Position))
+        return positions_of(entities, world.ids, world.rows(Position), self._positions())
+
+    def _positions(self) -> Floats:
+        return self._floors.positions() if self._floors.layout else self._world.column(Position)
+
+    def _on_one_floor(self, radius: float) -> float:
+        layout = self._floors.layout
+        return min(radius, layout.stride / 2) if layout else radius
 
     def _index(self, among: str | type | None) -> PointIndex:
-        world, positions = self._world, self._world.column(Position)
+        world, positions = self._world, self._positions()
         entry = self._entries.get(among)
         if entry is None or entry.revision != world.revision:
             entry = self._entries[among] = self._gather(among)
         if len(entry.shapes):
             positions = positions.copy()
-            positions[entry.shapes] = entry.inner_points
+            positions[entry.shapes] = self._floors.on_sheet(
+                entry.inner_points, self._floors.by_row[entry.shapes]
+            )
         if not entry.index.refresh(positions, world.ids):
             rows = entry.index.rows
             row = rows[np.argmin(np.isfinite(positions[rows].sum(axis=1)))]

@@ -28,11 +28,15 @@ def outlines_in_range(
     shaped = (world.try_get(entity, Obstacle) or world.try_get(entity, Area)) if entity else None
     speck, radius = _SPECK * walking.touch, world.column(Body)[world.row(entity)] if entity else 0.0
     if shaped:
-        offset = middle if world.has(entity, Position) else 0.0
-        shape, radius = shapely.Polygon(shaped.polygon + offset), 0.0
+        floors, polygon = (
+            world.resource(Ground).floors,
+            shaped.polygon + world.column(Position)[world.row(entity)],
+        )
+        shape, radius = shapely.Polygon(floors.polygon(polygon, floors.of(entity))), 0.0
     else:
         shape = shapely.Point(middle)
     reach = radius + max(wanted.distance, speck + walking.margin * bool(shaped or radius))
+    reach = min(reach, walking.zone.floors.stride / 2) if walking.zone.floors else reach
     lead = world.column(Velocity)[world.row(entity)] * _LEAD * world.dt if entity else np.zeros(2)
     sight = world.resource(Ground).sight() if wanted.sight else None
     with without(sight, [entity, *hulls]) if sight else contextlib.nullcontext():

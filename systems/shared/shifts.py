@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...components import Obstacle, ObstacleChanged, Teleported
+from ...components import FloorChanged, Obstacle, ObstacleChanged, Teleported
+from ...components.floors import Lifted
 from ...ecs import World
 from ...nav.clamp import Shift
 from .edits import Edit, Unread
@@ -16,7 +17,8 @@ class Shifts(Unread):
         super().__init__()
         self._ground = world.resource(Ground)
         self._ground.log.reader(self)
-        world.connect(Teleported, self._on_teleported, immediate=True)
+        for jump in (Teleported, FloorChanged, Lifted):
+            world.connect(jump, self._on_teleported, immediate=True)
         world.connect(ObstacleChanged, self._on_changed, immediate=True)
 
     def add(self, edit: Edit) -> None:
@@ -34,7 +36,7 @@ class Shifts(Unread):
             if edit.old and edit.new and (shift := Shift.between(edit.old.points, edit.new.points))
         )
 
-    def _on_teleported(self, signal: Teleported) -> None:
+    def _on_teleported(self, signal: Teleported | FloorChanged | Lifted) -> None:
         if signal.entity in self._ground.footprints[Obstacle]:
             self._ground.catch_up()
             self.edits.pop((Obstacle, signal.entity), None)

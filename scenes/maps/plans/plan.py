@@ -1,17 +1,17 @@
 """Making a scene of the features of a plan."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 import shapely
 
+from ..custom import escaped
 from ..draft import Draft
 from ..entities import Entity, listed
 from ..model import ImportedMap
 from ..options import unit_of
 from ..repair import enclosed
-from ..shapes import Array, moved, rounded, translation
+from ..shapes import Array, rounded
 from .features import Feature, Role
 from .passages import passages
 from .projection import in_degrees, to_metres
@@ -59,32 +59,23 @@ def compose(
 
 
 def _lay_out(draft: Draft, storeys: list[Storey], features: list[Feature]) -> None:
-    """Put the storeys in a row from west to east, so that none lies over another, and link them."""
-    first, *others = storeys
-    draft.ground, draft.walls, draft.entities = list(first.ground), list(first.walls), list(first.entities)
-    if not others:
+    """Make a floor of each storey, if there are several, and link them by their stairs and lifts."""
+    draft.entities = [entity for storey in storeys for entity in storey.entities]
+    if len(storeys) == 1:
+        draft.ground, draft.walls = storeys[0].ground, storeys[0].walls
         return
     ways = list(passages(features, {storey.name: storey.free() for storey in storeys}, draft.report))
-    pitch = math.ceil(1.1 * np.ptp(_all_points(features)[:, 0]) / 10) * 10 + 10
-    shifts = {storey.name: np.array([number * pitch, 0.0]) for number, storey in enumerate(storeys)}
-    for storey in others:
-        shift = translation(*shifts[storey.name])
-        draft.report.note(
-            f"level {storey.name} lies beside level {first.name}, {shift[0, 2]:g} further along x"
-        )
-        draft.ground += [moved(shift, shape) for shape in storey.ground]
-        draft.walls += [moved(shift, shape) for shape in storey.walls]
-        for entity in storey.entities:
-            entity.position = None if entity.position is None else entity.position + shifts[storey.name]
-            entity.obstacle, entity.area = moved(shift, entity.obstacle), moved(shift, entity.area)
-        draft.entities += storey.entities
+    draft.report.note("each level is a floor of the same name")
     for storey in storeys:
+        draft.floors[storey.name] = storey.ground, storey.walls
         for entity in storey.entities:
-            entity.groups = [*entity.groups, f"level {storey.name}"]
+            entity.floor, entity.groups = storey.name, [*entity.groups, f"level {storey.name}"]
         if not any(storey.name in way.levels for way in ways):
             draft.report.warn(f"no stairs or lift were found between level {storey.name} and the others")
     for way in ways:
-        start, end = (listed(at + shifts[level], 6) for level, at in zip(way.levels, way.ends, strict=True))
+        start, end = (
+            [*listed(at, 6), escaped(level, str)] for level, at in zip(way.levels, way.ends, strict=True)
+        )
         link = {"start": start, "end": end, "cost": round(way.cost, 6), "two_way": way.two_way}
         draft.entities.append(Entity(way.place, groups=[way.kind], components={"Link": link}))
         draft.report.note(f"{way.kind} between levels {way.levels[0]} and {way.levels[1]}", way.place)

@@ -52,7 +52,7 @@ class Site:
         return not is_kiosk and union(near).intersection(building).area >= _LEAST_MAPPED * building.area
 
     def levels(self) -> list[str]:
-        """The levels to read. The first keeps the plan's coordinates."""
+        """The levels to read. The first is the default floor."""
         draft, known = self._draft, upwards(self._levels | {self.street})
         names = [level_name(name) for name in draft.options.level] or self._levels_in_walkable()
         if "all" in names:

@@ -118,7 +118,11 @@ def test_storeys_never_merge(read, refusal):
     plan = collection(box(0, 0, 10, 10, indoor="area", level=0), box(0, 0, 20, 10, indoor="area", level=1))
     assert read("a.geojson", plan, walkable=["indoor"]).free.area == 100
     both = read("a.geojson", plan, level=["all"])
-    assert [part.area for part in both.free.geoms] == [100, 200]
+    floors = both.document["zone"]["floors"]
+    assert {name: shapely.Polygon(outline).area for name, (outline,) in floors.items()} == {
+        "0": 100,
+        "1": 200,
+    }
     assert "no stairs or lift" in both.warnings
     assert "there are: 0, 1" in refusal("a.geojson", plan, level=["2"])
 
@@ -144,7 +148,9 @@ def test_storeys_never_merge(read, refusal):
 )
 def test_stairs_and_lifts_join_levels(walk, way, length):
     plan = box(0, 0, 10, 2, indoor="corridor", level="0;1"), way
-    assert walk(plan, (1, 1), (31, 1), "--level", "all") == (length and pytest.approx(length))
+    assert walk(plan, (1, 1), (1, 1), "--level", "all", "--to-floor", "1") == (
+        length and pytest.approx(length)
+    )
 
 
 def test_imdf_is_read_with_its_levels_and_openings(read, walk, tmp_path):
