@@ -20,7 +20,7 @@ from ..ecs import World
 from ..nav import NOTHING
 from ..nav.geometry import Floats, Ints, Point, as_point, as_size
 from ..nav.sensing import reachable_points
-from ..nav.space.across import cast_across
+from ..nav.space import cast_across
 from ..systems.nav_graph import graphs_of
 from ..systems.shared.ground import Ground
 from ..systems.shared.neighbours import Neighbours

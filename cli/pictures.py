@@ -29,6 +29,7 @@ _LOOKS = [
     click.option("--show", type=_LAYER, multiple=True, help="Draw this layer too. Repeats."),
     click.option("--hide", type=_LAYER, multiple=True, metavar="LAYER", help="Leave it out. Repeats."),
     click.option("--projection", type=click.Choice(["flat", "isometric"]), help="Instead of the scene's."),
+    click.option("--floor", metavar="NAME", help="Draw only this floor, or `all`."),
     click.option(
         "--radius",
         type=click.FloatRange(min=0),

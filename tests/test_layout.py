@@ -1,6 +1,7 @@
 """Which folder, and which module, may import which."""
 
 import ast
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.util import resolve_name
@@ -123,6 +124,7 @@ def test_outside_nav_only_its_fronts_are_imported_and_no_kernel():
                 assert thing not in kernels_in(home), f"{path} imports the kernel {name}"
 
 
+@cache
 def kernels_in(package):
     folder = package.removeprefix("wayfold.").replace(".", "/")
     return {

@@ -12,7 +12,6 @@ from ..components import (
     Body,
     CellRef,
     Heading,
-    Hidden,
     Link,
     NavAgent,
     NavState,
@@ -23,11 +22,11 @@ from ..components import (
     Velocity,
 )
 from ..ecs import Groups, World
-from ..ecs.subtrees import Subtrees
 from ..nav.geometry import Floats
 from ..systems import PathFollowSystem
 from . import palette
 from .camera import Camera
+from .floors import Stage
 from .polygons import Ints, pairs
 from .sketch import Sketch
 
@@ -43,8 +42,8 @@ _MOST_TEAMS = 32
 class Agents:
     """The entities that move or have a body. `places` is by row, and is where they are drawn."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, world: World, stage: Stage) -> None:
+        self._world, self._stage = world, stage
         self._revision = -1
         self._teams: set[str] = set()
         self.refresh()
@@ -53,13 +52,13 @@ class Agents:
         """Catch up with the world."""
         world = self._world
         self.places: Floats = world.interpolated(Position)
-        if self._revision == world.revision:
+        if self._revision == world.revision and not self._stage.names:
             return
         self._revision = world.revision
         mobile = world.mask(Body) | world.mask(Velocity) | world.mask(CellRef)
         shaped = world.mask(Area) | world.mask(Link) | world.mask(Region) | world.mask(Terrain)
         placed = world.rows(Position)
-        self._hidden = world.resource(Subtrees).mask(Hidden)
+        self._hidden = self._stage.unseen()
         placed = placed[~(world.mask(Obstacle) | self._hidden)[placed]]
         self.rows: Ints = placed[mobile[placed]]
         self.markers: Ints = placed[~(mobile | shaped)[placed]]

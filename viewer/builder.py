@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..components import Area, Exit, NavAgent, Obstacle, Position, Spawner
+from ..components import Area, Exit, NavAgent, Obstacle, OnFloor, Position, Spawner
 from ..nav.geometry import Floats, Point
 from ..systems import NavGraphSystem, Placement
+from ..systems.shared.floors import WorldFloors
 from . import palette
 from .fixtures import sketch_buildings, sketch_patches
 from .polygons import Polygons
@@ -52,8 +53,10 @@ class Builder:
         self._checked = None
         if not force and not self._check(pixel):
             return f"Not built. {self.verdict(pixel)[0]}; Shift-click builds anyway"
-        place = Position(*self._painter.camera.to_ground(pixel))
-        entity = self._world.spawn(place, Obstacle(self._footprint(), height=self._height()))
+        place = self._painter.stage.spot(self._painter.camera.to_ground(pixel))
+        entity = self._world.spawn(
+            Position(*place[:2]), *map(OnFloor, place[2:]), Obstacle(self._footprint(), height=self._height())
+        )
         self._checked = None
         return f"Built #{entity}"
 
@@ -98,20 +101,21 @@ class Builder:
         if not system:
             return Placement(fits=True, lands_on=(), separates=False)
         points = self._painter.camera.to_ground(pixel) + self._footprint()
-        question = points.tobytes(), self._painter.clock() // _RECHECK_SECONDS
+        floor = self._painter.stage.spot(self._painter.camera.to_ground(pixel))[2:]
+        question = points.tobytes(), floor, self._painter.clock() // _RECHECK_SECONDS
         if not self._checked or self._checked[0] != question:
-            answer = system.check_placement(points, self._to_connect(), *commonest_profile(world))
+            answer = system.check_placement(points, self._to_connect(), *commonest_profile(world), *floor)
             self._checked = question, answer
         return self._checked[1]
 
     def _to_connect(self) -> list[Any]:
         """The points that must keep their ways to each other: spawners, exits, and the selection's trips."""
-        world, points = self._world, []
+        world, floors, points = self._world, self._world.resource(WorldFloors), []
         for kind in (Spawner, Exit):
             for entity in world.ids[world.rows(kind, Area)[:_MOST_POINTS]].tolist():
-                points.append(outline(world, entity, Area).mean(axis=0))
+                points.append(floors.named(outline(world, entity, Area).mean(axis=0), floors.of(entity)))
         for entity in sorted(self._painter.selected)[: _MOST_POINTS // 2]:
             agent, place = world.try_get(entity, NavAgent), world.try_get(entity, Position)
             if agent and place and isinstance(agent.target, tuple):
-                points += [tuple(place), agent.target]
+                points += [floors.named(place, floors.of(entity)), agent.target]
         return points

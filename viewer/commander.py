@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..components import Body, NavAgent, NavLayers, Obstacle, Position, Velocity
+from ..components import Body, NavAgent, NavLayers, Obstacle, OnFloor, Position, Velocity
 from ..nav.geometry import Floats, Point
 from ..systems import PathFollowSystem, order_group
 from . import palette
@@ -54,12 +54,12 @@ class Commander:
         if not agents or not self._world.try_system(PathFollowSystem):
             self._say("This world has no PathFollowSystem" if agents else "Select some agents to send")
             return
-        x, y = self._painter.camera.to_ground(pixel).tolist()
+        goal = self._painter.stage.spot(self._painter.camera.to_ground(pixel))
         if len(agents) == 1:
-            self._world.get(agents[0], NavAgent).target = (x, y)
+            self._world.get(agents[0], NavAgent).target = goal
         else:
-            order_group(self._world, agents, (x, y))
-        self._ping = (x, y), self._painter.clock()
+            order_group(self._world, agents, goal)
+        self._ping = goal[:2], self._painter.clock()
 
     def steer(self, direction: Point) -> bool:
         """Drive the selection in a direction on the screen, and say whether it holds anything to drive.
@@ -82,8 +82,18 @@ class Commander:
         speeds = world.column(NavAgent)["speed"][world.rows(NavAgent)]
         speed = float(np.median(speeds)) if len(speeds) else _PIXELS_A_SECOND / camera.zoom
         radius, layers = commonest_profile(world)
-        place = Position(*camera.to_ground(pixel))
-        self.select([world.spawn(place, Body(radius), NavLayers(layers), NavAgent(speed))])
+        place = self._painter.stage.spot(camera.to_ground(pixel))
+        self.select(
+            [
+                world.spawn(
+                    Position(*place[:2]),
+                    *map(OnFloor, place[2:]),
+                    Body(radius),
+                    NavLayers(layers),
+                    NavAgent(speed),
+                )
+            ]
+        )
 
     def demolish(self, pixel: Point) -> None:
         """Despawn the obstacle under a pixel, or else the selected ones."""

@@ -143,6 +143,7 @@ class Controls:
             ("X DELETE", lambda: commander.demolish(self._cursor), "Demolish"),
             ("O", lambda: commander.switch(self._cursor), "Open or close an obstacle, as a door"),
             ("R", self._next_graph, "Show the graph of the next radius"),
+            *[("L", self._next_floor, "Show the next floor, or all")] * bool(self._painter.stage.names),
             ("H", self._switch_panels, "Hide or show the panels"),
             ("?", lambda: setattr(hud, "helping", not hud.helping), ""),
             ("ESCAPE", self._back_out, "Stop building, or select nothing"),
@@ -172,6 +173,10 @@ class Controls:
         if self._builder:
             self._painter.layers.add("obstacles")
             self._hud.say("Click to build.  [ and ] resize,  T turns,  B stops")
+
+    def _next_floor(self) -> None:
+        self._painter.stage.turn()
+        self._hud.say(f"Floor: {self._painter.floor}")
 
     def _next_graph(self) -> None:
         painter = self._painter

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..components import Area, Body, Hidden, Link, Obstacle, Position, Region, Terrain
+from ..components import Area, Body, Link, Obstacle, Position, Region, Terrain
 from ..ecs import Name, World
-from ..ecs.subtrees import Subtrees
 from .camera import Camera
+from .floors import Stage
 from .sketch import Sketch
 from .watch import Watch, outline
 
@@ -17,8 +17,8 @@ _DROP = 12  # pixels from a body's edge down to its name
 class Names:
     """Writes a name in the middle of its entity's shape or roof, or else just below its body."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, world: World, stage: Stage) -> None:
+        self._world, self._stage = world, stage
         self._watches = [Watch(world, kind) for kind in _SHAPES]
         self._middles: dict[int, tuple[float, ...]] = {}  # x, y and height
 
@@ -27,7 +27,7 @@ class Names:
         world = self._world
         self._catch_up()
         rows = world.rows(Name)
-        rows = rows[~world.resource(Subtrees).mask(Hidden)[rows]]
+        rows = rows[~self._stage.unseen()[rows]]
         shaped = np.any([world.mask(kind)[rows] for kind in _SHAPES], axis=0)
         shapes, bodies = rows[shaped], rows[~shaped & world.mask(Position)[rows]]
         middles = np.reshape([self._middles[entity] for entity in world.ids[shapes].tolist()], (-1, 3))

@@ -9,23 +9,22 @@ import pyglet
 import shapely
 from pyglet import gl
 
-from ..components import Area, Body, Hidden, Link, Obstacle, Position, Region
+from ..components import Area, Body, Link, Obstacle, Position, Region
 from ..ecs import World
-from ..ecs.subtrees import Subtrees
 from ..nav import Zone
 from ..nav.geometry import Floats, as_size
 from ..scenes import View, view_of
-from . import fixtures, meshes, palette
+from . import meshes, palette
 from .agents import AGENT, Agents
 from .art import Art
 from .camera import Camera
 from .captions import Captions, in_pixels
+from .floors import Stage
 from .layers import checked_layers
 from .meshes import Drawing, Mesh
 from .names import Names
 from .polygons import lifted
-from .scenery import Fixtures, Terrain
-from .shading import Shading
+from .scenery import Scenery
 from .sightlines import GraphView
 from .sketch import Sketch
 from .terrain import slab_depth
@@ -35,6 +34,7 @@ Overlay = Callable[[Sketch], object]
 
 _SHOWN = ("obstacles", "areas", "links", "agents", "paths", "art")
 _IN_THE_ART = {"obstacles", "areas", "cells", "heights"}
+_COVERING = 0.78  # how much of what lies under it a floor hides
 _BEHIND_WALLS = 0.22  # how much shows of an agent that a building hides
 
 
@@ -42,7 +42,8 @@ class Painter:
     """Draws a world into a window that is yours to run. It only reads the world.
 
     `show` and `hide` name layers. `projection` and `y_up` override the scene's, and `radius` is
-    that of the graph on show: by default the commonest among the agents.
+    that of the graph on show: by default the commonest among the agents. `floor` is the one to draw, or
+    "all": by default all, but only the first where they lie over each other as storeys do.
     """
 
     camera: Camera
@@ -65,8 +66,10 @@ class Painter:
         projection: str | None = None,
         y_up: bool | None = None,
         radius: float | None = None,
+        floor: str | None = None,
     ) -> None:
-        self.world, self.window = world, window
+        self.world, self.window, self.stage = world, window, Stage(world)
+        self.floor = floor
         view, zone = view_of(world), zone_of(world)
         self.camera = Camera(
             View(view.y_up if y_up is None else y_up, projection or view.projection), window.size
@@ -88,16 +91,21 @@ class Painter:
         meshes.keep_pyglets_programs()
         self.art = Art(world, self.camera, origin)
         self._choose_layers(show, hide)
-        self._terrain = Terrain(world, self.camera, origin)
-        self._regions = Fixtures(world, Region, fixtures.sketch_regions, self.camera, origin)
-        self._shading = Shading(world, origin)
-        self._areas = Fixtures(world, Area, fixtures.sketch_areas, self.camera, origin)
-        self._links = Fixtures(world, Link, fixtures.sketch_links, self.camera, origin)
-        self._obstacles = Fixtures(world, Obstacle, fixtures.sketch_obstacles, self.camera, origin)
-        self.agents, self._bodies = Agents(world), Mesh("agent", AGENT)
-        self._names = Names(world)
-        self._floor, self._under, self._over = ((Drawing(), Captions()) for _ in range(3))
+        self._sceneries = {0: Scenery(world, self.camera, origin, 0)}
+        self._scenery = self._sceneries[0]
+        self.agents, self._bodies = Agents(world, self.stage), Mesh("agent", AGENT)
+        self._names = Names(world, self.stage)
+        self._underlaid, self._under, self._over = ((Drawing(), Captions()) for _ in range(3))
         self.fit()
+
+    @property
+    def floor(self) -> str:
+        """The name of the floor that is drawn, or "all"."""
+        return self.stage.name
+
+    @floor.setter
+    def floor(self, name: str | None) -> None:
+        self.stage.choose(name)
 
     @property
     def raised(self) -> bool:
@@ -123,14 +131,13 @@ class Painter:
         self.camera.size = viewport[2:] if viewport else self.window.size
         with meshes.painting(viewport or (0, 0, *self.window.get_framebuffer_size())):
             uniforms = meshes.uniforms(self.camera, self._origin, self.raised)
-            self.agents.refresh()
-            self._pictured = self.art.sprites.refresh() & ("art" in self.layers)
-            self._draw_ground(uniforms)
-            self._draw_sketch(
-                self._draw_users(self.underlays, self._floor[0], uniforms), *self._floor, uniforms
-            )
-            self._draw_routes(uniforms)
-            self._draw_standing(uniforms)
+            chosen = self.stage.floor
+            floors = [*range(len(self.stage.names))] if chosen is None else [chosen]
+            try:
+                for self.stage.floor in floors or [None]:
+                    self._draw_floor(uniforms, lowest=self.stage.floor in (None, *floors[:1]))
+            finally:
+                self.stage.floor = chosen
             if "art" in self.layers:
                 self.art.draw_above(uniforms, self.agents.places)
             self._draw_overlays(uniforms)
@@ -140,35 +147,57 @@ class Painter:
         self._drop_graph()
         self._names.close()
         self.art.sprites.close()
-        for each in (self._regions, self._shading, self._areas, self._links, self._obstacles):
-            each.watch.close()
+        for scenery in self._sceneries.values():
+            scenery.close()
 
-    def _draw_ground(self, uniforms: dict[str, Any]) -> None:
-        unseen = self._pictured | self.world.resource(Subtrees).mask(Hidden)
-        if self._regions.refresh(np.zeros_like(unseen)):
-            self._terrain.forget_regions()
+    def _draw_floor(self, uniforms: dict[str, Any], lowest: bool) -> None:
+        """The map's art, the graph and underlays go with the lowest."""
+        floor = self.stage.floor or 0
+        if floor not in self._sceneries:
+            self._sceneries[floor] = Scenery(self.world, self.camera, self._origin, floor)
+        self._scenery = self._sceneries[floor]
+        self.agents.refresh()
+        self._pictured = self.art.sprites.refresh() & ("art" in self.layers)
+        if self.stage.names:
+            self._pictured &= ~self.stage.unseen()
+        self._draw_ground(uniforms, lowest)
+        if lowest:
+            self._draw_sketch(
+                self._draw_users(self.underlays, self._underlaid[0], uniforms), *self._underlaid, uniforms
+            )
+            if graph := self._wanted_graph():
+                graph.draw(uniforms, self.camera.zoom, self.clock())
+        self._draw_routes(uniforms)
+        self._draw_standing(uniforms)
+
+    def _draw_ground(self, uniforms: dict[str, Any], lowest: bool) -> None:
+        unseen = self._pictured | self.stage.unseen()
+        if self._scenery.regions.refresh(np.zeros_like(unseen)):
+            self._scenery.terrain.forget_regions()
         if "art" not in self.layers or not self.art.map.covers:
-            self._terrain.ground.draw(uniforms)
-        if "art" in self.layers:
+            self._scenery.terrain.ground.draw(uniforms if lowest else uniforms | {"opacity": _COVERING})
+        if "art" in self.layers and lowest:
             self.art.draw_below(uniforms, self.agents.places)
-        self._regions.flat.draw(uniforms)
+        self._scenery.regions.flat.draw(uniforms)
         if "areas" in self.layers:
-            self._shading.refresh(unseen, self._terrain.zone)
-            self._shading.drawing.draw(uniforms)
+            self._scenery.shading.refresh(unseen, self._scenery.terrain.zone)
+            self._scenery.shading.drawing.draw(uniforms)
         if "obstacles" in self.layers:
-            self._obstacles.refresh(unseen)
+            self._scenery.obstacles.refresh(unseen)
             with meshes.darkening():
-                self._obstacles.shadows.draw(uniforms)
+                self._scenery.obstacles.shadows.draw(uniforms)
         if "cells" in self.layers:
-            self._terrain.cells().draw(uniforms)
-        for layer, each in (("areas", self._areas), ("obstacles", self._obstacles), ("links", self._links)):
+            self._scenery.terrain.cells().draw(uniforms)
+        for layer, each in (
+            ("areas", self._scenery.areas),
+            ("obstacles", self._scenery.obstacles),
+            ("links", self._scenery.links),
+        ):
             if layer in self.layers:
                 each.refresh(unseen)
                 each.flat.draw(uniforms)
 
     def _draw_routes(self, uniforms: dict[str, Any]) -> None:
-        if graph := self._wanted_graph():
-            graph.draw(uniforms, self.camera.zoom, self.clock())
         sketch = Sketch(self._origin)
         if "paths" in self.layers:
             self.agents.sketch_paths(sketch, self.selected)
@@ -177,7 +206,7 @@ class Painter:
         if self.selected:
             self._sketch_selection(sketch)
         if "ids" in self.layers:
-            self._terrain.sketch_ids(sketch, self.camera)
+            self._scenery.terrain.sketch_ids(sketch, self.camera)
         self._draw_sketch(sketch, *self._under, uniforms)
 
     def _draw_standing(self, uniforms: dict[str, Any]) -> None:
@@ -189,11 +218,11 @@ class Painter:
         self.art.arrange(self.agents.places, self._pictured, objects="art" in self.layers)
         if "obstacles" not in self.layers or not self.raised:
             if "obstacles" in self.layers:
-                self._obstacles.solid.draw(uniforms)
+                self._scenery.obstacles.solid.draw(uniforms)
             self._draw_agents(uniforms)
             return
         with meshes.depth_test(gl.GL_LEQUAL, write=True):
-            self._obstacles.solid.draw(uniforms)
+            self._scenery.obstacles.solid.draw(uniforms)
         with meshes.depth_test(gl.GL_GREATER, write=False):
             self._draw_agents(uniforms | {"opacity": _BEHIND_WALLS})
         with meshes.depth_test(gl.GL_LEQUAL, write=False):
@@ -232,9 +261,7 @@ class Painter:
 
     def _sketch_selection(self, sketch: Sketch) -> None:
         world, rows = self.world, self.agents.rows
-        chosen = np.isin(world.ids, np.fromiter(self.selected, np.int64)) & ~world.resource(Subtrees).mask(
-            Hidden
-        )
+        chosen = np.isin(world.ids, np.fromiter(self.selected, np.int64)) & ~self.stage.unseen()
         rows = np.concatenate([rows, self.agents.markers])
         rows = rows[chosen[rows]]
         reach = np.maximum(world.column(Body)[rows] * 1.25, 3.5 / self.camera.zoom) + 2 / self.camera.zoom
@@ -245,7 +272,7 @@ class Painter:
                 sketch.path([*points, points[0]], palette.SELECTED, 5 if kind is Obstacle else 2.5)
 
     def _wanted_graph(self) -> GraphView | None:
-        zone = self._terrain.zone() if "graph" in self.layers else None
+        zone = self._scenery.terrain.zone() if "graph" in self.layers else None
         if not zone:
             self._drop_graph()
             return None
@@ -253,7 +280,9 @@ class Painter:
             self.radius, self.nav_layers = commonest_profile(self.world)
         if not self.graph or self.graph.key != (zone, self.radius, self.nav_layers):
             self._drop_graph()
-            self.graph = GraphView(self.world, zone, self.radius, self.nav_layers, self._origin)
+            self.graph = GraphView(
+                self.world, zone, self.radius, self.nav_layers, self._origin, self.stage.floor or 0
+            )
         return self.graph
 
     def _drop_graph(self) -> None:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from ..components import Area, Body, Hidden, Link, Obstacle, Region
-from ..ecs.subtrees import Subtrees
+from ..components import Area, Body, Link, Obstacle, Region
 from ..nav.geometry import Point
 from .camera import RISE
 from .watch import outline
@@ -45,7 +44,7 @@ def shape_at(painter: Painter, pixel: Point, kind: type[Obstacle | Area | Region
     world, camera, hits = painter.world, painter.camera, []
     point, slack = camera.to_ground(pixel), _SLACK / camera.zoom
     nearer = camera.to_ground((pixel[0], pixel[1] - RISE * camera.zoom)) - point  # for each unit of height
-    hidden = world.resource(Subtrees).mask(Hidden)
+    hidden = painter.stage.unseen()
     for entity, part in world.query(kind):
         if hidden[world.row(entity)]:
             continue

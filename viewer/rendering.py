@@ -36,6 +36,7 @@ def render(
     draw: Callable[[Sketch], object] | None = None,
     multisample: bool = True,
     draw_under: Callable[[Sketch], object] | None = None,
+    floor: str | None = None,
 ) -> NDArray[np.uint8]:
     """A picture of a world as a (height, width, 3) array of RGB, for a `size` of (width, height).
 
@@ -54,6 +55,7 @@ def render(
         painter.overlays = [draw] if draw else []
         painter.underlays = [draw_under] if draw_under else []
         painter.radius, painter.nav_layers = radius, 1
+        painter.floor = floor
         painter.camera.size = size
         if bounds is None:
             painter.fit()

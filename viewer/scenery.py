@@ -5,13 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..components import Region
+from ..components import Area, Link, Obstacle, Region
 from ..ecs import World
 from ..nav import Zone
 from ..nav.geometry import Floats
+from ..systems.shared.floors import WorldFloors
+from . import fixtures, palette
 from .camera import Camera
 from .fixtures import MARKS, Sheets
+from .floors import flat_zone, sketch_joins
 from .meshes import Drawing
+from .shading import Shading
 from .sketch import Sketch
 from .terrain import CellIds, sketch_cells, sketch_ground
 from .watch import Watch, outline, zone_of
@@ -56,13 +60,16 @@ class Fixtures:
 
 
 class Terrain:
-    """The drawings of the zone. Those of its cells are made when they are first shown."""
+    """The drawings of the zone, or of one floor. Those of its cells are made when they are first shown."""
 
-    def __init__(self, world: World, camera: Camera, origin: Floats) -> None:
-        self._world, self._origin, self._base = world, origin, zone_of(world)
-        sketch = Sketch(origin)
-        if self._base:
+    def __init__(self, world: World, camera: Camera, origin: Floats, floor: int = 0) -> None:
+        whole, sketch = zone_of(world), Sketch(origin)
+        self._world, self._origin, self._base, self._floor = world, origin, flat_zone(whole, floor), floor
+        if whole and self._base:
             sketch_ground(sketch, self._base, camera)
+            if floor:  # so that a bridge stands out from the ground
+                sketch.polygon(self._base.shape, palette.faded(palette.RIM, 0.22))
+            sketch_joins(sketch, whole, floor)
         self.ground = Drawing(sketch)
         self.forget_regions()
 
@@ -75,7 +82,12 @@ class Terrain:
     def zone(self) -> Zone | None:
         """The zone with its Regions."""
         if self._base and not self._zone:
-            added = [outline(self._world, entity, Region) for entity, _ in self._world.query(Region)]
+            world, floor_of = self._world, self._world.resource(WorldFloors).of
+            added = [
+                outline(world, each, Region)
+                for each, _ in world.query(Region)
+                if floor_of(each) == self._floor
+            ]
             self._zone = self._base.extended(added) if added else self._base
         return self._zone
 
@@ -93,3 +105,19 @@ class Terrain:
         if zone := self.zone():
             self._ids = self._ids or CellIds(zone)
             self._ids.sketch(sketch, camera)
+
+
+class Scenery:
+    """All that stays on the graphics card for one floor."""
+
+    def __init__(self, world: World, camera: Camera, origin: Floats, floor: int) -> None:
+        self.terrain, self.shading = Terrain(world, camera, origin, floor), Shading(world, origin)
+        self.regions = Fixtures(world, Region, fixtures.sketch_regions, camera, origin)
+        self.areas = Fixtures(world, Area, fixtures.sketch_areas, camera, origin)
+        self.links = Fixtures(world, Link, fixtures.sketch_links, camera, origin)
+        self.obstacles = Fixtures(world, Obstacle, fixtures.sketch_obstacles, camera, origin)
+
+    def close(self) -> None:
+        """Stop listening to the world."""
+        for each in (self.regions, self.shading, self.areas, self.links, self.obstacles):
+            each.watch.close()

@@ -8,6 +8,7 @@ from ..components import Link, Obstacle
 from ..ecs import World
 from ..nav import NavGraph, Zone
 from ..nav.geometry import Floats
+from ..systems.shared.floors import WorldFloors
 from . import palette
 from .meshes import Drawing
 from .sketch import Sketch
@@ -28,8 +29,10 @@ class Flash(NamedTuple):
 class GraphView:
     """The graph for one radius and set of layers, patched as the world is edited."""
 
-    def __init__(self, world: World, zone: Zone, radius: float, layers: int, origin: Floats) -> None:
-        self._world, self._origin, self._layers = world, origin, layers
+    def __init__(
+        self, world: World, zone: Zone, radius: float, layers: int, origin: Floats, floor: int = 0
+    ) -> None:
+        self._world, self._origin, self._layers, self._floor = world, origin, layers, floor
         self.key = (zone, radius, layers)
         self._watches = Watch(world, Obstacle), Watch(world, Link)
         standing = [entity for entity in sorted(self._watches[0].changes()) if self._counts(entity, Obstacle)]
@@ -62,7 +65,11 @@ class GraphView:
 
     def _counts(self, entity: int, kind: type[Obstacle | Link]) -> bool:
         part = self._world.try_get(entity, kind)
-        return part is not None and part.enabled and bool(part.layers & self._layers)
+        floors = self._world.resource(WorldFloors)
+        if part is None or not (part.enabled and part.layers & self._layers):
+            return False
+        own, ends = floors.of(entity), (part.start, part.end) if isinstance(part, Link) else [(0, 0)]
+        return all((floors.number(end[2]) if len(end) == 3 else own) == self._floor for end in ends)
 
     def _patch(self) -> bool:
         world, graph = self._world, self._graph

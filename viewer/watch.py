@@ -60,7 +60,7 @@ def commonest_profile(world: World) -> tuple[float, int]:
 def outline(world: World, entity: int, kind: type[Obstacle | Region | Terrain | Area | Link]) -> Floats:
     """A component's polygon, or a link's two ends, in world space."""
     part = world.get(entity, kind)
-    points = np.array([part.start, part.end]) if isinstance(part, Link) else part.polygon
+    points = np.array([part.start[:2], part.end[:2]]) if isinstance(part, Link) else part.polygon
     return points + world.column(Position)[world.row(entity)]
 
 

@@ -25,7 +25,7 @@ _LONGEST_FRAME = 0.25  # seconds; after a longer stall, the simulation does not 
 
 
 class Viewer:
-    """Opens a window on a world. The options from `show` to `radius` are those of `Painter`.
+    """Opens a window on a world. The options from `show` to `radius`, and `floor`, are those of `Painter`.
 
     The world keeps its fixed step whatever the frame rate, and changes only by your input. Without `tools`
     there are no panels, paths, or built-in keys and clicks, which leaves the window to a game.
@@ -43,6 +43,7 @@ class Viewer:
         y_up: bool | None = None,
         radius: float | None = None,
         tools: bool = True,
+        floor: str | None = None,
     ) -> None:
         check_world(world)
         self.paused = paused
@@ -57,7 +58,7 @@ class Viewer:
         self._options: dict[str, Any] = {"projection": projection, "y_up": y_up, "radius": radius}
         try:
             hidden = checked_layers(hide) | (set() if tools or "paths" in checked_layers(show) else {"paths"})
-            self.painter = Painter(world, self.window, show=show, hide=hidden, **self._options)
+            self.painter = Painter(world, self.window, show=show, hide=hidden, floor=floor, **self._options)
         except BaseException:
             self.window.close()
             raise

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..cheapest import ACROSS
 from ..follow import PathFollower
 from ..geometry import Floats, Ints
 from ..jit import Array
@@ -25,16 +26,28 @@ def _real(points: Array) -> Floats:
 
 
 def ways_ahead(follower: PathFollower, rows: Ints) -> Routes:
-    """What is left of some walkers' paths, each from where it stands."""
+    """What is left of some walkers' paths, each from where it stands, on the sheet."""
     (counts, stored), following = follower.paths_of(rows), follower.trips["next"][rows]
     ahead, left = np.cumsum(counts) - counts + following, counts - following
     kept, opens = stored[ranges(ahead, left)], np.cumsum(left) - left
     here = follower.agents.bodies.position[rows]
     points = np.insert(np.column_stack([kept["x"], kept["y"]]), opens, here, axis=0)
+    levels = follower.agents.bodies.levels
+    floors = np.insert(kept["floor"], opens, levels.floor[rows])
     first = opens + np.arange(len(rows))
     cost = np.hypot(*(points[first + 1] - here).T) + stored["rest"][ahead]
     links = np.insert(kept["link"], opens, NOTHING)
-    return Routes(points, links, first, left + 1, cost, follower.trips["reaches"][rows])
+    counts = left + 1
+    if levels.stride:  # A router's routes have both ends of each hop over a join.
+        hops = np.setdiff1d(np.flatnonzero(np.diff(floors) * (links[1:] == NOTHING)) + 1, first)
+        points, floors = (
+            np.insert(points, hops, points[hops], axis=0),
+            np.insert(floors, hops, floors[hops - 1]),
+        )
+        links[hops], first = ACROSS, first + np.searchsorted(hops, first)
+        links, counts = np.insert(links, hops, NOTHING), np.diff(first, append=len(points))
+        points[:, 0] += levels.stride * floors
+    return Routes(points, links, first, counts, cost, follower.trips["reaches"][rows])
 
 
 def distances_to(gap: Floats, ways: Routes) -> Floats:
@@ -44,6 +57,7 @@ def distances_to(gap: Floats, ways: Routes) -> Floats:
     (a, b), points = _complex(gap), _complex(ways.points)
     start, end = (points[ends - 1] - a) / (b - a), (points[ends] - a) / (b - a)  # The gap is now 0 to 1.
     legs, walked = np.abs(points[ends] - points[ends - 1]), ways.links[ends] == NOTHING
+    legs[ways.links[ends] == ACROSS] = 0
     before = np.cumsum(legs) - legs
     before -= before[np.searchsorted(owners, owners)]
     across = np.flatnonzero(((start.imag > 0) != (end.imag > 0)) & walked)

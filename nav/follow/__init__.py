@@ -4,8 +4,10 @@ from . import states
 from .follower import Event, Need, PathFollower
 from .queues import line_up, users_of
 from .treading import review_terrain, slow_down, tread
+from .trips import TO_POINT
 
 __all__ = [
+    "TO_POINT",
     "Event",
     "Need",
     "PathFollower",

@@ -2,6 +2,7 @@
 
 from .cells import Cell
 from .floors import Floors
+from .gates import NO_GATES, Levels
 from .zone import Zone
 
-__all__ = ["Cell", "Floors", "Zone"]
+__all__ = ["NO_GATES", "Cell", "Floors", "Levels", "Zone"]

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...components import NavAgent, Position
-from ...components.checks import spot
+from ...components.checks import Spot, spot
 from ...ecs import Groups, Name, Parent, World
 from ...ecs.registry import written_name
 from ...nav import as_size
@@ -60,7 +60,7 @@ class Order(NamedTuple):
 
     at: float
     group: str
-    goal: Point
+    goal: Spot
     gap: float | None
     formation: bool
 

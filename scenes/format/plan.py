@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from ...components.checks import names_floor
 from ...ecs import Name
 from ...ecs.registry import PREFIX, written_name
 from ..spelling import shown, unknown
@@ -338,7 +339,9 @@ def _order(layer: Layer) -> Order:
     return Order(
         _time([layer], "at") or scope.start,
         (place / "group").string(table["group"]),
-        scope.to_world((place / "goal").point(goal)),
+        (*scope.to_world((place / "goal").point(goal[:2])), goal[2])
+        if names_floor(goal)
+        else scope.to_world((place / "goal").point(goal)),
         (place / "gap").number(layer.get("gap"), least=0) if "gap" in table else None,
         "formation" in table and (place / "formation").flag(layer.get("formation")),
     )

@@ -21,6 +21,7 @@ from ..nav_graph import NavGraphSystem
 from ..shared.blockers import Blockers, Parties
 from ..shared.body_classes import BodyClasses
 from ..shared.destinations import destinations_of, places_of
+from ..shared.floors import WorldFloors
 from ..shared.hulls import Hulls
 from ..shared.saved import Schema, saved_rows
 
@@ -138,7 +139,7 @@ class Detours:
 
     def _relent(self, rows: Ints) -> None:
         """Those whom the crowd has carried into a gap that they shun go on through it."""
-        gaps, places = self._shunned(rows)["gaps"], self._follower.agents.bodies.position[rows]
+        gaps, places = self._shunned(rows)["gaps"], self._world.resource(WorldFloors).positions(rows)
         away = np.linalg.norm(gaps.mean(axis=2) - places[:, None], axis=2)
         rows = rows[(away < np.linalg.norm(gaps[:, :, 1] - gaps[:, :, 0], axis=2) / 2).any(axis=1)]
         self._kept[rows] = 0
@@ -146,10 +147,10 @@ class Detours:
 
     def _search(self, graph: NavGraph, rows: Ints) -> list[tuple[Ints, Routes]]:
         """The ways that some rows would be given now, by target."""
-        world, starts, found = self._world, self._follower.agents.bodies.position, []
+        world, starts, found = self._world, self._world.resource(WorldFloors).positions(), []
         agents, sharing = world.column(NavAgent), dict[Any, list[int]]()
         if len(pointed := rows[agents["has_point"][rows]]):
-            goals = np.column_stack([agents["target_x"][pointed], agents["target_y"][pointed]])
+            goals = world.resource(WorldFloors).targets(pointed)
             ways = graph.router.to_points(starts[pointed], goals)
             ways.reached |= np.hypot(*(ways.ends - goals).T) <= agents["arrive_distance"][pointed]
             found.append((pointed, ways))

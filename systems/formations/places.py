@@ -10,7 +10,7 @@ from ...components import Body, NavAgent, NavState, Position
 from ...ecs import World
 from ...nav import NOTHING, NavGraph
 from ...nav.geometry import Array, Floats, Ints
-from ...nav.space.across import cast_across
+from ...nav.space import cast_across
 from ..nav_graph import graphs_of
 from ..shared.body_classes import BodyClasses
 from ..shared.floors import WorldFloors

@@ -10,7 +10,7 @@ from ...ecs import World
 from ...nav import NOTHING, FreeSpace, NavGraph
 from ...nav.formation import Formation, Way
 from ...nav.geometry import Array, Floats, Ints, Point
-from ...nav.space.across import cast_across
+from ...nav.space import cast_across
 from ..nav_graph import graphs_of
 from ..shared.body_classes import BodyClasses
 from ..shared.ground import Ground

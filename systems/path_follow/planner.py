@@ -10,8 +10,7 @@ from ...components import NavAgent, Obstacle, Position
 from ...components.navigation import Target, places_in
 from ...ecs import World
 from ...nav import NavGraph
-from ...nav.follow import PathFollower
-from ...nav.follow.trips import TO_POINT
+from ...nav.follow import TO_POINT, PathFollower
 from ...nav.geometry import LARGEST, Floats, Ints, as_point
 from ...nav.search import Routes
 from ..nav_graph import NavGraphSystem

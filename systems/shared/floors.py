@@ -14,8 +14,7 @@ from ...ecs import Parent, World
 from ...ecs.store import grown
 from ...ecs.tree import Reparented
 from ...nav.geometry import Floats, Ints, Point
-from ...nav.zone.floors import Floors
-from ...nav.zone.gates import NO_GATES, Levels
+from ...nav.zone import NO_GATES, Floors, Levels
 
 
 class WorldFloors:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ...components import Position, Terrain
+from ...components import Terrain
 from ...ecs import World
 from ...nav.geometry import Floats, Ints
 from ...nav.motion import BodyClass
@@ -68,5 +68,5 @@ class Terrains:
         for body_class, group in self._ground.classes.among(rows).items():
             if terrain := self.of(body_class):
                 own = np.isin(rows, group)
-                factors[own] = terrain.speeds(self._world.column(Position)[rows[own]], steps[own])
+                factors[own] = terrain.speeds(self._ground.floors.positions(rows[own]), steps[own])
         return factors

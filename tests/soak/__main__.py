@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 from features import GameTrial
+from floored import run_on_floors
 from growth import growth_over_spawns, growth_over_worlds
 from progress import Traffic
 from trial import Trial
@@ -20,6 +21,7 @@ def main():
     parser.add_argument("--agents", type=int, default=600, help="in each world")
     parser.add_argument("--ticks", type=int, default=250, help="of each world")
     parser.add_argument("--crowds", type=int, default=1000, help="worlds in which every trip is judged")
+    parser.add_argument("--floors", type=int, default=100, help="worlds that have floors")
     parser.add_argument("--spawns", type=int, default=100_000, help="to watch memory over")
     parser.add_argument("--worlds", type=int, default=10_000, help="to watch memory over")
     options = parser.parse_args()
@@ -37,6 +39,10 @@ def main():
         traffic.run()
         trips += traffic.trips
     print(f"{options.crowds:,} crowded worlds: all {trips:,} trips ended at their targets", flush=True)
+
+    seeds = range(options.seed, options.seed + options.floors)
+    crossed = sum(run_on_floors(seed, min(options.agents // 5, 40))["joins crossed"] for seed in seeds)
+    print(f"{options.floors:,} worlds with floors: {crossed:,} joins crossed", flush=True)
 
     for name, count, measure in [
         ("spawn and despawn cycles", options.spawns, growth_over_spawns),

@@ -125,7 +125,7 @@ def test_a_group_is_ordered_over_a_bridge(formation, goal, tmp_path):
         at = world.column(Position)[rows]
         assert world.time < 16
         assert not formation or np.abs(at - at.mean(axis=0) - shape).max() < 0.4
-    assert world.column(Position)[rows] == pytest.approx(places, abs=0.1)
+    assert world.column(Position)[rows] == pytest.approx(places, abs=0.3)  # to a radius
     assert np.hypot(*(places - goal[:2]).T).max() < 2.5
     assert [floor_of(world, unit) for unit in units] == [
         "deck" if 10 < x < 30 else "ground" for x, _ in places

@@ -15,6 +15,7 @@ from wayfold.components import (
     NavAgent,
     NavLayers,
     Obstacle,
+    OnFloor,
     Position,
     Region,
     Terrain,
@@ -330,3 +331,18 @@ def test_a_name_in_view_shows_however_many_are_out_of_it():
 def test_a_scene_is_not_taken_for_a_world():
     with pytest.raises(TypeError, match=r"not a Scene.*build\(\)"):
         render(load_scene("corridors"))
+
+
+def test_floors_are_drawn_over_each_other_or_one_at_a_time():
+    zone = Zone.from_floors({"ground": [box(0, 0, 20, 10)], "deck": [box(5, 3, 15, 7)]})
+    world = World(default_systems(zone))
+    world.spawn(Position(8, 5), Body(1), Groups("red"))
+    world.spawn(Position(12, 5), OnFloor("deck"), Body(1), Groups("blue"))
+    both, ground, deck = (Shot(world, floor=floor) for floor in (None, "ground", "deck"))
+    reds, blues = (
+        [count_like(shot.pixels, colour, 60) for shot in (both, ground, deck)] for colour in (RED, BLUE)
+    )
+    assert [count > 100 for count in reds + blues] == [False, True, False, True, False, True]
+    assert both.at((8, 5))[0] > deck.at((8, 5))[0] + 15
+    with pytest.raises(ValueError, match="'roof' is unknown"):
+        render(world, floor="roof")

@@ -21,6 +21,7 @@ from ..tables import Table
 from .blocking import Judge
 from .costs import Costs
 from .documents import class_of, open_document
+from .floors import FIRST_FLOOR, finish_floors, floor_of, on_floor, take_join
 from .grid import Grid
 from .layers import Layer, layers_of
 from .outlines import is_line, outline_of, placement_of, position_of, route_of
@@ -46,6 +47,7 @@ def read_together(readers: list["Reader"], draft: Draft) -> ImportedMap:
         reader.read()
     if not draft.walkable and not draft.cells:
         draft.ground += [reader.extent() for reader in readers]
+    finish_floors(draft)
     blocking = {path for reader in readers for path in reader.blocking_layers}
     if idle := some(dict.fromkeys(repr(layer.path) for layer in layers if layer.path not in blocking), 20):
         if blocking or draft.walkable or draft.cells:
@@ -68,7 +70,7 @@ class Reader:
         self.tilesets = Tilesets(document.tables("tilesets"), self.library)
         self.judge = Judge(draft, self.library.classes)
         self.mason = draft.mason
-        self.infinite = document.flag("infinite")
+        self.infinite, self.floor = document.flag("infinite"), FIRST_FLOOR
         self.painted: list[Cells] = []
         self.blocking_layers: set[str] = set()
         self.painter = Painter(document, self.grid, self.library.lenient())
@@ -79,7 +81,13 @@ class Reader:
     def read(self) -> None:
         """Take in the layers. In a world, a map's own properties go to an entity of its name."""
         for layer in self.layers:
-            self._read_layer(layer)
+            self.floor = floor_of(layer, self.library.classes)
+            # A floor over the first is no larger than what is painted on it.
+            paves = self.floor != FIRST_FLOOR and layer.kind == "tilelayer" and not self.draft.walkable
+            with on_floor(self.draft, self.floor):
+                self._read_layer(
+                    replace(layer, walkable=True) if paves and not (layer.blocks or layer.blocked) else layer
+                )
         if self.title:
             properties = self.library.classes.custom(self.document, self.document.text("class", ""))
             self.draft.extras.append(
@@ -225,6 +233,12 @@ class Reader:
         )
         entity.id, entity.properties = item.integer("id", 0), self._properties(item, tile, kind)
         if self.draft.take_cell(name, self._centre(item, tile, to_screen, name), item.place):
+            return
+        if (
+            "polyline" in item
+            and "join" in entity.properties
+            and take_join(self.draft, replace(entity, route=route_of(item, to_screen)), self.floor)
+        ):
             return
         if reason := self.judge.why_blocking(layer, tile, item):
             entity.obstacle = self._outline(item, tile, to_screen, solid=True)
