@@ -27,7 +27,7 @@ def draw_density(density: DensityMap, world: World, path: Path) -> None:
     x0, y0, x1, y1 = density.bounds
     height = _PANEL * min(max((y1 - y0) / (x1 - x0), 0.2), 1.5)
     figure = Figure(figsize=(2 * _PANEL, len(density.floors) * (height + 0.3) + 1.4), layout="constrained")
-    figure.suptitle(f"{world.resource(Origin).name or 'Density'}: agents in a unit of area")
+    figure.suptitle(world.resource(Origin).name or "Density")
     panels = figure.subplots(len(density.floors), 2, squeeze=False, sharex=True, sharey=True)[::-1]
     maps = {
         f"mean over {density.seconds:.0f} s": density.mean(),
@@ -43,7 +43,14 @@ def draw_density(density: DensityMap, world: World, path: Path) -> None:
             image.set_clip_path(axes.add_patch(walls))
             axes.set(title=f"{name}: {title}" if name else title.capitalize(), facecolor="0.8")
             axes.set(xlim=(x0, x1), ylim=(y0, y1) if world.resource(Origin).view.y_up else (y1, y0))
-        figure.colorbar(column[0].images[0], ax=list(column), location="bottom", aspect=40)
+        figure.colorbar(
+            column[0].images[0],
+            ax=list(column),
+            location="bottom",
+            aspect=40,
+            pad=0.01,
+            label="Agents in a unit of area",
+        )
     _save(figure, path)
 
 

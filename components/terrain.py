@@ -47,6 +47,12 @@ def _number(value: float) -> float:
     return as_number(value, "it")
 
 
+def _direction(value: checks.PointLike | None) -> checks.Point | None:
+    if value is not None and checks.point(value) == (0, 0):
+        raise ValueError("a direction must not be (0, 0)")
+    return None if value is None else checks.point(value)
+
+
 @register
 class Terrain(Component, added=TerrainSpawned, removed=TerrainDespawned, changed=TerrainChanged):
     """Ground that multiplies the speed of the agents whose centre is on it, if their NavLayers share a bit
@@ -54,6 +60,9 @@ class Terrain(Component, added=TerrainSpawned, removed=TerrainDespawned, changed
 
     Paths count a unit of its length as `cost`, or as `1 / speed` if that is None; bare ground costs 1. Where
     patches overlap the highest `priority` counts, then the dearest.
+
+    On a stair or a ramp, `uphill` is the direction in which it rises. Those who head that way have
+    `uphill_speed` in place of `speed`.
     """
 
     polygon: NDArray[np.float64] = field(converter=checks.polygon)
@@ -61,3 +70,11 @@ class Terrain(Component, added=TerrainSpawned, removed=TerrainDespawned, changed
     cost: float | None = field(default=None, converter=_optional_rate)
     layers: int = field(default=ALL_LAYERS, converter=checks.layer_mask)
     priority: float = field(default=0.0, converter=_number)
+    uphill: tuple[float, float] | None = field(default=None, converter=_direction)
+    uphill_speed: float | None = field(default=None, converter=_optional_rate)
+
+    def __post_init__(self) -> None:
+        if (self.uphill is None) != (self.uphill_speed is None):
+            raise ValueError("a Terrain that slopes needs both uphill and uphill_speed")
+        if self.uphill_speed and self.uphill_speed > self.speed:
+            raise ValueError("a Terrain's uphill_speed must not be above its speed; turn uphill round")

@@ -8,7 +8,7 @@ import shapely
 
 from ..components import Body, NavAgent, Position
 from ..ecs import World
-from ..nav.geometry import Floats
+from ..nav.geometry import Array, Floats
 from ..systems.measurements import on_foot
 from ..systems.shared.ground import Ground
 
@@ -28,11 +28,19 @@ class DensityMap:
 
     def __init__(self, world: World) -> None:
         ground = world.resource(Ground)
-        blocked = shapely.union_all([shapely.Polygon(outline) for outline in ground.outlines().values()])
-        self.floors = {"": ground.zone.shape}
+        layout, solids = ground.zone.floors, list(ground.outlines().values())
+        self.floors = (
+            dict(zip(layout.names, layout.shapes, strict=True)) if layout else {"": ground.zone.shape}
+        )
         """The walkable ground of each, as it is at the start."""
         self.bounds = x0, y0, x1, y1 = ground.zone.bounds
-        self.floors = {name: shape.difference(blocked) for name, shape in self.floors.items()}
+        for number, name in enumerate(self.floors):
+            own = [
+                ground.floors.in_plan(each)
+                for each in solids
+                if ground.floors.floor_at(each[:1])[0] == number
+            ]
+            self.floors[name] -= shapely.union_all(list(map(shapely.Polygon, own)))
         self.seconds = self._pending = 0.0
         self._span, self._fitted = max(x1 - x0, y1 - y0), False
         self._cut(self._span / _CELLS, self._span / 100)
@@ -46,7 +54,8 @@ class DensityMap:
                 self._cut(max(min(radius, self._cell), self._span / _MOST_CELLS), _BLUR * radius)
         cells = ((world.column(Position)[rows] - self.bounds[:2]) // self._cell).astype(np.int64)
         on_map = ((cells >= 0) & (cells < self._slice.shape[:0:-1])).all(axis=1)
-        at = np.ravel_multi_index((0, cells[on_map, 1], cells[on_map, 0]), self._slice.shape)
+        floors = world.resource(Ground).floors.by_row[rows]
+        at = np.ravel_multi_index((floors[on_map], cells[on_map, 1], cells[on_map, 0]), self._slice.shape)
         np.add.at(self._slice.reshape(-1), at, world.dt)
         self.seconds += world.dt
         self._pending += world.dt
@@ -68,16 +77,18 @@ class DensityMap:
             for low, size in ((x0, x1 - x0), (y0, y1 - y0))
         )
         self.extent, self._cell = (x0, x0 + cell * len(xs), y0, y0 + cell * len(ys)), cell
-        self._across, self._up = (
-            _bell(np.abs(each[:, None] - each) / max(blur, cell / 2)) for each in (xs, ys)
-        )
+        deviation = max(blur / cell, 0.5)
+        reach = min(math.ceil(3 * deviation), _CELLS)
+        self._bell = np.exp(-((np.arange(-reach, reach + 1) / deviation) ** 2) / 2)
         free = np.array([shapely.contains_xy(shape, *np.meshgrid(xs, ys)) for shape in self.floors.values()])
-        self._room = self._up @ free @ self._across * cell**2
+        self._free, self._room = free, _blurred(free, self._bell) * cell**2
         self._slice, self._total, self._peak = (np.zeros(free.shape) for _ in range(3))
         self._recent: deque[tuple[Floats, float]] = deque(maxlen=_SLICES)
 
     def _spread(self, stays: Floats) -> Floats:
-        return self._up @ stays @ self._across / np.maximum(self._room, self._cell**2 / 2)
+        """It runs on a little into the walls, for a picture to cut off, but no higher than on free ground."""
+        density = _blurred(stays, self._bell) / np.maximum(self._room, self._cell**2 / 2)
+        return np.minimum(density, density.max(where=self._free, initial=0))
 
     def _close_slice(self) -> None:
         self._recent.append((self._slice, self._pending))
@@ -88,5 +99,13 @@ class DensityMap:
         self._slice, self._pending = np.zeros_like(self._slice), 0.0
 
 
-def _bell(deviations: Floats) -> Floats:
-    return np.exp(-(np.minimum(deviations, 10) ** 2) / 2) * (deviations < 4)
+def _blurred(layers: Array, bell: Floats) -> Floats:
+    """Each layer convolved with a bell along its rows and its columns."""
+    result, reach = np.zeros(layers.shape), len(bell) // 2
+    for index in np.flatnonzero(layers.any(axis=(1, 2))):
+        layer = layers[index]
+        for _ in range(2):
+            padded = np.pad(layer, ((0, 0), (reach, reach)))
+            layer = np.convolve(padded.ravel(), bell, "same").reshape(padded.shape)[:, reach:-reach].T
+        result[index] = layer
+    return result

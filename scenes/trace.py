@@ -80,15 +80,16 @@ class PedPyTrace:
     """Writes where each agent is at every `every`-th tick, as the text that PedPy and JuPedSim's tools
     read."""
 
-    def __init__(self, file: BinaryIO, world: World, every: int = 1, floors: bool = False) -> None:
-        self._file, self._every, self._floors = file, every, floors
+    def __init__(self, file: BinaryIO, world: World, every: int = 1) -> None:
+        self._file, self._every = file, every
         file.write(f"# framerate: {1 / (world.dt * every):.12g}\n# id frame x/m y/m z/m\n".encode())
 
     def __call__(self, world: World) -> None:
         frame, between = divmod(world.tick, self._every)
         if not between:
             rows = world.rows(NavAgent, Position)
-            places = zip(world.ids[rows].tolist(), world.column(Position)[rows].tolist(), strict=True)
+            columns = world.ids, world.column(Position), world.resource(WorldFloors).by_row
+            places = zip(*(column[rows].tolist() for column in columns), strict=True)
             self._file.write(
-                "".join(f"{entity} {frame} {x:.4f} {y:.4f} 0\n" for entity, (x, y) in places).encode()
+                "".join(f"{entity} {frame} {x:.4f} {y:.4f} {z}\n" for entity, (x, y), z in places).encode()
             )

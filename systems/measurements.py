@@ -12,6 +12,7 @@ from ..ecs import Phase, System, World
 from ..ecs.store import grown
 from ..nav.geometry import Array, Floats, Ints
 from ..nav.sensing import Legs
+from .shared.floors import WorldFloors
 from .shared.moves import WorldMoves
 from .shared.saved import check_keys, refusing_damage, saved_array, saved_rows
 
@@ -46,15 +47,18 @@ class MeasurementSystem(System):
         moves.make_room(world.capacity)
         places, before = world.column(Position), self._starts()
         after = places[rows]
-        legs = Legs(rows, before[rows], after, moves.bends if moves.clamped else moves.corners)
+        floors = world.resource(WorldFloors).by_row
+        legs = Legs(rows, before[rows], after, floors[rows], moves.bends if moves.clamped else moves.corners)
         before[: len(places)] = places
         for entity, line in world.query(MeasurementLine):
             if self._is_on(line):
                 start, end = places[world.row(entity)] + [line.start, line.end]
-                self._count(line, *legs.crossings(start, end, self._members(line.group, rows)))
+                floor, members = floors[world.row(entity)], self._members(line.group, rows)
+                self._count(line, *legs.crossings(start, end, floor, members))
         for entity, area in world.query(MeasurementArea):
             shape = shapely.polygons(area.polygon + places[world.row(entity)])
             inside = shapely.intersects_xy(shape, *after.T) & self._members(area.group, rows)
+            inside &= floors[rows] == floors[world.row(entity)]
             area.density = (count := np.count_nonzero(inside)) / shape.area
             if self._is_on(area):
                 area.peak_density = max(area.peak_density, area.density)

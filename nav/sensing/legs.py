@@ -8,16 +8,22 @@ from ..jit.lists import Lists, gather
 
 
 class Legs:
-    """The moves of some rows, from `before` through their `bends` to `after`."""
+    """The moves of some rows, from `before` through their `bends` to `after`, where they are on `floors`."""
 
-    def __init__(self, rows: Ints, before: Floats, after: Floats, bends: Lists) -> None:
+    def __init__(self, rows: Ints, before: Floats, after: Floats, floors: Ints, bends: Lists) -> None:
         counts, points = gather(bends, rows)
         self._movers = np.repeat(np.arange(len(rows)), counts + 1)
         self._starts, self._ends, self._counts = before[self._movers], after[self._movers], counts + 1
+        self._floors = floors[self._movers]
         if len(points):
             leads_to_bend = np.flatnonzero(self._movers[:-1] == self._movers[1:])
             self._ends[leads_to_bend] = np.column_stack([points["x"], points["y"]])
+            self._floors[leads_to_bend] = points["floor"]
             self._starts[leads_to_bend + 1] = self._ends[leads_to_bend]
+
+    def _is_on(self, floor: int) -> Array:
+        """Which legs belong to a move that was on a floor, so that a line along a join sees both sides."""
+        return (np.bincount(self._movers, self._floors == floor, len(self._counts)) > 0)[self._movers]
 
     def lengths(self) -> Floats:
         """How far each went."""
@@ -25,13 +31,14 @@ class Legs:
             float
         )
 
-    def crossings(self, start: Floats, end: Floats, among: Array) -> tuple[int, int]:
-        """How often the movers in a mask crossed a segment from its left to its right, and the other way.
+    def crossings(self, start: Floats, end: Floats, floor: int, among: Array) -> tuple[int, int]:
+        """How often the movers in a mask crossed a floor's segment from left to right, and the other way.
 
         A point on its line counts as to the right, so one who stops there crosses just once."""
         dx, dy = end - start
         before, after = ((points - start) @ (-dy, dx) for points in (self._starts, self._ends))
         legs = np.flatnonzero(((before > 0) != (after > 0)) & among[self._movers])
+        legs = legs[self._is_on(floor)[legs]]
         if not len(legs):
             return 0, 0
         share = (before[legs] / (before[legs] - after[legs]))[:, None]

@@ -53,7 +53,7 @@ FIELDS = {
     "Script": "behaviour args kwargs",
     "Spawner": "template count rate gap spawned owed",
     "Sprite": "sheet animation tint depth scale",
-    "Terrain": "polygon speed cost layers priority",
+    "Terrain": "polygon speed cost layers priority uphill uphill_speed",
     "Timer": "seconds repeat paused left finished",
     "Velocity": "x y",
     "WaitingPlace": "holding",
