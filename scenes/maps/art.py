@@ -50,6 +50,10 @@ class Tile:
     """A colour of the image, as "#rrggbb", that is not to be drawn."""
     object: int | str = 0
     """For a tile object, its id in the editor, which is the `Properties.id` of its entity if it has one."""
+    map: str = ""
+    """Which map of a Tiled world the object is from, since each numbers its own."""
+    home: Point | None = None
+    """Where the map puts the object's entity. None if it is only scenery."""
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,8 @@ def _tile(table: Table) -> Tile:
         table.size("opacity", 1),
         table.text("transparent", ""),
         table.text("object") if isinstance(table.get("object", 0), str) else table.integer("object", 0),
+        table.text("map", ""),
+        _numbers(table, "home", (2,), None),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from .art import Lattice, MapArt
+from .art import Lattice, MapArt, Tile
 from .art_table import art_as_table, as_tuples
 from .conventions import Selection
 from .custom import escaped
@@ -90,7 +90,7 @@ class Draft:
                 self.report.warn("--cell-size has no effect, because no point is named like cell_1_0_0_2_0")
         writer = EntityWriter(self.report, to_scene, self.decimals)
         writer.write_all(self.entities, self.extras)
-        art = {"art": art_as_table(_moved_art(self.art, to_scene))} if self.art else {}
+        art = {"art": art_as_table(_with_homes(_moved_art(self.art, to_scene), writer))} if self.art else {}
         return self.report.deliver(view=view, zone=zone, entity=writer.tables, **art)
 
     def _corridors(self, size: tuple[float, float] | None) -> dict[str, Any]:
@@ -136,6 +136,18 @@ class Draft:
     def _polygon(self, polygon: shapely.Polygon) -> Any:
         outline, *holes = (listed(corners(ring), self.decimals) for ring in shapely.get_rings(polygon))
         return {"outline": outline, "holes": holes} if holes else outline
+
+
+def _with_homes(art: MapArt, writer: EntityWriter) -> MapArt:
+    """The art, with each tile object told where its entity starts."""
+    homes = writer.homes()
+
+    def placed(tile: Tile) -> Tile:
+        home = homes.get((tile.map, tile.object))
+        return tile if home is None else replace(tile, home=as_tuples(home))
+
+    layers = (replace(layer, tiles=tuple(map(placed, layer.tiles))) for layer in art.layers)
+    return replace(art, layers=tuple(layers))
 
 
 def _moved_art(art: MapArt, transform: Array) -> MapArt:

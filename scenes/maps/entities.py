@@ -1,5 +1,6 @@
 """The things on a map, and how they are written in a scene document."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
@@ -79,6 +80,16 @@ class EntityWriter:
             said["id"] = escaped(plain(entity.id, entity.place), str) if entity.shows_id else 0
             if values or entity.kind or (said["id"] and entity.name):
                 table[written_name("Properties")] = {key: value for key, value in said.items() if value}
+
+    def homes(self) -> dict[tuple[str, int | str], Array]:
+        """The position of each entity that its `Properties` identify, by its source and id."""
+        keys = {
+            entity: (entity.source, entity.id)
+            for entity, table in self._own_tables.items()
+            if "id" in table.get(written_name("Properties"), ())
+        }
+        uses = Counter(keys.values())
+        return {key: self._written[entity][1] for entity, key in keys.items() if uses[key] == 1}
 
     def _linked(self, entity: Entity, known: Known) -> dict[str, Any]:
         """An entity's properties with the points of each line that they refer to, and no dead reference."""

@@ -11,8 +11,8 @@ import shapely
 from PIL import Image
 from viewer_kit import box, count_like, field
 
-from wayfold.components import Body, Heading, Hidden, Obstacle, Position, Sheet, Sprite, Velocity
-from wayfold.ecs import Parent
+from wayfold.components import Body, Heading, Hidden, Obstacle, Position, Properties, Sheet, Sprite, Velocity
+from wayfold.ecs import Groups, Parent
 from wayfold.scenes import View, load_scene, load_world, save_world
 from wayfold.viewer import Camera, palette, render
 
@@ -202,6 +202,45 @@ def test_a_tile_object_goes_where_its_entity_does(level):
     level.despawn(level.find("Oak"))
     level.spawn(Position(0, 0))
     assert look_at_level(level)((14, 4.5)) == colour_of(7)
+
+
+def reloaded(world, folder):
+    save_world(world, folder / "game.save")
+    return load_world(folder / "game.save")
+
+
+@pytest.mark.parametrize("orientation", ["orthogonal", "isometric"])
+@pytest.mark.parametrize(
+    "said", [{"name": "Oak"}, {"type": "Tree"}, {"properties": [{"name": "age", "value": "old"}]}]
+)
+def test_a_loaded_game_has_its_tile_objects_as_they_were_left(level, tmp_path, orientation, said):
+    content = json.loads((tmp_path / "level.tmj").read_text()) | {"orientation": orientation}
+    bush = {"id": 2, "gid": 11, "x": 1, "y": 4}
+    content["layers"][2]["objects"] = [{"id": 1, "gid": 10, "x": 8, "y": 6, **said}, bush]
+    (tmp_path / "level.tmj").write_text(json.dumps(content))
+    world = load_scene(tmp_path / "level.tmj").build()
+    ((tree, _),) = world.query(Properties)
+    before = render(world, SIZE, bounds=BOUNDS)
+    assert count_like(before, colour_of(10), 0) > count_like(before, colour_of(11), 0)
+    for change in (lambda: world.add(tree, Position(12, 6)), lambda: world.despawn(tree)):
+        change()
+        after = render(world, SIZE, bounds=BOUNDS)
+        assert (after != before).any()
+        assert (render(reloaded(world, tmp_path), SIZE, bounds=BOUNDS) == after).all()
+        before = after
+
+
+def test_tile_objects_follow_their_own_entities_though_maps_share_ids(level, tmp_path):
+    (tmp_path / "east.tmj").write_text((tmp_path / "level.tmj").read_text())
+    maps = [{"fileName": "level.tmj"}, {"fileName": "east.tmj", "y": 8}]
+    (tmp_path / "both.world").write_text(json.dumps({"maps": maps}))
+    world = load_scene(tmp_path / "both.world").build()
+    world.despawn(world.find("Oak"))
+    world.add(world.find("Oak 2"), Position(12, 14))
+    for _ in range(2):
+        at = look(reloaded(world, tmp_path), (0, 0, 32, 16), y_up=False)
+        assert [at((10, 4.5)), at((10, 12.5)), at((14, 12.5))] == [colour_of(each) for each in (6, 6, 9)]
+        world.add(world.find("Oak 2"), Groups("felled"))
 
 
 def test_an_image_layer_repeats_and_lags_by_its_parallax(image):

@@ -64,8 +64,8 @@ class Painter:
             self._layer(layer, "tiles", tiles), indices=indices, cells=cells[order], lattice=lattice
         )
 
-    def objects(self, layer: Layer) -> art.ArtLayer:
-        """The visible tile objects of a layer."""
+    def objects(self, layer: Layer, title: str) -> art.ArtLayer:
+        """The visible tile objects of a layer. In a world, its map has a `title`."""
         items = [self._library.expand(entry) for entry in layer.table.tables("objects")]
         to_screen, drawn = translation(*layer.offset) @ self._grid.to_screen, []
         for item, tilesets in items:
@@ -80,7 +80,9 @@ class Painter:
                 placement = placement_of(item, to_screen)
                 transform = placement @ translation(*-tile.anchor(self._grid) * size)
                 picture = self._tile(tile, transform @ tile.transform(size, self._grid))
-                picture = replace(picture, object=item.integer("id", 0), opacity=item.size("opacity", 1))
+                picture = replace(
+                    picture, object=item.integer("id", 0), map=title, opacity=item.size("opacity", 1)
+                )
                 drawn.append((placement[1, 2], picture))
         if layer.table.text("draworder", "topdown") == "topdown":
             drawn.sort(key=lambda pair: pair[0])

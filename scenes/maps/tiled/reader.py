@@ -139,7 +139,7 @@ class Reader:
         elif layer.kind == "objectgroup":
             for item in layer.table.tables("objects"):
                 self._read_object(item, layer)
-            self._paint(self.painter.objects, layer)
+            self._paint(self.painter.objects, layer, self.title)
         elif layer.kind == "imagelayer":
             self._paint(self.painter.image, layer)
             if layer.walkable or layer.blocked or layer.blocks:
