@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..components import Position
-from ..components.checks import Spot, SpotLike, spot
+from ..components.checks import Spot, SpotLike, names_floor, spot
 from ..ecs import World
 from ..nav.geometry import Floats, Ints, Point, as_points
 from ..systems.shared.floors import WorldFloors
@@ -51,7 +51,12 @@ def locate_each(world: World, places: Places) -> tuple[Floats, Ints]:
         entities = places.astype(np.int64)
         if (points := world.resource(Neighbours).points_of(entities)) is not None:
             return points, entities
-    points = np.array([floors.place(spot_of(world, place)) for place in places], np.float64).reshape(-1, 2)
+
+    def find(place: Place) -> Point:
+        plain = not floors.layout and not names_floor(place)
+        return locate(world, place) if plain else floors.place(spot_of(world, place))
+
+    points = np.array([find(place) for place in places], np.float64).reshape(-1, 2)
     return points, np.array(
         [place if isinstance(place, int | np.integer) else 0 for place in places], np.int64
     )

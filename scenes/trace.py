@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from typing import BinaryIO
 
 from ..components import CellRef, NavAgent, NavState, Position, Velocity
@@ -62,7 +63,8 @@ class Trace:
 
 def _floor_cell(world: World, entity: int) -> str:
     floors = world.resource(WorldFloors)
-    return "," + _quoted(floors.layout.names[floors.of(entity)] if floors.layout else "")
+    name = floors.layout.names[floors.of(entity)] if floors.layout else ""
+    return "," + (name if re.fullmatch(r"-?[0-9.]+", name) else _quoted(name))  # -1 is no formula.
 
 
 def _name_cell(world: World, entity: int) -> str:

@@ -66,13 +66,14 @@ class WorldFloors:
         return _number(self.layout, name, entity) if self._has_zone else 0
 
     def of(self, entity: int) -> int:
-        """The number of an entity's floor, even while it is being spawned."""
+        """The number of an entity's floor, even while it is being spawned or is losing its OnFloor."""
         world = self._world
         while self.layout:
-            if (on := world.try_get(entity, OnFloor)) and on.name in self.layout.names:
-                return self.layout.names.index(on.name)
-            if on or not (parent := world.try_get(entity, Parent)):
-                return int(self.by_row[world.row(entity)]) if on else 0
+            if (on := world.try_get(entity, OnFloor)) and world.mask(OnFloor)[world.row(entity)]:
+                known = on.name in self.layout.names
+                return self.layout.names.index(on.name) if known else int(self.by_row[world.row(entity)])
+            if not (parent := world.try_get(entity, Parent)):
+                break
             entity = parent.entity
         return 0
 
@@ -165,11 +166,10 @@ class WorldFloors:
         world, entity, row = self._world, signal.entity, self._world.row(signal.entity)
         previous, quiet, self._newborn = int(self.by_row[row]), self._newborn == entity, 0
         if not (self.layout and world.mask(OnFloor)[row]):
-            self.by_row[row] = 0
-            if self.layout and previous and world.alive(entity):
-                world.emit(
-                    Lifted(entity), FloorChanged(entity, self.layout.names[previous], self.layout.names[0])
-                )
+            floor = self.by_row[row] = self.of(entity) if world.alive(entity) else 0
+            if self.layout and floor != previous and world.alive(entity):
+                names = self.layout.names
+                world.emit(Lifted(entity), FloorChanged(entity, names[previous], names[floor]))
             return
         on = world.get(entity, OnFloor)
         if (name := on.name) not in self.layout.names:

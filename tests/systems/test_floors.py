@@ -181,6 +181,15 @@ def test_an_obstacle_blocks_and_displaces_only_on_its_floor():
     assert place_of(world, under) == (pytest.approx(19.5), 10, "ground")
 
 
+def test_what_loses_its_floor_is_on_the_first():
+    world = world_on(overpass())
+    wall, under = world.spawn(Obstacle(box(19.5, 7, 21, 13)), OnFloor("deck")), send(world, (20, 10), None)
+    world.step()
+    world.remove(wall, OnFloor)
+    world.step()
+    assert place_of(world, under) == (pytest.approx(19.5), 10, "ground")
+
+
 def test_a_path_is_mended_when_its_bridge_is_shut_and_opened():
     world = world_on(overpass(), 0.1)
     world.spawn(Obstacle(RIVER))
