@@ -9,7 +9,7 @@ from rules import CONE, EYESIGHT, LANTERN, Gem, Guard, Thief, Throw, Walk, new_g
 
 from wayfold.ai import field_of_view
 from wayfold.components import Position, Script
-from wayfold.scenes import load_world, save_world, send_command
+from wayfold.scenes import SceneError, load_world, save_world, send_command
 from wayfold.viewer import Viewer
 
 SAVE = Path("heist.save")
@@ -32,14 +32,20 @@ def throw(mouse):
 
 @viewer.on_key("F5")
 def save():
-    save_world(viewer.world, SAVE)
-    viewer.hud.say("Saved")
+    try:
+        save_world(viewer.world, SAVE)
+        viewer.hud.say("Saved")
+    except (SceneError, OSError) as error:
+        viewer.hud.say(f"Not saved: {error}")
 
 
 @viewer.on_key("F9")
 def load():
-    viewer.world = load_world(SAVE, setup) if SAVE.exists() else viewer.world
-    viewer.hud.say("Loaded" if SAVE.exists() else "Nothing is saved yet")
+    try:
+        viewer.world = load_world(SAVE, setup)
+        viewer.hud.say("Loaded")
+    except SceneError as error:
+        viewer.hud.say(f"Not loaded: {error}" if SAVE.exists() else "Nothing is saved yet")
 
 
 @viewer.on_key("R")
@@ -49,8 +55,9 @@ def restart():
 
 @viewer.on_frame
 def follow_the_thief(seconds):
+    """At a whole zoom, and never past the map's edge."""
     world, camera = viewer.world, viewer.painter.camera
-    camera.zoom = max(camera.size[1] // 260, 1)
+    camera.zoom = max(camera.size[1] // 260, *np.ceil(np.divide(camera.size, MAP_SIZE)))
     thief = world.interpolated(Position)[world.row(world.find("Thief"))]
     half = np.divide(camera.size, 2 * camera.zoom)
     camera.centre = np.clip(thief, half, MAP_SIZE - half)
