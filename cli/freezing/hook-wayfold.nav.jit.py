@@ -7,7 +7,7 @@ import tempfile
 
 from PyInstaller.config import CONF
 
-from wayfold.cli.freezing import kernels
+from wayfold.cli.freezing import kernels  # pyright: ignore[reportMissingImports]
 
 _folder = tempfile.mkdtemp(prefix="kernels", dir=str(CONF["workpath"]))
 subprocess.run(
