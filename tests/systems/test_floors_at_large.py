@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import shapely
 from storeys import RIVER, Referee, box, floor_of, overpass, place_of, world_on
 
 from wayfold.ai import Flee, Follow, Wander, can_see, cast_ray, free_point, nearest, random_point, within
@@ -21,6 +22,7 @@ from wayfold.components import (
     Script,
     Terrain,
 )
+from wayfold.nav import Zone
 from wayfold.scenes import load_world, save_world
 from wayfold.scenes.survey import survey
 from wayfold.systems import NavGraphSystem, order_group
@@ -152,6 +154,28 @@ def test_pedestrians_cross_a_bridge_at_their_pace():
         referee.step()
         assert world.time < 14
         assert referee.overlap() < 1e-4
+
+
+def test_a_queue_on_an_upper_floor_sends_some_to_another_door():
+    wall = shapely.box(16, 0, 16.5, 12) - shapely.box(16, 3, 16.5, 3.8) - shapely.box(16, 8, 16.5, 10)
+    floors = {"ground": [box(0, 0, 10, 12)], "up": shapely.box(10, 0, 30, 12) - wall}
+    far_door = {}
+    for detours in (False, True):
+        world = world_on(Zone.from_floors(floors, [("ground", "up", (10, 0), (10, 12))]), 0.1)
+        for n in range(48):
+            walker = NavAgent(1.5, (22 + n // 6, 0.7 + n % 6 * 0.8, "up"))
+            put(
+                world,
+                4 + n // 6 * 0.7,
+                0.7 + n % 6 * 0.7,
+                "ground",
+                Body(0.25),
+                walker,
+                Avoidance(detours=detours),
+            )
+        world.step(100)
+        far_door[detours] = np.count_nonzero(world.column(Position)[world.rows(Body), 1] > 7)
+    assert far_door[True] >= far_door[False] + 5
 
 
 def test_a_survey_counts_every_floor_and_follows_joins():
