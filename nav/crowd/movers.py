@@ -41,6 +41,7 @@ MOVER = record(
     caught="?",  # whether it is as near its target's body as it can get
     beside="i4",  # a resting rival that is next to it, and nearer to its place; or -1
     stuck="?",  # whether it has just become so
+    claim_floor="i4",
     team="i8",
     radius="f8",
     speed="f8",

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ..follow.states import ARRIVED, CROSSING, IDLE, MOVING, NO_WAY, SEARCHING, UNREACHABLE
 from ..follow.trips import Agents, speed_of, waypoint
 from ..jit import Array, fixed_kernel, inline, prefetch
+from ..zone.gates import floor_toward
 from .movers import (
     BECKONED,
     CREEP,
@@ -133,6 +134,15 @@ def _keep_looking(memory: Any, tick: int, dt: float) -> None:
 
 
 @inline
+def _claim_floor(agents: Agents, mover: Any, x: float, y: float) -> int:
+    """A walker may pass right under the place that it is going to."""
+    row, levels = mover.row, agents.bodies.levels
+    if mover.on_trip:
+        return waypoint(agents, row, agents.paths.heads[row].count - 1).floor
+    return floor_toward(levels, levels.floor[row], x, y, mover.claim_x, mover.claim_y)
+
+
+@inline
 def _describe(agents: Agents, crowd: Movers, mover: Any, tick: int, dt: float) -> None:
     row, bodies = mover.row, agents.bodies
     memory, settings = crowd.memory[row], crowd.settings[row]
@@ -176,6 +186,7 @@ def _describe(agents: Agents, crowd: Movers, mover: Any, tick: int, dt: float) -
     mover.home_x, mover.home_y, mover.target = memory.home_x, memory.home_y, memory.target
     mover.claim_x, mover.claim_y, mover.homing = memory.claim_x, memory.claim_y, memory.homing
     mover.bound_x, mover.bound_y = memory.claim_x - x, memory.claim_y - y
+    mover.claim_floor = _claim_floor(agents, mover, x, y) if crowd.levels.stride else 0
 
 
 @inline

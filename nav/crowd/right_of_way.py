@@ -74,7 +74,9 @@ def want_one_place(me: Any, other: Any) -> bool:
     """Whether two movers are after one point, or after the same outline."""
     off = (me.claim_x - other.claim_x) ** 2 + (me.claim_y - other.claim_y) ** 2
     same_outline = me.target != 0 and me.target == other.target and not me.homing
-    return off < 0.98 * (me.radius + other.radius) ** 2 or same_outline
+    return (
+        off < 0.98 * (me.radius + other.radius) ** 2 and me.claim_floor == other.claim_floor
+    ) or same_outline
 
 
 @inline

@@ -160,6 +160,16 @@ def test_two_who_meet_at_the_mouth_of_a_narrow_bridge_settle_it(start):
         assert world.time < 30
 
 
+def test_one_who_rests_under_a_goal_does_not_hold_it():
+    world = world_on(overpass(), 0.05)
+    send(world, (20, 9.9), (20, 10), Body(0.5), Avoidance())
+    world.spawn(Link((20, 6), (20, 9, "deck"), cost=0))
+    world.step(10)
+    walker = send(world, (20, 15), (20, 10, "deck"), Body(0.5), Avoidance())
+    finish(world)
+    assert floor_of(world, walker) == "deck"
+
+
 def test_vehicles_and_agents_that_are_obstacles_cross_too():
     world = world_on(overpass(), 0.1)
     car = world.spawn(Position(3, 3), Body(0.5), NavAgent(4, (20, 9, "deck"), acceleration=4), Heading(0, 2))
