@@ -190,12 +190,13 @@ def _clear_way(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) 
 
 @helper
 def _has_its_place(crowd: Movers, conflicts: Conflicts, index: int) -> bool:
-    """Whether one who waits is in the heap round its point or is tired of jostling, and is not next to that
-    point while it is free."""
+    """Whether one who waits is in the heap round its point or has no fresh cause to jostle, and is not next
+    to that point while it is free."""
     me = crowd.movers[index]
     away = length(me.bound_x, me.bound_y)
-    tired = crowd.memory[me.row].fruitless > OVERDUE * moment_of(me, conflicts.dt)
-    if me.target or not (tired or is_within_heap(crowd, me, away)):
+    memory = crowd.memory[me.row]
+    content = memory.company == CURIOUS or memory.fruitless > OVERDUE * moment_of(me, conflicts.dt)
+    if me.target or not (content or is_within_heap(crowd, me, away)):
         return False
     return (
         away > 4 * stride_of(me) or find_near(crowd, index, me.claim_x, me.claim_y, 0.0, conflicts.found) > 0

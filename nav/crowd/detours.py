@@ -259,7 +259,8 @@ def _plan_own(
     pull = 1.0 if len(goal.outline) == 0 else 0.0
     seeker = Seeker(seeker.mover, seeker.spacing, seeker.walled, polite, seeker.dt, goal.x, goal.y, pull)
     last, reaches = _search(space, agents, crowd, conflicts, plans, seeker, goal)
-    if reaches or (last > 0 and errand.purpose != REJOIN):
+    tried = errand.purpose == REJOIN and crowd.memory[crowd.movers[seeker.mover].row].strikes > 1
+    if (reaches and not tried) or (last > 0 and errand.purpose != REJOIN):
         errand.reaches = write_way(space, crowd, plans.lattice, seeker, last, errand) and reaches
     else:
         _fail(agents, crowd, conflicts, plans, seeker.mover)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ..follow.trips import BEHIND, TOUCHING, Agents
+from ..follow.trips import BEHIND, TOUCHING, UNSETTLED, Agents
 from ..jit import inline
 from ..space.walls import Space
 from .levels import wall_in_way
@@ -105,6 +105,12 @@ def take_stock(space: Space, walled: bool, agents: Agents, crowd: Movers, index:
         trip.settled = TOUCHING
     elif _is_at_rim(space, walled, crowd, index, dt):
         trip.settled = BEHIND
+    elif (
+        trip.settled == BEHIND
+        and trip.reaches
+        and memory.last_x * me.want_x + memory.last_y * me.want_y > (wanted * stride_of(me) / (2 * dt))
+    ):
+        trip.settled = UNSETTLED  # Its way has opened within this very tick.
     patience = STUCK_SECONDS / min(agents.footing[me.row].factor, 1.0)  # All takes longer on slow ground.
     if trip.settled or not before < patience <= memory.stalled:
         return False
