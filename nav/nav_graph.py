@@ -26,6 +26,7 @@ class NavGraph(PatchedGraph):
 
     With floors, a place is (x, y, floor), and (x, y) or a polygon with no `floor` is on the first.
 
+    >>> from wayfold.nav import Zone
     >>> graph = NavGraph(Zone.from_polygons([[(0, 0), (10, 0), (10, 10), (0, 10)]]))
     >>> wall = graph.add_obstacle([(4, 0), (5, 0), (5, 5), (4, 5)])
     >>> graph.find_path((1, 1), (8, 1)).points.tolist()

@@ -1,7 +1,13 @@
+import multiprocessing
 import os
+import shutil
+import subprocess
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from desktop import join_display, open_gl
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -31,3 +37,40 @@ def gl(lacking):
         render(World(), (1, 1))
     except ViewerError as error:
         lacking(str(error))
+
+
+@pytest.fixture(scope="session")
+def desktop(gl, lacking):
+    """An X server, and a process that opens windows on it."""
+    from wayfold.viewer import ViewerError
+
+    for tool in ("Xvfb", "xdotool"):
+        if not shutil.which(tool):
+            lacking(f"the window tests need {tool}")
+    reading, writing = os.pipe()
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(writing),
+        "-screen",
+        "0",
+        "1024x768x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(command, pass_fds=[writing], stderr=subprocess.DEVNULL) as server:
+        try:
+            os.close(writing)
+            with os.fdopen(reading) as pipe:
+                display = f":{pipe.readline().strip()}"
+            if display == ":":
+                lacking("Xvfb did not start")
+            with ProcessPoolExecutor(
+                1, multiprocessing.get_context("spawn"), join_display, [display]
+            ) as worker:
+                if isinstance(error := worker.submit(open_gl).exception(), ViewerError):
+                    lacking(str(error))
+                yield SimpleNamespace(display=display, worker=worker)
+        finally:
+            server.terminate()

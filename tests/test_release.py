@@ -5,6 +5,7 @@ import importlib
 from pathlib import Path
 
 import pytest
+from desktop import on_desktop
 from public_api import arguments, flags, look_up, parameters
 
 from wayfold.ai import Behaviour, ScriptError
@@ -111,13 +112,11 @@ def test_fields_and_attributes_are_kept():
     assert lacking_attributes(samples, lambda name: not name.startswith("viewer.")) == []
 
 
-def test_the_attributes_of_the_viewer_are_kept(gl, lacking):
-    from wayfold.viewer import Camera, Viewer, ViewerError
+@on_desktop
+def test_the_attributes_of_the_viewer_are_kept(_player):
+    from wayfold.viewer import Camera, Viewer
 
-    try:
-        viewer = Viewer(World(), (64, 64))
-    except ViewerError as error:
-        lacking(str(error))
+    viewer = Viewer(World(), (64, 64))
     samples = [viewer, viewer.painter, Camera(View(), (64, 64))]
     try:
         assert lacking_attributes(samples, lambda name: name.startswith("viewer.")) == []
