@@ -49,7 +49,7 @@ from .movers import (
 )
 from .muster import HELD_UP, OVERDUE, is_held_up
 from .neighbours import find_near
-from .progress import give_up_home, is_within_heap, renew_patience, stay_here
+from .progress import give_up_home, is_by_heap, renew_patience, stay_here
 from .right_of_way import are_opposed
 
 _URGENT = 1e200  # the rank of a mover whose way others must clear
@@ -196,7 +196,7 @@ def _has_its_place(crowd: Movers, conflicts: Conflicts, index: int) -> bool:
     away = length(me.bound_x, me.bound_y)
     memory = crowd.memory[me.row]
     content = memory.company == CURIOUS or memory.fruitless > OVERDUE * moment_of(me, conflicts.dt)
-    if me.target or not (content or is_within_heap(crowd, me, away)):
+    if me.target or not (content or is_by_heap(crowd, me, away)):
         return False
     return (
         away > 4 * stride_of(me) or find_near(crowd, index, me.claim_x, me.claim_y, 0.0, conflicts.found) > 0

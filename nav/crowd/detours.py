@@ -25,7 +25,7 @@ from .lattice import (
 from .marks import mark_wall_of_bodies, plan_round_marked
 from .movers import FREE, STEERED, STUCK_SECONDS, UNMARKED, Movers
 from .neighbours import find_near
-from .progress import give_up_home
+from .progress import give_up_home, is_by_heap
 from .refuges import count_bound_for, find_refuge
 
 _MOST_STEPS = 1500
@@ -252,6 +252,8 @@ def _plan_own(
         errand.purpose = ROOM
     # Only to get home, into an area or into the middle of a heap is it worth disturbing the others.
     polite = goal.standoff > 0 or (errand.purpose == MOVING_UP and len(goal.outline) == 0)
+    me = crowd.movers[seeker.mover]
+    polite |= me.on_trip and errand.rival and not me.target and is_by_heap(crowd, me, me.left)
     if errand.purpose == MOVING_UP and errand.rival:  # Or two who wait at a niche would block each other.
         here = crowd.discs[seeker.mover]
         polite = _gap_to(goal, here.x, here.y)[0] > goal.reach + _NEXT_IN_LINE * seeker.spacing
@@ -259,7 +261,7 @@ def _plan_own(
     pull = 1.0 if len(goal.outline) == 0 else 0.0
     seeker = Seeker(seeker.mover, seeker.spacing, seeker.walled, polite, seeker.dt, goal.x, goal.y, pull)
     last, reaches = _search(space, agents, crowd, conflicts, plans, seeker, goal)
-    tried = errand.purpose == REJOIN and crowd.memory[crowd.movers[seeker.mover].row].strikes > 1
+    tried = errand.purpose == REJOIN and crowd.memory[me.row].strikes > 1
     if (reaches and not tried) or (last > 0 and errand.purpose != REJOIN):
         errand.reaches = write_way(space, crowd, plans.lattice, seeker, last, errand) and reaches
     else:

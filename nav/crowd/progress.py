@@ -18,11 +18,17 @@ _PACKING = 0.75  # the share of the ground that a heap of bodies covers
 
 
 @inline
-def is_within_heap(crowd: Movers, me: Any, away: float) -> bool:
+def _is_within_heap(crowd: Movers, me: Any, away: float) -> bool:
     """Whether those who came for a mover's point are so many that they fill all that is nearer than a
     distance."""
     heap = crowd.heaps[heap_of(crowd, me)]
     return away < math.sqrt(heap / _PACKING) + 2 * me.radius
+
+
+@inline
+def is_by_heap(crowd: Movers, me: Any, away: float) -> bool:
+    """Whether a mover is so near the heap round its point that a better place is not worth a stir."""
+    return _is_within_heap(crowd, me, 0.75 * away)
 
 
 @inline
@@ -35,7 +41,7 @@ def _is_at_rim(space: Space, walled: bool, crowd: Movers, index: int, dt: float)
     rival, other = crowd.discs[me.beside], crowd.movers[me.beside]
     if length(other.chosen_x, other.chosen_y) * dt > (me.radius + other.radius) / 2:
         return False  # It is about to leave room.
-    return is_within_heap(crowd, me, me.left) and (
+    return _is_within_heap(crowd, me, me.left) and (
         not walled or wall_in_way(space, crowd, index, here.x, here.y, rival.x - here.x, rival.y - here.y) < 0
     )
 
