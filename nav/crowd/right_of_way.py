@@ -94,13 +94,17 @@ def are_rivals(me: Any, other: Any) -> bool:
 
 @inline
 def _is_after(me: Any, other: Any) -> bool:
-    return (me.target == other.id) & (me.on_trip | ~other.on_trip)
+    if me.target != other.id or not other.on_trip:
+        return me.target == other.id
+    meets = me.bound_x * other.want_x + me.bound_y * other.want_y < 0
+    return me.on_trip and not (meets and me.team == other.team and other.rank > me.rank)
 
 
 @inline
 def is_chase(me: Any, other: Any) -> bool:
-    """Whether one of two movers is the other's target, and is not walking off through one who has arrived.
-    Neither then keeps clear: the one would never catch up, and the other would be herded."""
+    """Whether one of two movers is the other's target, and is not walking off through one who has arrived,
+    or through a friend of lower rank. Neither then keeps clear: the one would never catch up, and the other
+    would be herded."""
     return _is_after(me, other) | _is_after(other, me)
 
 

@@ -9,7 +9,7 @@ from crowding import agent, assert_orderly, astray, ground, places, scenes
 from layouts import box
 from walking import state, where
 
-from wayfold.ai import Patrol
+from wayfold.ai import Follow, Patrol
 from wayfold.components import (
     Avoidance,
     Body,
@@ -220,3 +220,14 @@ def test_tanks_get_past_each_other_and_go_the_way_that_they_face(boxes):
         ahead, aside = ahead + moves.real.sum(), aside + np.abs(moves.imag).sum()
         assert world.time < 120
     assert aside < 0.03 * ahead
+
+
+@pytest.mark.parametrize("width", [2.1, 2.2, 2.6])
+@pytest.mark.parametrize("settings", [{"yields": False}, {"priority": 1}])
+def test_followers_make_way_for_a_leader_who_turns_back_through_them(width, settings):
+    world = ground([(-20, -width / 2, 20, width / 2)])
+    leader = agent(world, (10, 0), (-10, 0), **settings)
+    for place in range(6):
+        world.add(agent(world, (8 - 1.2 * place, 0)), Script(Follow(leader, 1.5)))
+    world.step(round((15 if "priority" in settings else 25) / world.dt))  # A firm one does not sidestep.
+    assert world.get(leader, NavAgent).state is NavState.ARRIVED
