@@ -28,7 +28,7 @@ YARD = Zone.from_polygons([[(0, 0), (20, 0), (20, 10), (0, 10)]])
 
 def yard(script, seed=0):
     world = World(default_systems(YARD), dt=0.25, seed=seed)
-    walker = world.spawn(Position(1, 5), NavAgent(6), Timer(1.25, repeat=True), Purse(), Script(script))
+    walker = world.spawn(Position(1, 5), NavAgent(6), Timer(1.25, repeat=True), Pouch(), Script(script))
     world.spawn(Obstacle([(15, -1), (16, -1), (16, 11), (15, 11)]))
     return world, walker
 
@@ -42,7 +42,7 @@ def outcome(script):
 
 @register
 @dataclass
-class Purse:
+class Pouch:
     coins: int = 0
 
 
@@ -71,7 +71,7 @@ class Earn(Behaviour):
     loaded = ready
 
     def process(self, dt):
-        self.me.get(Purse).coins += 1
+        self.me.get(Pouch).coins += 1
         self.ledger.append(self.me.world.tick)
         self.left -= 1
         return self.me.wait(0.5) if self.left else self.me.finish("paid")
@@ -80,7 +80,7 @@ class Earn(Behaviour):
 @dataclass
 class Tip(Behaviour):
     def process(self, dt):
-        self.me.get(Purse).coins += 1
+        self.me.get(Pouch).coins += 1
         return self.me.finish()
 
 
@@ -100,15 +100,15 @@ class Restless(Behaviour):
         return self.me.position.x > 6 and "east"
 
     def process(self, dt):
-        me, log, purse, place = self.me, self.log, self.me.get(Purse), self.me.get(Position)
-        soon, coins, length = me.world.tick + 3, purse.coins, len(log)
+        me, log, pouch, place = self.me, self.log, self.me.get(Pouch), self.me.get(Position)
+        soon, coins, length = me.world.tick + 3, pouch.coins, len(log)
         log.append(me.result)
         self.turn += 1
         return [
             lambda: me.first(me.move_to((12, 5)), me.until(self.is_east)),
             lambda: me.signal(Timeout, where=lambda signal: signal.entity == me.entity),
             lambda: me.run(Earn(log)),
-            lambda: me.first(Earn(log, 9), me.until(lambda: purse.coins > coins + 3, every=0.5)),
+            lambda: me.first(Earn(log, 9), me.until(lambda: pouch.coins > coins + 3, every=0.5)),
             lambda: me.first(Earn(log, 9), me.until(lambda start=length: len(log) > start + 2)),
             lambda: me.first(me.first(me.wait(9), MoveTo((1, 1))), me.until(lambda: place.x < 3)),
             lambda: me.until(partial(is_late, me.world, soon)),
@@ -148,7 +148,7 @@ def test_a_composite_gives_its_result(script, result, end):
 def test_repeat_runs_as_often_as_it_is_told():
     world, walker = yard(Repeat(Sequence(Delay(0.5), Tip()), times=4))
     world.step(40)
-    assert (world.get(walker, Purse).coins, world.has(walker, Script)) == (4, False)
+    assert (world.get(walker, Pouch).coins, world.has(walker, Script)) == (4, False)
 
 
 def test_a_behaviour_gets_the_result_of_each_wait():
