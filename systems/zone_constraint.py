@@ -193,6 +193,8 @@ class ZoneConstraintSystem(System):
             edits = [edit for edit in self._unread.take() if edit.kind not in (Link, Terrain)]
             shapes = [each.points for edit in edits for each in (edit.old, edit.new) if each]
             self._clamp.note_changes(world.rows(CellRef), shapes)
+            if any(edit.kind is Region for edit in edits):
+                self._clamp.note_recut_walls()
         if self._shifts.edits:
             self._push()
 

@@ -77,17 +77,18 @@ def look_round(space: Space, x: float, y: float) -> tuple[float, Plane]:
 
 @fixed_kernel
 def drop_discs(anchors: Array, rows: Array, box: Box) -> None:
-    """Forget the discs that reach into a box where the ground has changed, and those whose wall does: it may
-    have another end now, and a direction that rounds differently."""
-    x, y, width, height = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, box[2] - box[0], box[3] - box[1]
+    """Forget the discs that reach into a box where the ground has changed."""
     for row in rows:
         anchor = anchors[row]
         across = max(box[0] - anchor.disc_x, anchor.disc_x - box[2], 0.0)
         up = max(box[1] - anchor.disc_y, anchor.disc_y - box[3], 0.0)
-        off = height_over((anchor.wall_x, anchor.wall_y, anchor.normal_x, anchor.normal_y), x, y)
-        in_line = 2 * abs(off) <= abs(anchor.normal_x) * width + abs(anchor.normal_y) * height
-        if in_line or across**2 + up**2 <= 1.02 * anchor.disc_squared:
+        if across**2 + up**2 <= 1.02 * anchor.disc_squared:
             anchor.space = 0
+
+
+def drop_walled_discs(anchors: Array) -> None:
+    """Forget the discs that hold a wall."""
+    anchors["space"][anchors["wall_y"] != _NO_WALL[1]] = 0
 
 
 @fixed_kernel

@@ -11,7 +11,7 @@ from ..jit.lists import PoolFull, resized, with_room
 from ..motion import Bodies, BodyClass, Moves
 from ..space import FreeSpace
 from ..zone import Zone
-from .anchors import ANCHOR, coast, drop_discs
+from .anchors import ANCHOR, coast, drop_discs, drop_walled_discs
 from .push import Pusher, Shift, push
 from .rooms import JUST_PUT, Past, Rooms
 from .sweep import CROSSED, EVENT, HANDED_OVER, NOT_FINITE, PROGRESS, STRANDED, Sweep, sweep_moves
@@ -77,6 +77,10 @@ class Clamp:
                 # It reaches over a join, onto other floors' parts of the sheet.
                 x0, x1 = float(floors.left), float(floors.left + floors.stride * len(floors.names))
             drop_discs(self._anchors, rows, (x0, y0, x1, y1))
+
+    def note_recut_walls(self) -> None:
+        """Say that outlines have been cut anew. A wall far from the cut may then round differently."""
+        drop_walled_discs(self._anchors)
 
     def push(self, space: FreeSpace, body_class: BodyClass, rows: Ints, shifts: Mapping[int, Shift]) -> int:
         """Have obstacles that have moved sweep the bodies of one class, and return how many rows are of it.

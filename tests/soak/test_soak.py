@@ -72,6 +72,7 @@ def test_the_steward_sees_a_faulty_move(soak, to, fault):
 HARD_VILLAGES = {
     "a vehicle turns on the spot beside an enemy": 8002,
     "a plank changes the far end of a wall that one slides along": 8005,
+    "a plank cuts the side next to the wall that one slides along": 10026,
     "a detour ends right under its target": 8009,
     "bodies of two sizes come to a lift in one tick after a load": 9022,
     "a target moves a little during a detour to it": 9026,
