@@ -20,9 +20,11 @@ _HOPELESS = 320.0  # moments without getting further than before
 
 @inline
 def _trip_of(agents: Agents, crowd: Movers, me: Any) -> int:
-    """A number that changes when a body is given an order, arrives, or gains or loses the power to yield."""
+    """A number that changes when a body is given an order, arrives, changes sides, or gains or loses the
+    power to yield."""
     agent = agents.settings[me.row]
-    return 4 * agent.trip + 2 * (agent.state == ARRIVED) + me.yields if crowd.navigates[me.row] else 0
+    trip = 4 * agent.trip + 2 * (agent.state == ARRIVED) + me.yields if crowd.navigates[me.row] else 0
+    return trip + (me.team << 34)
 
 
 @helper

@@ -92,10 +92,16 @@ def _share_within(bounds: Array, x: float, y: float) -> float:
 
 
 @inline
+def _means_to_move(me: Any) -> bool:
+    """One that does not is given no bounds, and so must stand still."""
+    return me.chosen_x != 0 or me.chosen_y != 0
+
+
+@inline
 def _aim(crowd: Movers, me: Any, here: Any, dt: float) -> tuple[float, float]:
     """The straight step that a mover tries. A long one stops at its path's corner, which it would cut."""
     corners = crowd.corners.heads[me.row]
-    if me.speed * dt > 2 * me.radius and corners.count and not me.diverted:
+    if me.speed * dt > 2 * me.radius and corners.count and not me.diverted and _means_to_move(me):
         corner = crowd.corners.items[corners.start]
         steers = int(crowd.memory[me.row].stalled / (3 * dt)) % 2  # Held up, it tries each way by turns.
         if not steers and length(corner.x - here.x, corner.y - here.y) > 1e-3 * me.speed * dt:
@@ -201,7 +207,7 @@ def separate(
             continue
         fitted, count = fitted + 1, 0
         me.pushed = ON_COURSE
-        if me.close and (me.chosen_x != 0 or me.chosen_y != 0):
+        if me.close and _means_to_move(me):
             count = _split_gaps(crowd, index, scratch, dt)
         inside, turned = walled and covers(space.grid, here.x, here.y), me.swerves or me.away
         if count and not turned:
