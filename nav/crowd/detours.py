@@ -19,7 +19,7 @@ from .errands import (
     is_fixed,
     trace_path,
 )
-from .goals import Goal, Room, gap_to, goal_of, is_still_there, is_vacant, look_for_room
+from .goals import ANY_FLOOR, Goal, Room, gap_to, goal_of, is_still_there, is_vacant, look_for_room
 from .lattice import (
     SOLID,
     Lattice,
@@ -34,6 +34,7 @@ from .lattice import (
     take_next,
     write_way,
 )
+from .levels import is_level
 from .marks import mark_wall_of_bodies, plan_round_marked
 from .movers import FAR, FREE, STUCK_SECONDS, UNMARKED, Movers
 from .neighbours import find_near
@@ -74,11 +75,14 @@ def _walk_left(
     """How far a goal is on foot: straight if it is in sight, and else by a point of the mover's path."""
     (gap, px, py), me = gap_to(goal, x, y), crowd.movers[seeker.mover]
     share = 1 - goal.standoff / gap if gap > goal.standoff else 0.0
-    if is_open_ground(space, crowd, seeker, x, y, x + (px - x) * share, y + (py - y) * share):
+    px, py = (px, py) if gap > 0 else (x, y)
+    level = goal.floor == ANY_FLOOR or is_level(crowd, seeker.mover, x, y, px, py, goal.floor)
+    if level and is_open_ground(space, crowd, seeker, x, y, x + (px - x) * share, y + (py - y) * share):
         return gap
     for index in range(agents.paths.heads[me.row].count - 1 if me.on_trip else -1, -1, -1):
         point = waypoint(agents, me.row, index)
-        if is_open_ground(space, crowd, seeker, x, y, point.x, point.y):
+        level = is_level(crowd, seeker.mover, x, y, point.x, point.y, point.floor)
+        if level and is_open_ground(space, crowd, seeker, x, y, point.x, point.y):
             return (
                 distance(x, y, point.x, point.y) + point.rest + (goal.standoff if len(goal.outline) else 0.0)
             )
@@ -145,15 +149,15 @@ def _is_blocked(crowd: Movers, lattice: Lattice, seeker: Seeker, x: float, y: fl
 
 
 @helper
-def _aim_beyond(
-    agents: Agents, crowd: Movers, conflicts: Conflicts, lattice: Lattice, seeker: Seeker
-) -> bool:
-    """Aim a mover at the first free ground on its path past those who block it, if there is any."""
+def _aim_beyond(agents: Agents, crowd: Movers, conflicts: Conflicts, lattice: Lattice, seeker: Seeker) -> int:
+    """Aim a mover at the first free ground on its path past those who block it, and return the floor of that;
+    -1 if there is none."""
     index = seeker.mover
     me, way = crowd.movers[index], conflicts.way
     errand, steps, along = conflicts.errands[me.row], 0, 0.0
     way[0, 0], way[0, 1] = crowd.discs[index].x, crowd.discs[index].y
     points, blocked = trace_path(agents, me.row, way, FAR), False
+    first, floor = agents.trips[me.row].next, crowd.levels.floor[me.row]
     for at in range(1, points):
         ax, ay, bx, by = way[at - 1, 0], way[at - 1, 1], way[at, 0], way[at, 1]
         leg = distance(ax, ay, bx, by)
@@ -163,12 +167,11 @@ def _aim_beyond(
             if _is_blocked(crowd, lattice, seeker, errand.aim_x, errand.aim_y, margin):
                 blocked = True
             elif blocked or steps > 8:
-                return True
+                return floor
             along, steps = along + errand.spacing / 2, steps + 1
-        along -= leg
+        along, floor = along - leg, waypoint(agents, me.row, first + at - 1).floor
     errand.aim_x, errand.aim_y = way[points - 1, 0], way[points - 1, 1]
-    last = agents.trips[me.row].next + points - 1 == agents.paths.heads[me.row].count
-    return not last
+    return -1 if first + points - 1 == agents.paths.heads[me.row].count else floor
 
 
 @helper
@@ -232,10 +235,12 @@ def _plan_own(
 ) -> None:
     me, lattice, spacing = crowd.movers[seeker.mover], plans.lattice, seeker.spacing
     errand = conflicts.errands[me.row]
-    if errand.purpose == REJOIN and _aim_beyond(agents, crowd, conflicts, lattice, seeker):
-        goal = Goal(errand.aim_x, errand.aim_y, goal.outline[:0], 0.0, 1e-3 * spacing)
-    elif errand.purpose == REJOIN:
-        errand.purpose = ROOM
+    if errand.purpose == REJOIN:
+        floor = _aim_beyond(agents, crowd, conflicts, lattice, seeker)
+        if floor >= 0:
+            goal = Goal(errand.aim_x, errand.aim_y, floor, goal.outline[:0], 0.0, 1e-3 * spacing)
+        else:
+            errand.purpose = ROOM
     forget_bodies(lattice)
     room, pull = Room(goal.x, goal.y, 0.0, 0.0), 1.0 if len(goal.outline) == 0 else 0.0
     if goal.standoff > 0:

@@ -3,8 +3,9 @@
 import math
 from typing import Any, NamedTuple
 
-from ..follow.trips import Agents
+from ..follow.trips import Agents, reach_of
 from ..jit import Array, helper, inline
+from ..jit.lists import signed
 from ..planar import distance, nearest_on
 from ..space.walls import Space, is_free
 from .errands import MOVING_UP, Conflicts
@@ -14,6 +15,7 @@ from .movers import STEERED, Movers
 from .neighbours import find_near
 from .refuges import count_bound_for
 
+ANY_FLOOR = -1
 _SAMPLES = 4  # of the ground round a target, in each spacing
 
 
@@ -22,6 +24,7 @@ class Goal(NamedTuple):
 
     x: float
     y: float
+    floor: int  # or ANY_FLOOR
     outline: Array  # (n, 2)
     standoff: float  # how near a body can come to it
     reach: float
@@ -56,14 +59,16 @@ def goal_of(agents: Agents, me: Any, errand: Any, outline: Array, standoff: floa
     """The room that a mover wants: at its home, at an outline, or at the end of its path."""
     hair = 1e-3 * errand.spacing
     if not me.on_trip and errand.purpose < MOVING_UP:
-        return Goal(me.home_x, me.home_y, outline[:0], 0.0, hair)
+        return Goal(me.home_x, me.home_y, ANY_FLOOR, outline[:0], 0.0, hair)
     trip, distance_to_arrive = agents.trips[me.row], agents.settings[me.row].arrive_distance
+    floor = signed(me.claim_floor)
     if len(outline) > 1 and trip.reaches:
         slack = hair if standoff > 0 else -50 * hair
-        return Goal(me.claim_x, me.claim_y, outline, standoff, standoff + distance_to_arrive + slack)
+        reach = standoff + distance_to_arrive + slack
+        return Goal(me.claim_x, me.claim_y, floor, outline, standoff, reach)
     body = max(trip.spare, 0.0) if trip.reaches else 0.0
-    reach = max(distance_to_arrive + trip.spare, 0.0) if trip.reaches else 0.0
-    return Goal(me.claim_x, me.claim_y, outline[:0], body, reach + 0.015 * body + hair)
+    reach = reach_of(agents, me.row) if trip.reaches else 0.0
+    return Goal(me.claim_x, me.claim_y, floor, outline[:0], body, reach + 0.015 * body + hair)
 
 
 @inline

@@ -29,6 +29,12 @@ def sheet_x_near(crowd: Movers, index: int, x: float, y: float) -> float:
 
 
 @inline
+def is_level(crowd: Movers, index: int, x: float, y: float, to_x: float, to_y: float, floor: int) -> bool:
+    """Whether a mover that went straight on from a point near it would come to another on a floor."""
+    return leads_to(crowd.levels, floor_near(crowd, index, x, y), x, y, to_x, to_y, floor)
+
+
+@inline
 def wall_in_way(space: Space, crowd: Movers, index: int, x: float, y: float, dx: float, dy: float) -> int:
     """The wall that would stop a mover's step from a point near it, or -1."""
     return hit_across(

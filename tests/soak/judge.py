@@ -16,7 +16,6 @@ from wayfold.components import (
     NavState,
     Position,
     TargetReached,
-    Teleported,
 )
 from wayfold.components.targets import places_in
 from wayfold.systems import NavGraphSystem
@@ -47,9 +46,13 @@ class Judge:
     def __init__(self, world, counts, step):
         self.world, self.counts, self._step, self._floors = world, counts, step, world.resource(WorldFloors)
         world.connect(TargetReached, self._check_arrival, immediate=True)
-        self._last_teleport = -math.inf
-        world.connect(Teleported, lambda _: setattr(self, "_last_teleport", world.tick), immediate=True)
         watch_departures(world, counts)
+        self.note_crowd()
+
+    def note_crowd(self):
+        """Call it before each tick's edits. An arrival behind others is told a tick after it came about."""
+        world, rows = self.world, self.world.rows(Position, Avoidance)
+        self._crowd = world.column(Position)[rows], world.column(Body)[rows]
 
     def wait_for_rest(self):
         """On ground that no longer changes, every trip ends and then all stand still."""
@@ -105,10 +108,7 @@ class Judge:
             return
         fault = f"entity {entity} arrived at {here}, not {target}"
         assert world.has(entity, Avoidance), fault
-        if not signal.at_target and world.tick - self._last_teleport <= 1 and short < _BESIDE:
-            return  # The one that it stopped behind may just have gone.
-        rows, radius = world.rows(Position, Avoidance), world.get(entity, Body).radius
-        others, radii = world.column(Position)[rows], world.column(Body)[rows]
+        (others, radii), radius = self._crowd, world.get(entity, Body).radius
         assert (np.hypot(*(others - here[:2]).T) - radii - radius < _BESIDE).sum() > 1, f"{fault}, and alone"
         crowd = 2 * math.hypot(*radii[np.hypot(*(others - goal[:2]).T) <= short + reach])
         assert short < 2 * crowd + 2, fault

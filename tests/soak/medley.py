@@ -99,6 +99,7 @@ class Medley(Play):
 
     def _step(self):
         self.steward.step()
+        self.judge.note_crowd()
         if self.twin:
             self._step_twin()
 

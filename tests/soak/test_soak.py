@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
+from layouts import in_soak
 from storeys import overpass, world_on
 
 from wayfold.components import Avoidance, Body, CellRef, OnFloor, Position, Velocity
@@ -78,6 +79,11 @@ HARD_VILLAGES = {
     "a target moves a little during a detour to it": 9026,
     "a friend stands on a target that is in another avoidance layer": 10020,
 }
+HARD_VILLAGES |= in_soak(
+    ("enemies who have wedged each other become friends", 11004),
+    ("a pedestrian chooses to stand within a long step of a corner", 11024),
+    ("there is room over a target, at the top of a ramp", 11113),
+)
 
 
 @pytest.mark.parametrize("case", HARD_VILLAGES)
