@@ -9,7 +9,7 @@ Those who will not move are gone round, by a *detour*.
 
 from typing import Any
 
-from ..follow.trips import BEHIND, BROKEN, TOUCHING, Agents, ask, is_level_with
+from ..follow.trips import BEHIND, BROKEN, TOUCHING, Agents, ask, is_level_with, reach_of
 from ..jit import Array, fixed_kernel, helper, inline
 from ..planar import distance
 from .blocking import (
@@ -142,8 +142,7 @@ def strike(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -> N
 def _is_there(agents: Agents, me: Any) -> bool:
     """Whether a walker whose detour has reached its goal is at its target: that may have moved a little
     since, or be on the floor above."""
-    trip = agents.trips[me.row]
-    reach = max(agents.settings[me.row].arrive_distance + trip.spare, 0.0)
+    trip, reach = agents.trips[me.row], reach_of(agents, me.row)
     near = length(me.bound_x, me.bound_y) <= reach + 0.02 * (stride_of(me) + max(trip.spare, 0.0))
     there = near and not trip.stale if me.homing else near or me.target != 0
     return there and is_level_with(agents, me.row, me.claim_x, me.claim_y, me.claim_floor)

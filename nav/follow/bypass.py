@@ -13,8 +13,6 @@ from ..search.router import Places
 from ..search.routes import Routes
 from ..space import NOTHING
 
-_WIDEST_MARGIN = 1.06  # in radii: a little more than a graph keeps round a corner
-
 
 class Bypass:
     """Answers as a graph's `Router` would if some obstacles were in the graph, until its block ends.
@@ -36,7 +34,7 @@ class Bypass:
         self._keep_only(set(ids.tolist()))
         self._ids, self._polygons, self._middles = ids, polygons, polygons.mean(axis=1)
         radii = np.linalg.norm(polygons - self._middles[:, None], axis=2).max(axis=1)
-        self._reaches = radii + _WIDEST_MARGIN * self._graph.radius + self._graph.space.touch
+        self._reaches = radii + self._graph.space.margin
 
     def to_points(self, starts: Floats, goals: Floats, threads: int = 1) -> Routes:
         return self._until_clear(lambda: self._graph.router.to_points(starts, goals, threads))

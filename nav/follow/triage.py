@@ -14,6 +14,7 @@ from .trips import (
     UNSETTLED,
     Agents,
     ask,
+    reach_of,
 )
 
 
@@ -44,7 +45,7 @@ def _has_target_left(agents: Agents, row: int) -> bool:
     if _is_target_gone(agents, trip):
         return True
     x, y, slack = position[row, 0], position[row, 1], agents.bodies.radius[row] / 2
-    was = max(distance(x, y, trip.seen_x, trip.seen_y), agents.settings[row].arrive_distance + trip.spare)
+    was = max(distance(x, y, trip.seen_x, trip.seen_y), reach_of(agents, row))
     return distance(x, y, position[trip.target_row, 0], position[trip.target_row, 1]) > 1.05 * was + slack
 
 

@@ -114,6 +114,12 @@ def speed_of(agents: Agents, row: int) -> float:
 
 
 @inline
+def reach_of(agents: Agents, row: int) -> float:
+    """How far before the end of its path an agent has arrived."""
+    return max(agents.settings[row].arrive_distance + agents.trips[row].spare, 0.0)
+
+
+@inline
 def waypoint(agents: Agents, row: int, index: int) -> Any:
     return agents.paths.items[agents.paths.heads[row].start + index]
 

@@ -24,6 +24,7 @@ from .trips import (
     can_walk_to,
     is_walking,
     link_ahead,
+    reach_of,
     remaining,
     speed_of,
     waypoint,
@@ -76,7 +77,7 @@ def _track(space: Space, agents: Agents, row: int, moving: bool, tick: int, dt: 
     if not (trip.stale or moving):
         return
     left = 0.0 if agents.settings[row].state == UNREACHABLE else remaining(agents, row)
-    left -= max(agents.settings[row].arrive_distance + trip.spare, 0.0)
+    left -= reach_of(agents, row)
     last_leg = trip.homing and agents.settings[row].state == MOVING and trip.next == last
     last_leg &= agents.footing[row].homes
     floor = agents.bodies.levels.floor[trip.target_row]
@@ -170,7 +171,7 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
     elif trip.pushed != ON_COURSE:
         rejoin(space, agents, row, tick, agent.speed * dt)
     trip.expected_x, trip.expected_y = x, y
-    short = max(agent.arrive_distance + trip.spare, 0.0) if trip.reaches else 0.0
+    short = reach_of(agents, row) if trip.reaches else 0.0
     target_speed = _target_speed(agents, trip, dt) if trip.target else 0.0
     if agent.state != SEARCHING and trip.need < BROKEN:
         there = remaining(agents, row) <= max(short, touch) and not trip.stale

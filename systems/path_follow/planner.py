@@ -12,7 +12,7 @@ from ...ecs import World
 from ...nav.follow import TO_POINT, Bypass, PathFollower
 from ...nav.geometry import LARGEST, Floats, Ints, as_point
 from ...nav.patched_graph import PatchedGraph
-from ...nav.search import Routes
+from ...nav.search import Router, Routes
 from ..nav_graph import NavGraphSystem
 from ..shared.blockers import Blockers
 from ..shared.body_classes import BodyClasses
@@ -20,6 +20,8 @@ from ..shared.destinations import Destination, by_order, destinations_of, places
 from ..shared.floors import WorldFloors
 from ..shared.hulls import Hulls
 from .repeats import digest_of
+
+AnyRouter = Router | Bypass
 
 
 class Planner:
@@ -47,36 +49,35 @@ class Planner:
         if len(carriers := self._hulls.carriers()):
             solid |= np.isin(group, carriers)
         blocked &= ~solid
-        self._plan_batch(graph, group[~solid & ~blocked])
+        self._plan_batch(graph, graph.router, group[~solid & ~blocked])
         with Bypass(graph) as bypass:
             for party, ids, polygons in self._world.resource(Blockers).in_the_way_of(group[blocked]):
                 bypass.avoid(ids, polygons)
-                self._plan_batch(graph, party, bypass)
+                self._plan_batch(graph, bypass, party)
         for row in group[solid]:  # An agent's own obstacles never block it.
             with graph.trying(take=self._hulls.of(row)):
-                self._plan_batch(graph, np.array([row]))
+                self._plan_batch(graph, graph.router, np.array([row]))
 
-    def _plan_batch(self, graph: PatchedGraph, rows: Ints, bypass: Bypass | None = None) -> None:
-        self._router = bypass or graph.router
+    def _plan_batch(self, graph: PatchedGraph, router: AnyRouter, rows: Ints) -> None:
         has_point = self._settings["has_point"][rows]
         if has_point.any():
-            self._to_points(graph, rows[has_point])
+            self._to_points(graph, router, rows[has_point])
         for (target, _), party in by_order(self._world, rows[~has_point]).items():
             self.targets.append(target)
-            self._to_target(graph, party, target)
+            self._to_target(graph, router, party, target)
 
-    def _to_points(self, graph: PatchedGraph, rows: Ints) -> None:
+    def _to_points(self, graph: PatchedGraph, router: AnyRouter, rows: Ints) -> None:
         goals = np.column_stack([self._settings["target_x"][rows], self._settings["target_y"][rows]])
         if not np.abs(goals).max() < LARGEST:  # A column takes what an attribute would refuse.
             for entity, goal in zip(self._bodies.ids[rows].tolist(), goals.tolist(), strict=True):
                 as_point(goal, f"the target of entity {entity}")
         places = self._floors.targets(rows)
         floors = self._floors.floor_at(places)
-        self._to_goals(graph, rows, places, 0.0, goals)
+        self._to_goals(graph, router, rows, places, 0.0, goals)
         nothing = np.zeros_like(rows)
         self._follower.set_targets(rows, nothing, nothing, False, np.where(floors, -floors, TO_POINT))
 
-    def _to_target(self, graph: PatchedGraph, rows: Ints, target: Target) -> None:
+    def _to_target(self, graph: PatchedGraph, router: AnyRouter, rows: Ints, target: Target) -> None:
         """Plan for rows that share an arrive distance and a target which is, or may include, an entity."""
         destinations = destinations_of(self._world, graph, places_in(target), self._hulls.of(rows[0]))
         if not destinations:
@@ -89,30 +90,34 @@ class Planner:
             chosen = np.zeros(len(rows), np.int64)
             goals = destinations[0].outline[chosen]
             reach = touching(self._bodies.radius[rows], destinations[0].radius)
-            self._to_goals(graph, rows, goals, reach, self._floors.in_plan(goals))
+            self._to_goals(graph, router, rows, goals, reach, self._floors.in_plan(goals))
         else:
-            chosen = self._to_nearest(graph, rows, destinations)
+            chosen = self._to_nearest(graph, router, rows, destinations)
         targets = np.array([each.entity for each in destinations])
         target_rows = np.array([each.entity and self._world.row(each.entity) for each in destinations])
         order = digest_of(self._world, target, self._settings["arrive_distance"].item(rows[0]))
         self._follower.set_targets(rows, targets[chosen], target_rows[chosen], homing, order)
 
-    def _to_goals(self, graph: PatchedGraph, rows: Ints, goals: Floats, reach: Any, hubs: Floats) -> None:
+    def _to_goals(
+        self, graph: PatchedGraph, router: AnyRouter, rows: Ints, goals: Floats, reach: Any, hubs: Floats
+    ) -> None:
         """Plan for each row's way to its own point of the sheet, which it has reached when within `reach`.
         `hubs` are the same points in plan."""
-        routes = self._router.to_points(self._floors.positions(rows), goals, self._threads)
+        routes = router.to_points(self._floors.positions(rows), goals, self._threads)
         short = np.hypot(*(routes.ends - goals).T)
         self._adopt(graph, rows, routes, reach - short, hubs, short)
 
-    def _to_nearest(self, graph: PatchedGraph, rows: Ints, destinations: list[Destination]) -> Ints:
+    def _to_nearest(
+        self, graph: PatchedGraph, router: AnyRouter, rows: Ints, destinations: list[Destination]
+    ) -> Ints:
         """Plan for the way to the nearest of some destinations, and return which that is for each row."""
         radii, arrive_distance = self._bodies.radius[rows], self._settings["arrive_distance"][rows[0]]
         places, starts = places_of(destinations, arrive_distance, radii.min()), self._floors.positions(rows)
-        routes, ranged = self._router.to_places(starts, places), [each.ranged for each in destinations]
+        routes, ranged = router.to_places(starts, places), [each.ranged for each in destinations]
         if all(ranged) and len(shut_out := np.flatnonzero(~routes.reached)):
             middles = np.array([each.middle for each in destinations])
             nearest = np.linalg.norm(starts[shut_out, None] - middles, axis=2).argmin(axis=1)
-            routes.update(shut_out, self._router.to_points(starts[shut_out], middles[nearest]))
+            routes.update(shut_out, router.to_points(starts[shut_out], middles[nearest]))
         ends = np.asarray(shapely.points(routes.ends))
         # A body is at a building when it stands on the margin that its graph keeps round it.
         margins = [1.05 * graph.radius * (each.kind is Obstacle) for each in destinations]

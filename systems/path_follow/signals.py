@@ -25,7 +25,7 @@ def announce(world: World, follower: PathFollower, signals: list[Any]) -> None:
     """Emit some signals and those of the follower's events, entity by entity."""
     # Events come class by class, in an order that a save does not keep, and a link admits whoever asks first.
     events = follower.take_events(world.listening(WaypointReached))
-    for event in sorted(events, key=lambda event: world.ids.item(event[0])) if len(events) > 1 else events:
+    for event in sorted(events, key=lambda event: world.ids.item(event[0])):
         signals += _signals_for(world, follower, *event)
     if signals:
         signals = _open_doors(world, sorted(signals, key=lambda signal: signal.entity))
