@@ -24,7 +24,7 @@ from ...ecs import Phase, System
 from ...ecs.bulk import Batched
 from ...ecs.store import zero_rows
 from ...nav.crowd import Crowd
-from ...nav.follow import Need, PathFollower
+from ...nav.follow import PathFollower
 from ...nav.geometry import Ints, as_threads
 from ...nav.motion import BodyClass
 from ...nav.patched_graph import PatchedGraph
@@ -41,6 +41,7 @@ from ..shared.saved import refusing_damage
 from ..shared.terrains import Terrains
 from .detours import Detours
 from .pedestrians import Pedestrians
+from .rethinking import rethink
 from .saved import load_crowd, save_crowd
 
 _RETHINK_SECONDS = 0.5  # between looks at whether the bodies that paths go round are still there
@@ -174,15 +175,8 @@ class AvoidanceSystem(System):
                 yield row[None], ids[marked != row], polygons[marked != row]
 
     def _rethink(self, rows: Ints, digest: int) -> None:
-        """Have those of some rows search again whose paths go round other bodies than are marked now."""
         if following := self.world.try_system(PathFollowSystem):
-            known, waiting = following.follower.trips["blockers"], following.follower.trips["need"]
-            rows = rows[known[rows] != 0]
-            own = self.world.column(Avoidance)[rows]  # Who is in one's way depends on these too.
-            digests = (digest != 0) * (digest ^ 2 * (31 * own["team"].astype(np.int64) + own["layers"] - 1))
-            if (stale := (known[rows] != digests) & (waiting[rows] == 0)).any():
-                following.follower.ask(rows[stale], Need.MAY_IMPROVE, self.world.tick)
-                known[rows[stale]] = digests[stale]
+            rethink(self.world, following.follower, rows, digest)
 
     def _start(self, signal: AvoidanceChanged) -> None:
         row = self.world.row(signal.entity)
