@@ -23,7 +23,7 @@ from .movers import (
 from .muster import OVERDUE
 from .neighbours import find_near
 from .progress import is_by_heap
-from .right_of_way import are_opposed
+from .right_of_way import are_opposed, want_one_place
 
 LEAD = 4.0  # the strides for which a leader leads
 _FORESIGHT = 24.0  # and those within which one who is held up heeds what is ahead
@@ -115,6 +115,19 @@ def is_wedged_on_goal(crowd: Movers, me: Any, at: int) -> bool:
     other, there = crowd.movers[at], crowd.discs[at]
     covers = length(there.x - me.claim_x, there.y - me.claim_y) < me.radius + other.radius
     return covers and not other.on_trip and other.team == me.team and other.id != me.target
+
+
+@helper
+def wins_standoff(crowd: Movers, conflicts: Conflicts, index: int, count: int) -> bool:
+    """Whether one of the bodies found in a walker's way is an enemy who pushes for the same point, from
+    farther off. Neither will yield, so the walker is as near as it will get."""
+    me = crowd.movers[index]
+    for at in conflicts.found[:count]:
+        other = crowd.movers[at]
+        contests = other.on_trip and is_fixed(crowd, me, other, conflicts.dt) and want_one_place(me, other)
+        if contests and (me.left, me.id) < (other.left, other.id) and me.left < me.radius + other.radius:
+            return me.on_trip and not me.target
+    return False
 
 
 @helper

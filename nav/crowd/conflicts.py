@@ -21,6 +21,7 @@ from .blocking import (
     is_patient,
     is_place_taken,
     is_wedged_on_goal,
+    wins_standoff,
 )
 from .errands import (
     ELSEWHERE,
@@ -36,7 +37,7 @@ from .errands import (
     own_precedence,
     precedes,
 )
-from .marks import check_mark, mark, plan_round_marked
+from .marks import check_mark, mark, plan_round_marked, renew_chances
 from .movers import (
     CURIOUS,
     DETOURING,
@@ -59,6 +60,7 @@ from .yielding import PRESSING, begin, clear_way, end, is_let_go, keeps_up, take
 _URGENT = 1e200  # the rank of a mover whose way others must clear
 _MOST_STRIKES = 4
 _FIRST_OF_IDLERS = -(2**40)  # the seniority of one who moves up to a free place
+_CENSUS_SECONDS = 0.5
 _LOST = 6.0  # stalled for so many moments, a mover looks for another way
 
 
@@ -101,6 +103,8 @@ def _consider(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -
         begin(crowd, conflicts, me, DETOURING)
         errand.purpose, errand.spacing = LOOKING if memory.company == CURIOUS else MOVING_UP, stride_of(me)
         memory.company, memory.trying, errand.since = 0, 0.0, _FIRST_OF_IDLERS
+    elif fixed and wins_standoff(crowd, conflicts, index, count):
+        agents.trips[me.row].settled = BEHIND
     elif rival or fixed or not me.on_trip:
         begin(crowd, conflicts, me, DETOURING)
         errand.purpose, errand.rival = REJOIN if me.on_trip and not rival else ROOM, rival
@@ -233,6 +237,8 @@ def resolve(
         digest ^= check_mark(agents, crowd, conflicts, index)
         if crowd.movers[index].role > LEADING:
             _direct(agents, crowd, conflicts, index)
+    if digest and conflicts.tick % max(int(_CENSUS_SECONDS / conflicts.dt), 1) == 0:
+        renew_chances(agents, crowd, conflicts, troubled)
     for index in troubled:
         _go_on(agents, crowd, conflicts, index, digest != 0)
     for index in troubled:

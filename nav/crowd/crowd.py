@@ -24,6 +24,7 @@ from .detours import Plans, plan_detours
 from .errands import DETOUR_POINTS, ERRAND, MOVING_UP, REFUGE, UNPLANNED, WAY_POINTS, Conflicts
 from .gait import SEEN, People, steer_people
 from .lattice import MOST_POINTS, POINT, SLOTS, STATE, Lattice
+from .marks import STALE
 from .movers import (
     BOUND,
     DISC,
@@ -95,6 +96,9 @@ class Crowd:
         if not (troubled := call_roll(*given)):
             return _NO_ROWS
         self._troubled, unplanned = self._roll.troubled[:troubled], self._unplanned
+        if follower.reviewed_at == tick:  # There may be room now for those who are wedged.
+            rows = self._movers.movers["row"][self._troubled]
+            self.errands["census"][rows[self.memory["marked"][rows] == WEDGED]] = STALE
         self._conflicts = Conflicts(self.errands, self._roll, self._way, self._found, tick, dt)
         count, self.digest = resolve(self._agents, self._movers, self._conflicts, self._troubled, unplanned)
         if not count:

@@ -54,6 +54,7 @@ ERRAND = record(
     marked_trip="i8",  # and what it was doing
     marked_until="i8",  # the tick at which a wedged body is given another chance
     wedgings="i8",  # how often it has been marked as wedged on that trip
+    census="i8",  # a digest of the crowd when that count began
 )
 
 

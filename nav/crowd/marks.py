@@ -5,13 +5,13 @@ from typing import Any
 
 from ..follow.states import ARRIVED
 from ..follow.trips import BEHIND, BROKEN, Agents, ask
-from ..jit import helper, inline
+from ..jit import Array, helper, inline
 from ..planar import distance
 from .errands import Conflicts, is_fixed
 from .movers import FIXED, STEERED, STUCK_SECONDS, UNMARKED, WEDGED, Movers, stride_of
 from .neighbours import find_near
 
-STALE = 1  # a digest that no marked bodies have
+STALE = 1  # a digest that no bodies have
 _CHANCES = 3  # how often the mark of a wedged body lapses
 _LAPSE = 30.0  # in moments
 _HEMMED_IN = 4 * STUCK_SECONDS  # without one stride
@@ -20,11 +20,16 @@ _HOPELESS = 320.0  # moments without getting further than before
 
 @inline
 def _trip_of(agents: Agents, crowd: Movers, me: Any) -> int:
-    """A number that changes when a body is given an order, arrives, changes sides, or gains or loses the
-    power to yield."""
+    """A number that changes when a body is given an order, arrives, or gains or loses the power to yield."""
     agent = agents.settings[me.row]
-    trip = 4 * agent.trip + 2 * (agent.state == ARRIVED) + me.yields if crowd.navigates[me.row] else 0
-    return trip + (me.team << 34)
+    return 4 * agent.trip + 2 * (agent.state == ARRIVED) + me.yields if crowd.navigates[me.row] else 0
+
+
+@inline
+def _digest_of(me: Any, layers: int, more: int) -> int:
+    """An even hash of who a body is, whose side it is on, and some more."""
+    traits = (me.team * 31 + layers) * 0x10001 + more
+    return ((me.id * 0x9E3779B1 + traits * 0x85EBCA6B) * 0x27D4EB2F & 0x3FFFFFFFFFFFFFFF) << 1
 
 
 @helper
@@ -97,7 +102,19 @@ def check_mark(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) 
     ):
         memory.marked = UNMARKED
         return 0
-    traits = (
-        (me.team * 31 + here.layers) * 8 + 4 * me.yields + memory.marked + int(4096 * math.log1p(me.radius))
-    )
-    return ((me.id * 0x9E3779B1 + traits * 0x85EBCA6B) * 0x27D4EB2F & 0x3FFFFFFFFFFFFFFF) << 1
+    return _digest_of(me, here.layers, 4 * me.yields + memory.marked + 8 * int(4096 * math.log1p(me.radius)))
+
+
+@helper
+def renew_chances(agents: Agents, crowd: Movers, conflicts: Conflicts, troubled: Array) -> None:
+    """Give the wedged their chances back if anybody has come or gone, changed sides or begun or ended a trip:
+    that may be who wedged them. None of this goes on for ever by itself."""
+    roll, census = conflicts.roll, 0
+    for each in range(len(roll.rows)):
+        if roll.steps[each] >= 0:
+            me, disc = crowd.movers[roll.places[each]], crowd.discs[roll.places[each]]
+            census ^= _digest_of(me, disc.layers, _trip_of(agents, crowd, me))
+    for index in troubled:
+        errand = conflicts.errands[crowd.movers[index].row]
+        if crowd.memory[crowd.movers[index].row].marked == WEDGED and errand.census != census:
+            errand.census, errand.wedgings = census, 1

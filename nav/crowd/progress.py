@@ -66,7 +66,8 @@ def _is_left_alone(crowd: Movers, index: int) -> bool:
         other, there = crowd.movers[at], crowd.discs[at]
         x, y = there.x + other.step_x - here.x - me.step_x, there.y + other.step_y - here.y - me.step_y
         touch = me.radius + other.radius
-        if other.resting and length(x, y) <= max(1.5 * touch, touch + stride_of(me)):
+        stays = other.resting or other.team != me.team
+        if stays and length(x, y) <= max(1.5 * touch, touch + stride_of(me)):
             return False
     return 0 < me.close < CONTACTS
 

@@ -64,6 +64,8 @@ class PathFollower:
         self.rows = np.zeros(0, np.int64)
         self._seekers: tuple[Ints, Ints] | None = None  # the targets of some rows, in order, and those rows
         self._reviewed: list[tuple[BodyClass, Ints, Changes]] = []
+        self.reviewed_at = -1
+        """The last tick that began with edits of the ground."""
 
     def attach(self, bodies: Bodies, settings: Array, placed: Array, rows: Ints) -> None:
         """Work on these rows of these columns from now on."""
@@ -173,7 +175,7 @@ class PathFollower:
 
     def end_review(self, tick: int) -> None:
         """After the searches that `review` led to, note which of the openings each new path takes."""
-        reviewed, self._reviewed = self._reviewed, []
+        reviewed, self._reviewed, self.reviewed_at = self._reviewed, [], tick
         for body_class, rows, changes in reviewed:
             find_lures(self.agents, body_class, rows, changes, tick)
 

@@ -17,7 +17,8 @@ _CROWD_MEMORY_1 = """last_x last_y urge_x urge_y swerve_x swerve_y veer hand
     expected_x expected_y home_x home_y farthest claim_x claim_y rank clout shoved lag gain stalled
     quarry away dragged"""
 _ERRANDS_2 = """entities rank since origin level depth pusher leader epoch until purpose aim_x aim_y spacing
-    rival reaches count next calm_until queues_until marked_x marked_y marked_trip marked_until wedgings"""
+    rival reaches count next calm_until queues_until marked_x marked_y marked_trip marked_until wedgings
+    census"""
 
 
 def _from_1_to_2(content: Content) -> None:

@@ -131,7 +131,7 @@ SYSTEMS = {
             errand_pusher errand_leader errand_epoch errand_until errand_purpose errand_aim_x errand_aim_y
             errand_spacing errand_rival errand_reaches errand_count errand_next errand_x errand_y
             errand_calm_until errand_queues_until errand_marked_x errand_marked_y errand_marked_trip
-            errand_marked_until errand_wedgings
+            errand_marked_until errand_wedgings errand_census
             gait_entities gait_sway gait_berth gait_haste gait_lane gait_pivot
             shunned_entities shunned_gaps shunned_links shunned_count shunned_trip shunned_until
             shunned_rests""",

@@ -78,6 +78,7 @@ ERRANDS = Schema(
     errand_marked_trip=(np.int64, "marked_trip"),
     errand_marked_until=(np.int64, "marked_until"),
     errand_wedgings=(np.int64, "wedgings"),
+    errand_census=(np.int64, "census"),
 )
 
 

@@ -18,13 +18,14 @@ from wayfold.components import (
     TargetReached,
 )
 from wayfold.components.targets import places_in
-from wayfold.systems import NavGraphSystem
+from wayfold.systems import NavGraphSystem, PathFollowSystem
 from wayfold.systems.shared.floors import WorldFloors
 
 UNDER_WAY = [NavState.SEARCHING, NavState.MOVING, NavState.NO_WAY, NavState.CROSSING]
 _IS_UNDER_WAY = np.isin(list(NavState), UNDER_WAY)
 _THERE, _BESIDE = 0.02, 0.8  # metres
 _TRIP_SECONDS, _REST_SECONDS, _STILL_SECONDS = 600, 200, 2
+_LAPSE_SECONDS = 20  # within which those who are wedged try again
 
 
 def watch_departures(world, counts):
@@ -58,7 +59,7 @@ class Judge:
         """On ground that no longer changes, every trip ends and then all stand still."""
         world, began, still = self.world, self.world.time, 0
         busy = began
-        while still * world.dt < _STILL_SECONDS:
+        while still * world.dt < (_LAPSE_SECONDS if self._any_shut_out() else _STILL_SECONDS):
             before = world.column(Position).copy()
             self._step()
             rows = world.rows(NavAgent)
@@ -83,6 +84,11 @@ class Judge:
                 ways = [goal for goal in goals if graph.find_path(self._spot(entity), goal).reached]
                 assert not ways, f"entity {entity} gave up at {self._spot(entity)}, with a way to {ways}"
                 self.counts["trips with no way"] += 1
+
+    def _any_shut_out(self):
+        """By other bodies."""
+        follower = self.world.system(PathFollowSystem).follower
+        return follower.trips["blockers"][follower.rows].any()
 
     def _spot(self, place):
         if isinstance(place, tuple):

@@ -28,10 +28,12 @@ from wayfold.components import (
     Teleported,
     Terrain,
 )
+from wayfold.components.floors import Lifted
 from wayfold.components.motion import OnLink
 from wayfold.ecs import Parent
 from wayfold.ecs.store import grown
-from wayfold.systems import NavGraphSystem
+from wayfold.nav.clamp import JUST_PUT
+from wayfold.systems import NavGraphSystem, ZoneConstraintSystem
 from wayfold.systems.shared.floors import WorldFloors
 
 _SLACK, _OVERLAP = 1e-5, 1e-4
@@ -100,9 +102,10 @@ class Steward:
         self._joins = zone.floors.joins if zone.floors else ()
         gates = [apart(np.array(join[2:]), self._gate(*join[:2])) for join in self._joins]
         self._gates, self._survey = np.reshape(gates, (-1, 2, 2)), None
-        self._edits, self._jumps = world.record(*_SOLID_EDITS), world.record(Teleported, Displaced)
+        self._edits, self._jumps = world.record(*_SOLID_EDITS), world.record(Teleported, Lifted, Displaced)
         self._changes, self._boardings = world.record(FloorChanged), world.record(LinkReached)
-        self._aboard, self._riders = {}, []
+        self._aboard, self._unfreed = {}, []
+        self._clamp = world.system(ZoneConstraintSystem)._clamp
 
     def step(self):
         world = self.world
@@ -116,18 +119,18 @@ class Steward:
         ids, before, floors, loose = (grown(each, world.capacity) for each in (ids, before, floors, loose))
         jumped = world.ids != ids
         jumped[[world.row(each.entity) for each in self._jumps if world.alive(each.entity)]] = True
-        teleported = self._families(each.entity for each in self._jumps if isinstance(each, Teleported))
-        jumped[teleported] = True
+        carried = self._families(each.entity for each in self._jumps)
         moved = (world.column(Position) != before).any(axis=1) | (self._floors.by_row != floors)
         strayed = np.hypot(*(world.column(Position)[frozen] - before[frozen]).T) > 1e-9
-        strayed &= ~np.isin(frozen, self._families(each.entity for each in self._jumps))
-        self._refuse(frozen[strayed & ~jumped[frozen] & world.mask(Position)[frozen]], "moved while paused")
+        strayed &= ~np.isin(frozen, carried) & (world.ids == ids)[frozen] & world.mask(Position)[frozen]
+        self._refuse(frozen[strayed], "moved while paused")
         before[jumped], floors[jumped] = world.column(Position)[jumped], self._floors.by_row[jumped]
         rows = world.rows(Position, CellRef, without=OnLink)  # On a link, no wall counts.
-        # A rider can land off the ground after the clamp has run, and is then moved in the next tick.
-        due = jumped | np.isin(world.ids, self._riders) | edited
-        self._riders = world.ids[teleported[world.mask(Parent)[teleported]]]
-        self._check_places(rows[due[rows] & ~np.isin(world.ids[rows], self._riders)])
+        # What is teleported after the clamp has run is freed in the next tick.
+        due = jumped | np.isin(world.ids, self._unfreed) | edited
+        landed = [each.entity for each in self._jumps if not isinstance(each, Displaced)]
+        self._unfreed = np.intersect1d(landed, world.ids[rows[self._clamp.stood[rows] == JUST_PUT]])
+        self._check_places(rows[due[rows] & ~np.isin(world.ids[rows], self._unfreed)])
         if len(walkers := rows[(moved & ~jumped)[rows]]):
             legs = Legs.of(world, walkers, before)
             self._check_legs(walkers, legs)
@@ -154,7 +157,7 @@ class Steward:
         return np.array([*map(self.world.row, family)], np.int64)
 
     def _crossing(self):
-        return self.world.column(NavAgent)["state"] == NavState.CROSSING
+        return (self.world.column(NavAgent)["state"] == NavState.CROSSING) | self.world.mask(OnLink)
 
     def _gate(self, first, second):
         """A number for a pair of floors."""

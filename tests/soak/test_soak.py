@@ -80,7 +80,6 @@ HARD_VILLAGES = {
     "a friend stands on a target that is in another avoidance layer": 10020,
 }
 HARD_VILLAGES |= in_soak(
-    ("enemies who have wedged each other become friends", 11004),
     ("a pedestrian chooses to stand within a long step of a corner", 11024),
     ("there is room over a target, at the top of a ramp", 11113),
 )

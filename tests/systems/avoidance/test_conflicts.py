@@ -25,7 +25,7 @@ from wayfold.components import (
 )
 from wayfold.ecs import Parent, World
 from wayfold.nav import Zone
-from wayfold.systems import AvoidanceSystem, default_systems, teleport
+from wayfold.systems import AvoidanceSystem, PathFollowSystem, default_systems, teleport
 
 HALL = [(-15, -5, 15, 5)]
 DUMBBELL = [(-15, -6, -5, 6), (-6, -0.55, 6, 0.55), (5, -6, 15, 6)]
@@ -335,3 +335,47 @@ def test_one_whom_enemies_shut_out_sets_out_again_when_it_joins_their_team():
     world.get(walker, Avoidance).team = 1
     world.step(600)
     assert world.get(walker, NavAgent).state is NavState.ARRIVED
+
+
+@pytest.mark.parametrize("seed", [7, 15, 36, *in_soak(*range(40, 100))])
+def test_enemies_who_come_to_one_point_at_once_all_arrive(seed):
+    rng, world, count = np.random.default_rng(seed), ground(dt=[0.1, 1 / 30][seed % 2]), 2 + seed % 3
+    rivals = []
+    for index in range(count):
+        angle = math.tau * index / count + 0.2 * rng.normal()
+        radius, speed = rng.choice([0.2, 0.45]), rng.uniform(1, 3)
+        start = (2 * speed + radius) * np.array([math.cos(angle), math.sin(angle)])
+        rivals.append(agent(world, start, (0, 0), radius, speed, team=index % 2))
+    world.step(round(20 / world.dt))
+    assert all(state(world, each) is NavState.ARRIVED for each in rivals)
+    assert np.hypot(*places(world).T).min() < 0.5
+
+
+@pytest.mark.parametrize("filler", ["enemy", "crate"])
+def test_two_who_have_given_up_in_a_passage_pass_once_a_niche_is_cleared(filler):
+    world = ground([(-9, -0.6, 9, 0.6), (4, 0, 5.2, 1.7)], dt=0.1)
+    crate = Obstacle(box(4, 0.6, 5.2, 1.7))
+    filling = agent(world, (4.6, 1.15), team=1) if filler == "enemy" else world.spawn(crate)
+    pair = [agent(world, (x, 0), (-x, 0)) for x in (-8.4, 8.4)]
+    world.step(2500)
+    assert NavState.UNREACHABLE in {state(world, each) for each in pair}
+    world.despawn(filling)
+    world.step(600)
+    assert all(world.get(each, NavAgent).at_target for each in pair)
+
+
+def test_those_who_are_shut_out_take_turns_to_search_while_enemies_come_and_go_and_then_all_set_out():
+    world = ground([(-20, -20, -1, 20), (-2, -1.5, 2, 1.5), (1, -20, 20, 20)], dt=0.1)
+    guards = line(world, 0, (-1, 0, 1), team=1)
+    walkers = [agent(world, (-4 - n // 8, n % 8 - 4), (10, n - 19.5), 0.3) for n in range(40)]
+    world.step(600)
+    assert all(state(world, each) is NavState.UNREACHABLE for each in walkers)
+    following = world.system(PathFollowSystem)
+    before = following.searches
+    for team in range(2, 12):
+        world.get(guards[0], Avoidance).team = team
+        world.step(5)
+    assert 0 < following.searches - before <= 10 * 12
+    world.despawn_each(guards[1:])
+    world.step(15)
+    assert {state(world, each) for each in walkers} == {NavState.MOVING}

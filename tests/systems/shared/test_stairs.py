@@ -108,8 +108,8 @@ def test_the_example_building_empties_and_resumes(tmp_path):
     run_world(world, 600, each_tick=density)
     save_world(world, tmp_path / "save")
     loaded = load_world(tmp_path / "save")
-    assert run_world(loaded, 300).checksum == run_world(world, 300).checksum
-    assert run_world(loaded, limit=2700).finished
+    outcome = run_world(loaded, limit=3000)
+    assert outcome.finished and outcome.checksum == run_world(world, limit=3000).checksum
     counts = {path: figures["count"] for path, figures in measurements(loaded).items()}
     assert counts.pop("Front") + counts.pop("Side") == 36
     assert counts == {"CellarStairs/Landing": 5, "LowerStairs/Landing": 20, "UpperStairs/Landing": 10}
