@@ -26,7 +26,7 @@ from .trips import (
     sheet_x_near,
     waypoint,
 )
-from .walk import repair
+from .walk import take_up_path
 
 _RETURN_TICKS = 4  # between an agent's looks at whether it has been pushed onto dearer ground
 _MOST_CUTS = 4  # the waypoints that it may leave out in one tick
@@ -203,10 +203,9 @@ def find_footing(
             trip.door or link_ahead(agents, row)
         ):
             _keep_to_cheap_ground(rates, space, agents, row, rate, tick, dt)
-        if moved and trip.pushed == ON_COURSE and not (trip.door or trip.held):
-            # It may take up its path at another waypoint, and the ground that way decides its speed.
-            repair(space, agents, row, length * footing.factor, tick)
-            trip.expected_x, trip.expected_y = x, y
+        footing.taken_up = not (trip.door or trip.held)
+        if footing.taken_up:  # It may make for another waypoint, and the ground that way decides its speed.
+            take_up_path(space, agents, row, tick, dt)
         if trip.target and trip.homing and trip.next == agents.paths.heads[row].count - 1:
             footing.homes = _may_home(rates, space, agents, row, least_cost, tick, dt)
         else:

@@ -77,9 +77,10 @@ FOOTING = record(
     factor="f8",  # on its speed
     farthest="i8",  # the last waypoint that it may make straight for, were no wall in the way
     homes="?",  # whether it may make straight for its moving target
+    taken_up="?",  # whether it has chosen this tick's waypoint already
     surcharge="f8",  # how much more than its length the rest of its path costs; kept only where it is read
 )
-BARE_GROUND = (1.0, 2**62, True, 0.0)
+BARE_GROUND = (1.0, 2**62, True, False, 0.0)
 
 
 class Agents(NamedTuple):

@@ -92,7 +92,7 @@ def _track(space: Space, agents: Agents, row: int, moving: bool, tick: int, dt: 
 
 
 @helper
-def repair(space: Space, agents: Agents, row: int, stride: float, tick: int) -> None:
+def _repair(space: Space, agents: Agents, row: int, stride: float, tick: int) -> None:
     """Bring an agent that was pushed off its path back to it: by the next waypoint that it can see, or by a
     search."""
     trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
@@ -109,6 +109,23 @@ def repair(space: Space, agents: Agents, row: int, stride: float, tick: int) -> 
             trip.next = index
             return
     ask(trip, BROKEN, tick)
+
+
+@inline
+def _leeway(agents: Agents, row: int, touch: float) -> float:
+    """How far from a point of its path an agent may be, and count as there."""
+    return touch if agents.trips[row].pushed == ON_COURSE else max(agents.bodies.radius[row], touch)
+
+
+@inline
+def take_up_path(space: Space, agents: Agents, row: int, tick: int, dt: float) -> None:
+    """Choose the waypoint that an agent makes for in this tick, if it has been moved or steered."""
+    trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    if abs(x - trip.expected_x) + abs(y - trip.expected_y) > _leeway(agents, row, TOUCH * space.eps):
+        _repair(space, agents, row, speed_of(agents, row) * dt, tick)
+    elif trip.pushed != ON_COURSE:
+        rejoin(space, agents, row, tick, agents.settings[row].speed * dt)
+    trip.expected_x, trip.expected_y = x, y
 
 
 @helper
@@ -165,12 +182,9 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
     if (trip.door or trip.held) and _waits(space, agents, stride, row, dt):
         return False
     x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
-    leeway = touch if trip.pushed == ON_COURSE else max(agents.bodies.radius[row], touch)
-    if abs(x - trip.expected_x) + abs(y - trip.expected_y) > leeway:
-        repair(space, agents, row, speed_of(agents, row) * dt, tick)
-    elif trip.pushed != ON_COURSE:
-        rejoin(space, agents, row, tick, agent.speed * dt)
-    trip.expected_x, trip.expected_y = x, y
+    leeway = _leeway(agents, row, touch)
+    if not agents.footing[row].taken_up:
+        take_up_path(space, agents, row, tick, dt)
     short = reach_of(agents, row) if trip.reaches else 0.0
     target_speed = _target_speed(agents, trip, dt) if trip.target else 0.0
     if agent.state != SEARCHING and trip.need < BROKEN:

@@ -82,6 +82,7 @@ HARD_VILLAGES = {
 HARD_VILLAGES |= in_soak(
     ("a pedestrian chooses to stand within a long step of a corner", 11024),
     ("there is room over a target, at the top of a ramp", 11113),
+    ("one who leaves its slot turns back from a fast ramp", 11210),
 )
 
 

@@ -166,13 +166,21 @@ def test_a_crowd_wades_at_the_speed_of_the_ground_and_is_not_stuck(dt):
 
 def test_two_way_traffic_keeps_to_a_road_through_a_swamp():
     road = shapely.LineString([(0, 4), (15, 4), (25, 16), (40, 16)]).buffer(2, join_style="mitre")
-    world = country(Terrain(box(0, 0, 40, 20), speed=0.1), Terrain(road, speed=1, priority=1))
     ends = [((1 + step, 3 + lane), (35 + step, 15 + lane)) for step in (0, 2, 4) for lane in (0, 2)]
     ends += [(b, a) for a, b in ends]
-    agents = [world.spawn(Position(*a), Body(0.35), NavAgent(2, b), Avoidance()) for a, b in ends]
-    world.step()
-    world.step_until(lambda: all(state(world, each) in FINISHED for each in agents), 1000)
-    assert world.time < 1.4 * 39 / 2
+
+    def seconds(rng):
+        world = country(Terrain(box(0, 0, 40, 20), speed=0.1), Terrain(road, speed=1, priority=1))
+        agents = [
+            world.spawn(Position(*rng.normal(a, 0.05)), Body(0.35), NavAgent(2, b), Avoidance())
+            for a, b in ends
+        ]
+        world.step()
+        world.step_until(lambda: all(state(world, each) in FINISHED for each in agents), 1000)
+        return world.time
+
+    # A hair's difference in the starts moves one run by a tenth.
+    assert np.mean([seconds(np.random.default_rng(seed)) for seed in range(12)]) < 1.35 * 39 / 2
 
 
 @pytest.mark.parametrize("dt", [0.1, 0.6])
