@@ -4,7 +4,7 @@ door unused."""
 import math
 from typing import Any
 
-from ..follow.trips import Agents, link_ahead, waypoint
+from ..follow.trips import Agents, hit_ahead, link_ahead, waypoint
 from ..jit import helper, inline
 from ..jit.grid import covers
 from ..planar import distance
@@ -77,6 +77,13 @@ def take_lane(space: Space, agents: Agents, row: int, gait: Any, away: float) ->
     dx, dy = (y - corner.y) * scale, (corner.x - x) * scale
     share = hit_across(space, levels, levels.floor[row], x, y, dx, dy, agents.bodies.ids[row])[0]
     gait.lane = min(share, 1.0) * gait.berth
+
+
+@inline
+def sees_pivot(space: Space, agents: Agents, row: int, gait: Any) -> bool:
+    """One who is pushed back from a door loses sight of the bend behind it."""
+    x, y = agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    return hit_ahead(space, agents, row, gait.pivot[0] - x, gait.pivot[1] - y)[1] < 0
 
 
 @helper

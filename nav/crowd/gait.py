@@ -13,7 +13,7 @@ from ..jit import Array, fixed_kernel, inline
 from ..jit.lists import record
 from ..motion.bodies import BodyClass, fits
 from ..space.walls import Space
-from .berth import along_walls, corner_ahead, off_walls, take_lane, width_at_corner
+from .berth import along_walls, corner_ahead, off_walls, sees_pivot, take_lane, width_at_corner
 from .movers import FREE, STANDING, Movers, length
 from .neighbours import find_near
 from .right_of_way import are_rivals, is_chase
@@ -243,6 +243,8 @@ def _walk(
         gait.berth, bends = width_at_corner(space, agents, me.row) if matters else (0.0, False)
         if bends:
             take_lane(space, agents, me.row, gait, away)
+        elif gait.lane != 0 and not sees_pivot(space, agents, me.row, gait):
+            gait.lane = 0.0
     share = _close_up(crowd, people, me, away, agents.footing[me.row].factor, seen, tick)
     x, y, turns = _course(space, crowd, people, index, away, seen, dt)
     time_gap = max(share * people.settings[me.row].time_gap, dt)

@@ -110,3 +110,15 @@ def test_two_groups_swap_rooms_through_one_door_and_come_to_rest(seed):
     assert (before[:12, 0] > 1).all()
     assert (before[12:, 0] < 0).all()
     assert (world.column(Position)[rows] == before).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nobody_walks_past_a_door_because_the_passage_behind_it_bends(seed):
+    zone = Zone.from_polygons([box(0, 0, 20, 20), box(20, 6, 26, 7.4), box(24, 0, 26, 7.4)])
+    world = World(default_systems(zone), dt=1 / 20, seed=seed)
+    door = world.spawn(Area(box(24, 0, 26, 1)), Exit())
+    for x, y in np.argwhere(np.ones((10, 6))) * (1.8, 1.1) + 1:
+        world.spawn(Position(x, y), NavAgent(world.rng.uniform(0.8, 1.9), target=door), Pedestrian())
+    while len(rows := world.rows(Pedestrian)):
+        assert world.column(Position)[rows, 1].max() < 9 and world.time < 60
+        world.step(5)
