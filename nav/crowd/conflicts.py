@@ -208,9 +208,10 @@ def _go_on(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int, any_
     adrift = me.on_trip and me.lull > ROUND * moment  # A good detour may be so for long.
     if me.role == LEADING or me.role == DETOURING:
         memory.trying += dt if stalled or (adrift and me.role == LEADING) else adrift * dt / 4
-    # A leader that has turned to let another out still answers for the conflict, which must end some time.
+    # A leader that has turned to let another out still answers for the conflict, which must end some time,
+    # even if all that it does is wait.
     backs_out = me.role >= YIELDING and errand.origin == me.id
-    memory.trying += dt / 2 if backs_out and stalled else 0.0
+    memory.trying += backs_out * dt / (2 if stalled else 8)
     if memory.trying > ROUND * moment and (me.role < YIELDING or backs_out):
         return strike(agents, crowd, conflicts, index)
     tick = conflicts.tick

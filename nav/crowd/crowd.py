@@ -24,7 +24,6 @@ from .detours import Plans, plan_detours
 from .errands import DETOUR_POINTS, ERRAND, MOVING_UP, REFUGE, UNPLANNED, WAY_POINTS, Conflicts
 from .gait import SEEN, People, steer_people
 from .lattice import MOST_POINTS, POINT, SLOTS, STATE, Lattice
-from .marks import STALE
 from .movers import (
     BOUND,
     DISC,
@@ -32,6 +31,7 @@ from .movers import (
     LEADING,
     MEMORY,
     MOVER,
+    STALE,
     TILING,
     TILINGS,
     UNMARKED,
@@ -96,7 +96,7 @@ class Crowd:
         if not (troubled := call_roll(*given)):
             return _NO_ROWS
         self._troubled, unplanned = self._roll.troubled[:troubled], self._unplanned
-        if follower.reviewed_at == tick:  # There may be room now for those who are wedged.
+        if follower.opened_at == tick:  # There may be room now for those who are wedged.
             rows = self._movers.movers["row"][self._troubled]
             self.errands["census"][rows[self.memory["marked"][rows] == WEDGED]] = STALE
         self._conflicts = Conflicts(self.errands, self._roll, self._way, self._found, tick, dt)

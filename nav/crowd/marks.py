@@ -4,18 +4,27 @@ import math
 from typing import Any
 
 from ..follow.states import ARRIVED
-from ..follow.trips import BEHIND, BROKEN, Agents, ask
+from ..follow.trips import BROKEN, Agents, ask
 from ..jit import Array, helper, inline
 from ..planar import distance
 from .errands import Conflicts, is_fixed
-from .movers import FIXED, STEERED, STUCK_SECONDS, UNMARKED, WEDGED, Movers, stride_of
+from .movers import (
+    FIXED,
+    HOPELESS,
+    STALE,
+    STEERED,
+    STUCK_SECONDS,
+    UNMARKED,
+    WEDGED,
+    Movers,
+    stride_of,
+)
 from .neighbours import find_near
+from .progress import give_up
 
-STALE = 1  # a digest that no bodies have
 _CHANCES = 3  # how often the mark of a wedged body lapses
 _LAPSE = 30.0  # in moments
 _HEMMED_IN = 4 * STUCK_SECONDS  # without one stride
-_HOPELESS = 320.0  # moments without getting further than before
 
 
 @inline
@@ -75,9 +84,9 @@ def plan_round_marked(agents: Agents, crowd: Movers, conflicts: Conflicts, me: A
     """Have a mover's path planned round the marked bodies from now on. If that has long been of no use, as
     when they hem it in, its trip ends short of its target."""
     trip, memory = agents.trips[me.row], crowd.memory[me.row]
-    patience = (1 if trip.blockers else 2) * _HOPELESS * me.moment
+    patience = (1 if trip.blockers else 2) * HOPELESS * me.moment
     if memory.fruitless > patience or (trip.blockers and memory.stalled > _HEMMED_IN):
-        trip.reaches, trip.settled = False, BEHIND
+        give_up(trip)
     else:
         trip.blockers = STALE
         ask(trip, BROKEN, conflicts.tick)

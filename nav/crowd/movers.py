@@ -155,6 +155,11 @@ TOP_SPEED = 1.2  # as a share of a mover's own speed
 REACH = 3.2  # in radii: two heed each other within this of each, and their steps
 HOMING = 0.5  # the most clout that a mover has on its way back to where it stood
 STUCK_SECONDS = 3.0
+HOPELESS = 320.0  # moments without getting further than before
+
+# In place of a digest of the marked bodies, which is even.
+STALE = 1  # a trip is to be searched for again
+GIVEN_UP = 3  # but not this one, until the marks change
 CREEP = 1e-6  # a vehicle that turns on the spot wants less than this share of its speed
 FAR = 1e300
 BLINK = 0.1  # seconds

@@ -18,6 +18,7 @@ from .movers import (
     FREE,
     HEAPED,
     HOMING,
+    HOPELESS,
     LEADING,
     STANDING,
     STEERED,
@@ -233,7 +234,7 @@ def _describe(agents: Agents, crowd: Movers, mover: Any, x: float, y: float, tic
     _note_build(agents, crowd, mover, dt)
     _note_aim(agents, crowd, mover, x, y, tick, dt)
     _keep_record(mover, memory, dt)
-    if mover.waits:
+    if mover.waits and memory.fruitless < HOPELESS * mover.moment:
         _keep_looking(memory, tick, dt)
     # Were it to swerve in its last steps, it would never hit its point.
     mover.directed = mover.on_trip and mover.left < 0.9 * mover.radius

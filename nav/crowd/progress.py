@@ -12,7 +12,9 @@ from .movers import (
     CONTACTS,
     FAR,
     FREE,
+    GIVEN_UP,
     HOMING,
+    HOPELESS,
     STANDING,
     STEERED,
     STUCK_SECONDS,
@@ -102,6 +104,12 @@ def stay_here(crowd: Movers, index: int) -> None:
 
 
 @inline
+def give_up(trip: Any) -> None:
+    """End a trip short of its target, for the bodies that are in its way."""
+    trip.reaches, trip.settled, trip.blockers = False, BEHIND, GIVEN_UP
+
+
+@inline
 def give_up_home(agents: Agents, crowd: Movers, index: int) -> None:
     """An idler stays where it is. If that is not where it arrived, it is no longer at its target."""
     me = crowd.movers[index]
@@ -140,6 +148,8 @@ def _take_stock(agents: Agents, crowd: Movers, index: int, dt: float) -> bool:
         trip.settled = BEHIND
     if trip.settled == BEHIND and trip.reaches and _is_left_alone(crowd, index):
         trip.settled = UNSETTLED
+        if memory.fruitless > 2 * HOPELESS * me.moment:  # It could be on the point of arriving for ever.
+            give_up(trip)
     patience = STUCK_SECONDS / min(agents.footing[me.row].factor, 1.0)  # All takes longer on slow ground.
     if trip.settled or not before < patience <= memory.stalled:
         return False

@@ -10,12 +10,14 @@ from ..space.inflate import NOTHING
 from ..space.walls import TOUCH
 from .states import MOVING, NO_WAY, UNREACHABLE
 from .trips import (
+    BROKEN,
     CONTENT,
     MAY_IMPROVE,
     NEW_TARGET,
     ON_COURSE,
     UNSETTLED,
     Agents,
+    has_given_up,
     remaining,
     waypoint,
 )
@@ -96,6 +98,8 @@ def adopt(
         agent, trip = agents.settings[answer.row], agents.trips[answer.row]
         if agent.state == UNREACHABLE:
             answer.changed = answer.reaches
+        elif has_given_up(trip) and trip.need == BROKEN:
+            answer.changed = False  # It needs no path to stop.
         else:
             answer.changed = (
                 trip.need != MAY_IMPROVE

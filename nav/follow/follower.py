@@ -64,8 +64,8 @@ class PathFollower:
         self.rows = np.zeros(0, np.int64)
         self._seekers: tuple[Ints, Ints] | None = None  # the targets of some rows, in order, and those rows
         self._reviewed: list[tuple[BodyClass, Ints, Changes]] = []
-        self.reviewed_at = -1
-        """The last tick that began with edits of the ground."""
+        self.opened_at = -1
+        """The last tick before which an obstacle went, or a region or a link came."""
 
     def attach(self, bodies: Bodies, settings: Array, placed: Array, rows: Ints) -> None:
         """Work on these rows of these columns from now on."""
@@ -167,15 +167,15 @@ class PathFollower:
         link can be used. No unit of length costs less than `least_cost`."""
         boxes = _EVERYWHERE if built is None else boxes_round(space, built)
         openings = openings_of(space, gone, entries is not None)
-        anywhere = built is None or any(links.values())
+        unbounded = built is None, built is None or any(links.values())
         entries = np.zeros((0, 3)) if entries is None else entries
-        changes = Changes(boxes, np.array(list(links), np.int64), *openings, anywhere, entries, least_cost)
+        changes = Changes(boxes, np.array(list(links), np.int64), *openings, *unbounded, entries, least_cost)
         self._reviewed.append((body_class, rows, changes))
         return review(space.arrays, self.agents, body_class, rows, changes, tick)
 
     def end_review(self, tick: int) -> None:
         """After the searches that `review` led to, note which of the openings each new path takes."""
-        reviewed, self._reviewed, self.reviewed_at = self._reviewed, [], tick
+        reviewed, self._reviewed = self._reviewed, []
         for body_class, rows, changes in reviewed:
             find_lures(self.agents, body_class, rows, changes, tick)
 

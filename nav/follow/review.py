@@ -17,7 +17,7 @@ from ..space.walls import Space, is_free
 from ..zone.gates import sheet_x
 from .setbacks import is_at_snag, note_cut, note_opening
 from .states import CROSSING, MOVING, NO_WAY, UNREACHABLE
-from .trips import BROKEN, CONTENT, Agents, remaining, waypoint
+from .trips import BROKEN, CONTENT, Agents, link_remains, remaining, waypoint
 
 _MOST_BOXES = 16  # more new obstacles than this are looked for in one box round them all
 _LEEWAY = 1.01  # so that a corner of an opening is within its circle
@@ -37,7 +37,8 @@ class Changes(NamedTuple):
     links: Array  # the ids of those that have gone or changed
     openings: Array  # OPENING
     walls: Array  # their WALLs
-    anywhere: bool  # whether a way may have opened that has no such bound
+    anything: bool  # whether so much has changed that none of these tells what
+    anywhere: bool  # whether a way may have opened that has no bound: by that, or by a link
     entries: Array  # (n, 3), the start and cost of each link that is cheaper than its span
     least_cost: float  # of a unit of length
 
@@ -225,5 +226,5 @@ def find_lures(agents: Agents, body_class: BodyClass, rows: Array, changes: Chan
         if taken != NOTHING:
             opening = changes.openings[taken]
             trip.lure_x, trip.lure_y, trip.lure_radius = opening.x, opening.y, _LEEWAY * opening.radius
-        elif not (changes.anywhere or trip.retry):
+        elif not (changes.anything or trip.retry or (changes.anywhere and link_remains(agents, row))):
             trip.lured = 0

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..jit import Array, inline
+from ..jit import Array, helper, inline
 from ..jit.lists import Lists, record
 from ..motion.bodies import Bodies
 from ..planar import distance
@@ -103,6 +103,12 @@ def ask(trip: Any, need: int, tick: int) -> None:
 
 
 @inline
+def has_given_up(trip: Any) -> bool:
+    """Whether a crowd has ended a trip short of its target, which is yet to be told."""
+    return trip.settled == BEHIND and not trip.reaches
+
+
+@inline
 def is_walking(agents: Agents, row: int) -> bool:
     """Whether an agent has a path to walk, if only until it gets a new one."""
     return agents.settings[row].state in (MOVING, NO_WAY, SEARCHING) and agents.paths.heads[row].count > 0
@@ -130,6 +136,14 @@ def link_ahead(agents: Agents, row: int) -> bool:
     """Whether a link starts at a row's next waypoint."""
     following = agents.trips[row].next + 1
     return following < agents.paths.heads[row].count and waypoint(agents, row, following).link != NOTHING
+
+
+@helper
+def link_remains(agents: Agents, row: int) -> bool:
+    for index in range(agents.trips[row].next + 1, agents.paths.heads[row].count):
+        if waypoint(agents, row, index).link != NOTHING:
+            return True
+    return False
 
 
 @inline

@@ -22,8 +22,10 @@ from .trips import (
     Agents,
     ask,
     can_walk_to,
+    has_given_up,
     is_walking,
     link_ahead,
+    link_remains,
     reach_of,
     remaining,
     speed_of,
@@ -121,19 +123,13 @@ def _leeway(agents: Agents, row: int, touch: float) -> float:
 def take_up_path(space: Space, agents: Agents, row: int, tick: int, dt: float) -> None:
     """Choose the waypoint that an agent makes for in this tick, if it has been moved or steered."""
     trip, x, y = agents.trips[row], agents.bodies.position[row, 0], agents.bodies.position[row, 1]
+    if has_given_up(trip):
+        return
     if abs(x - trip.expected_x) + abs(y - trip.expected_y) > _leeway(agents, row, TOUCH * space.eps):
         _repair(space, agents, row, speed_of(agents, row) * dt, tick)
     elif trip.pushed != ON_COURSE:
         rejoin(space, agents, row, tick, agents.settings[row].speed * dt)
     trip.expected_x, trip.expected_y = x, y
-
-
-@helper
-def _link_remains(agents: Agents, row: int) -> bool:
-    for index in range(agents.trips[row].next + 1, agents.paths.heads[row].count):
-        if waypoint(agents, row, index).link != NOTHING:
-            return True
-    return False
 
 
 @inline
@@ -191,7 +187,7 @@ def _advance(space: Space, agents: Agents, stride: Stride, row: int, tick: int, 
         there = remaining(agents, row) <= max(short, touch) and not trip.stale
         if there or trip.settled != UNSETTLED:
             keeps_pace = agent.escorts and trip.reaches and target_speed > _STILL * speed_of(agents, row)
-            if _link_remains(agents, row) and (trip.reaches or trip.settled == UNSETTLED):
+            if link_remains(agents, row) and (trip.reaches or trip.settled == UNSETTLED):
                 short = 0.0  # However little a link costs, the target is not near until it has been crossed.
             elif (trip.reaches or trip.need == CONTENT) and not keeps_pace:  # A search may yet find the way.
                 _finish(agents, stride, row, there, touch)

@@ -1,12 +1,13 @@
 """Sends back to search the agents whose paths go round bodies that may have moved on."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...components import Avoidance
 from ...ecs import World
+from ...nav.crowd import GIVEN_UP
 from ...nav.follow import Need, PathFollower
 from ...nav.geometry import Ints
-from ...nav.jit import Array
 
 _GOALS_A_LOOK = 12
 
@@ -20,6 +21,9 @@ def rethink(world: World, follower: PathFollower, rows: Ints, digest: int) -> No
     rows = rows[trips["blockers"][rows] != 0]
     own = world.column(Avoidance)[rows]  # Who is in one's way depends on these too.
     digests = (digest != 0) * (digest ^ 2 * (31 * own["team"].astype(np.int64) + own["layers"] - 1))
+    given_up = trips["blockers"][rows] == GIVEN_UP
+    trips["blockers"][rows[given_up]] = digests[given_up]
+    rows, digests = rows[~given_up], digests[~given_up]
     current = trips["blockers"][rows] == digests
     stale = np.flatnonzero(~current & (trips["need"][rows] == 0))
     if digest and not current.any():
@@ -29,7 +33,7 @@ def rethink(world: World, follower: PathFollower, rows: Ints, digest: int) -> No
         trips["blockers"][rows[stale]] = digests[stale]
 
 
-def _next_in_turn(trips: Array) -> Array:
+def _next_in_turn(trips: NDArray[np.void]) -> NDArray[np.bool_]:
     """Which of some TRIPs share a goal, and so a search, with those that have waited longest."""
     goals = trips["hub_x"] + 1j * trips["hub_y"]
     in_turn = dict.fromkeys(goals[np.argsort(trips["searched"], kind="stable")].tolist())

@@ -39,6 +39,8 @@ def review(world: World, follower: PathFollower, edits: list[Edit], for_each_cla
     if doors := [edit.entity for edit in obstacles if edit.entity in ground.footprints[Openable]]:
         follower.ask(follower.using(doors), Need.BROKEN, tick)
     _review_sight(world, follower, edits)
+    if any(map(_opens, edits)):
+        follower.opened_at = tick
 
     def review_rows(body_class: BodyClass, space: FreeSpace, rows: Ints, own: Collection[int] = ()) -> int:
         changes = {edit.entity: edit.on(body_class.layers) for edit in obstacles if edit.entity not in own}
@@ -64,6 +66,11 @@ def review(world: World, follower: PathFollower, edits: list[Edit], for_each_cla
     for_each_class(rows, lambda each: review_rows(each, ground.space_as_logged(each), rows))
     for body_class, space, alone in hulls.each(carriers, ground):
         review_rows(body_class, space, alone, hulls.of(alone.item()))
+
+
+def _opens(edit: Edit) -> bool:
+    """What only moves does not count: it may do so for ever, or be carried by those who wait for room."""
+    return not edit.new if edit.kind is Obstacle else edit.kind in (Region, Link) and not edit.old
 
 
 def _repriced(edits: list[Edit], layers: int) -> tuple[list[Patch], list[Patch]]:

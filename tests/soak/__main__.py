@@ -13,6 +13,7 @@ from collections import Counter
 from features import GameTrial
 from growth import growth_over_spawns, growth_over_worlds
 from medley import Medley
+from passages import settle
 from progress import Traffic
 from trial import Trial
 
@@ -50,6 +51,8 @@ def judge_crowds(seeds):
         traffic.run()
         trips += traffic.trips
     print(f"{len(seeds):,} crowded worlds: all {trips:,} trips ended at their targets", flush=True)
+    longest = max(map(settle, seeds))
+    print(f"{len(seeds):,} passages: all came to rest, the last after {longest:.0f} s", flush=True)
 
 
 def watch_memory(name, measure, count):

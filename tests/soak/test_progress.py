@@ -7,6 +7,7 @@ import pytest
 from layouts import seeds
 
 Traffic = runpy.run_path(str(Path(__file__).with_name("progress.py")))["Traffic"]
+settle = runpy.run_path(str(Path(__file__).with_name("passages.py")))["settle"]
 
 
 @pytest.mark.parametrize(
@@ -15,3 +16,9 @@ Traffic = runpy.run_path(str(Path(__file__).with_name("progress.py")))["Traffic"
 def test_every_trip_ends_at_its_target_and_all_come_to_rest(seed):
     traffic = Traffic(seed)
     assert traffic.trips > 3 and traffic.run() < 300
+
+
+# In 827 a vehicle keeps asking for a new path, and in 863 one who waits keeps trying to push in.
+@pytest.mark.parametrize("seed", [*seeds(20), 827, 863])
+def test_all_come_to_rest_in_a_passage_where_not_all_can_arrive(seed):
+    assert settle(seed) < 900

@@ -21,6 +21,7 @@ from wayfold.components import (
     Position,
     Script,
     TargetReached,
+    Terrain,
     Velocity,
 )
 from wayfold.ecs import Parent, World
@@ -379,3 +380,14 @@ def test_those_who_are_shut_out_take_turns_to_search_while_enemies_come_and_go_a
     world.despawn_each(guards[1:])
     world.step(15)
     assert {state(world, each) for each in walkers} == {NavState.MOVING}
+
+
+@pytest.mark.parametrize("load", [Terrain(box(-1, -1, 1, 1), cost=2, layers=2), Obstacle(box(0, 5, 1, 6))])
+def test_what_two_carry_does_not_keep_them_trying_to_pass(load):
+    world = ground([(-6, -0.6, 6, 0.6)], dt=0.25)
+    for x in (-5.4, 5.4):
+        world.spawn(Parent(agent(world, (x, 0), (-x, 0))), Position(x, 0), load)
+    world.step(2000)
+    rested = places(world)
+    world.step(400)
+    assert np.array_equal(places(world), rested)
