@@ -19,7 +19,7 @@ from .harness import ROOT, Missing, attempt, with_peak_memory
 from .table import versus
 
 COMMIT = "05d70a8"
-RELEASE = "the release"
+RELEASE = "0.1.0"
 FOLDERS = ("ai", "cli", "components", "ecs", "lab", "nav", "scenes", "systems", "viewer")
 
 _held = {}  # in the release's process, what `make` gave

@@ -20,10 +20,11 @@ from trial import Trial
 MOST_GROWTH = 4_000_000  # bytes
 
 # How a world is made from a seed, and for how many ticks it is meddled with. In small worlds edits come
-# thick and fast; large ones make up most agent-ticks. Their number is a prime, since worlds vary by seed too.
+# thick and fast, and they find the most faults. Their number is a prime, since worlds vary by seed too.
 TRIAL, GAME = (lambda seed: Trial(seed, 200), 120), (lambda seed: GameTrial(seed, 200), 120)
-VILLAGE, TOWN = (lambda seed: Medley(seed, 100), 300), (lambda seed: Medley(seed, 2000, brief=True), 1000)
-WORLDS = [TOWN, TRIAL, GAME, VILLAGE, GAME, TOWN, TRIAL, VILLAGE, GAME, GAME, VILLAGE]
+VILLAGE, BRISK = (lambda seed: Medley(seed, 100), 300), (lambda seed: Medley(seed, 100, brief=True), 600)
+TOWN = (lambda seed: Medley(seed, 2000, brief=True), 1000)
+WORLDS = [TOWN, *[TRIAL, VILLAGE, BRISK, GAME, VILLAGE, BRISK] * 6]
 
 
 def play(first, agent_ticks):
