@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ..follow.stride import SPOT_TURN, Stride, is_vehicle
+from ..follow.stride import SPOT_TURN, Stride, is_vehicle, turn_rate_of, want_along
 from ..follow.trips import (
     BROKEN,
     JOSTLED,
@@ -106,7 +106,12 @@ def _hold_back(agents: Agents, stride: Stride, member: Any, pace: float, dt: flo
     row, velocity = member.row, agents.bodies.velocity
     most = max(pace, member.speed - agents.settings[row].acceleration * dt)
     wanted = math.hypot(velocity[row, 0], velocity[row, 1])
-    if wanted > most * (1 + 1e-9):
+    if wanted <= most * (1 + 1e-9):
+        return
+    if stride.corners.heads[row].count and turn_rate_of(stride, row) == math.inf:
+        want_along(agents, stride, row, most * dt, dt)  # A share of the chord would end off the path.
+        agents.trips[row].pace = most
+    else:
         _want(agents, stride, row, velocity[row, 0] * most / wanted, velocity[row, 1] * most / wanted, dt)
 
 

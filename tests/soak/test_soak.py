@@ -83,6 +83,7 @@ HARD_VILLAGES |= in_soak(
     ("a pedestrian chooses to stand within a long step of a corner", 11024),
     ("there is room over a target, at the top of a ramp", 11113),
     ("one who leaves its slot turns back from a fast ramp", 11210),
+    ("a formation holds one back as it rounds the corner of a storm", 11717),
 )
 
 
