@@ -47,8 +47,8 @@ class Traffic:
         zone = Zone.from_polygons([self._turned(shapely.box(0, 0, self.side, self.side))])
         ticks = [0.25, 0.5] if self.twist == "long_ticks" else [1 / 60, 1 / 30, 1 / 30, 0.1]
         self.world = World(default_systems(zone), dt=rng.choice(ticks), seed=seed)
-        for solid in shapely.get_parts(shapely.set_precision([*map(self._turned, solids)], 1e-9)):
-            self.world.spawn(Obstacle(solid))
+        for solid in shapely.get_parts(shapely.set_precision(solids, 1e-6)):  # Turned, slivers can knot.
+            self.world.spawn(Obstacle(self._turned(solid)))
         for start, end in links:
             ends = shapely.get_coordinates(self._turned(shapely.LineString([start, end])))
             self.world.spawn(Link(*ends, cost=rng.uniform(0, 4)))

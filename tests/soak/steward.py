@@ -180,7 +180,9 @@ class Steward:
         rows = rows[legs.owners]
         radii, shifts = self.world.column(Body)[rows], apart(0, legs.floors, layers_of(self.world, rows))
         room = gaps(legs.starts + shifts, legs.ends + shifts, self._survey.walls, radii.max() + _SLACK)
-        self._refuse(rows[(room < radii - _SLACK) | (room == 0)], "came too near a wall")
+        lengths = np.hypot(*(legs.ends - legs.starts).T)
+        steps_off = (lengths > 0) & (lengths < _SLACK)  # a point on whose very edge a wall has gone up
+        self._refuse(rows[(room < radii - _SLACK) | ((room == 0) & ~steps_off)], "came too near a wall")
         grounded = shapely.contains_xy(self._survey.ground, *apart(legs.ends, legs.floors).T)
         self._refuse(rows[~grounded], "left their floors")
 
