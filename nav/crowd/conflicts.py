@@ -61,6 +61,7 @@ _URGENT = 1e200  # the rank of a mover whose way others must clear
 _MOST_STRIKES = 4
 _FIRST_OF_IDLERS = -(2**40)  # the seniority of one who moves up to a free place
 _CENSUS_SECONDS = 0.5
+_HAIR = 0.01  # held up within so many strides of its point, a walker is there
 _LOST = 6.0  # stalled for so many moments, a mover looks for another way
 
 
@@ -103,6 +104,8 @@ def _consider(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -
         begin(crowd, conflicts, me, DETOURING)
         errand.purpose, errand.spacing = LOOKING if memory.company == CURIOUS else MOVING_UP, stride_of(me)
         memory.company, memory.trying, errand.since = 0, 0.0, _FIRST_OF_IDLERS
+    elif me.on_trip and not me.target and me.left < _HAIR * stride_of(me):
+        agents.trips[me.row].settled = TOUCHING
     elif fixed and wins_standoff(crowd, conflicts, index, count):
         agents.trips[me.row].settled = BEHIND
     elif rival or fixed or not me.on_trip:
@@ -139,7 +142,7 @@ def strike(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -> N
                 return
         for at in blockers:
             mark(agents, crowd, conflicts, at, WEDGED)
-        plan_round_marked(agents, crowd, conflicts, me)
+        plan_round_marked(agents, crowd, conflicts, index)
 
 
 @inline
@@ -218,7 +221,7 @@ def _go_on(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int, any_
     if me.role <= LEADING and must_consider(me, memory, tick, dt):
         unaware = any_marked and me.on_trip and not agents.trips[me.row].blockers
         if unaware and is_barred(agents, crowd, conflicts, index):
-            plan_round_marked(agents, crowd, conflicts, me)
+            plan_round_marked(agents, crowd, conflicts, index)
         elif tick >= errand.calm_until:
             _consider(agents, crowd, conflicts, index)
     if me.role > LEADING and memory.stalled > _LOST * moment and errand.count != UNPLANNED:

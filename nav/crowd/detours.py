@@ -197,7 +197,7 @@ def _fail(agents: Agents, crowd: Movers, conflicts: Conflicts, plans: Plans, ind
                 other = crowd.movers[at]
                 if crowd.memory[other.row].marked == UNMARKED and is_fixed(crowd, me, other, conflicts.dt):
                     mark_wall_of_bodies(agents, crowd, conflicts, index, at, plans.queue)
-        plan_round_marked(agents, crowd, conflicts, me)
+        plan_round_marked(agents, crowd, conflicts, index)
         errand.calm_until = conflicts.tick + int(0.5 / conflicts.dt)
 
 

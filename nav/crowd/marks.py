@@ -79,14 +79,27 @@ def mark_wall_of_bodies(
                 queue[size], size = at, size + 1
 
 
+@inline
+def _is_by_marked(crowd: Movers, conflicts: Conflicts, index: int) -> bool:
+    me, here, found = crowd.movers[index], crowd.discs[index], conflicts.found
+    for at in found[: find_near(crowd, index, here.x, here.y, me.radius + stride_of(me), found)]:
+        if crowd.memory[crowd.movers[at].row].marked != UNMARKED:
+            return True
+    return False
+
+
 @helper
-def plan_round_marked(agents: Agents, crowd: Movers, conflicts: Conflicts, me: Any) -> None:
+def plan_round_marked(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) -> None:
     """Have a mover's path planned round the marked bodies from now on. If that has long been of no use, as
-    when they hem it in, its trip ends short of its target."""
+    when they hem it in, its trip ends short of its target. It sets out again when the marks change, so if no
+    body near it has one, it gets one itself, which will lapse."""
+    me = crowd.movers[index]
     trip, memory = agents.trips[me.row], crowd.memory[me.row]
     patience = (1 if trip.blockers else 2) * HOPELESS * me.moment
     if memory.fruitless > patience or (trip.blockers and memory.stalled > _HEMMED_IN):
         give_up(trip)
+        if not _is_by_marked(crowd, conflicts, index):
+            mark(agents, crowd, conflicts, index, WEDGED)
     else:
         trip.blockers = STALE
         ask(trip, BROKEN, conflicts.tick)

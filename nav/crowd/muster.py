@@ -46,6 +46,7 @@ _LONGER_WAY = 8.0  # the strides by which a search must lengthen a path for its 
 HELD_UP = 3.0  # stalled for this long, a mover looks at who is in its way
 OVERDUE = 24.0  # as it does after this long without bettering its record
 LULL = 4.0  # without progress by anybody in a throng, after which it counts as deadlocked
+_LONGEST_TURN = 40.0  # a vehicle that creeps for longer is blocked
 _HANDICAP = 120.0  # by which a trip against the compass counts as younger, so that streams take long turns
 _HASTE = 0.4  # between those looks; while its throng flows, a whole moment
 
@@ -134,13 +135,15 @@ def _want_as_on_foot(agents: Agents, crowd: Movers, mover: Any, x: float, y: flo
 def _keep_record(mover: Any, memory: Any, dt: float) -> None:
     """Only a new least distance counts as progress: being pushed back and walking on again is none."""
     wanted = length(mover.want_x, mover.want_y)
+    creeps = wanted < CREEP * mover.speed
+    turning = creeps and memory.lull < _LONGEST_TURN * mover.moment
     if mover.left < memory.best - stride_of(mover):
         memory.best = mover.left
         if mover.on_trip:
             memory.fruitless = memory.trying = memory.lull = memory.strikes = 0
-    elif (memory.role != FREE and not mover.on_trip) or wanted < CREEP * mover.speed:
-        pass  # An idler's detour is timed by its conflict, and turning on the spot takes what it takes.
-    elif memory.role < YIELDING and wanted > 0 and mover.left > memory.left - 0.25 * wanted * dt:
+    elif (memory.role != FREE and not mover.on_trip) or turning:
+        pass  # An idler's detour is timed by its conflict, and turning on the spot is not in vain.
+    elif memory.role < YIELDING and wanted > 0 and (creeps or mover.left > memory.left - 0.25 * wanted * dt):
         memory.fruitless += dt
     elif memory.away and mover.left > memory.best:
         memory.fruitless += dt / 4

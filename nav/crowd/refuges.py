@@ -158,7 +158,7 @@ def _give_up(agents: Agents, crowd: Movers, conflicts: Conflicts, index: int) ->
         strike(agents, crowd, conflicts, at)
         if crowd.movers[at].on_trip and not me.on_trip and errand.depth == 1:
             mark(agents, crowd, conflicts, index, WEDGED)
-            plan_round_marked(agents, crowd, conflicts, crowd.movers[at])
+            plan_round_marked(agents, crowd, conflicts, at)
 
 
 @helper

@@ -4,15 +4,14 @@ import runpy
 from pathlib import Path
 
 import pytest
-from layouts import seeds
+from layouts import in_soak, seeds
 
 Traffic = runpy.run_path(str(Path(__file__).with_name("progress.py")))["Traffic"]
 settle = runpy.run_path(str(Path(__file__).with_name("passages.py")))["settle"]
 
 
-@pytest.mark.parametrize(
-    "seed", [*(9 * seed for seed in seeds(20)), 131]
-)  # In 131, six crowd into one niche.
+# In 131 six crowd into one niche, and in 5561 vehicles wait for each other at a creep.
+@pytest.mark.parametrize("seed", [*(9 * seed for seed in seeds(20)), 131, *in_soak(5561)])
 def test_every_trip_ends_at_its_target_and_all_come_to_rest(seed):
     traffic = Traffic(seed)
     assert traffic.trips > 3 and traffic.run() < 300

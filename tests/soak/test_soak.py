@@ -84,6 +84,8 @@ HARD_VILLAGES |= in_soak(
     ("there is room over a target, at the top of a ramp", 11113),
     ("one who leaves its slot turns back from a fast ramp", 11210),
     ("a formation holds one back as it rounds the corner of a storm", 11717),
+    ("a vehicle gives up in a throng that later clears", 12032),
+    ("another body keeps a vehicle a hair from its point", 12068),
 )
 
 
